@@ -10,7 +10,7 @@ from PIL import Image
 from formats.files import export_copy, export_in_place, lay_out, messages, picture, read, tag_sets, tags_of
 from formats.samples import SAMPLES, jpeg, xmp
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats.plan import Edit
+from tagfix.formats.edits import Edit
 
 needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="exiftool is not installed")
 

@@ -13,7 +13,7 @@ from formats.samples import SAMPLES, xmp
 from tagfix import limits
 from tagfix.errors import TagfixError
 from tagfix.formats import reading
-from tagfix.formats.plan import Edit
+from tagfix.formats.edits import Edit
 from tagfix.formats.tables import workbook
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege on Windows")

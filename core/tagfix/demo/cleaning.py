@@ -7,7 +7,7 @@ from pathlib import Path
 from tagfix import api
 from tagfix.demo.scenes import draw_collection
 from tagfix.errors import TagfixError
-from tagfix.export.atomic import replace_file, writing
+from tagfix.files import replace_file, writing
 from tagfix.inspection import inspect
 from tagfix.progress import Progress
 

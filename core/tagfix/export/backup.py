@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from tagfix.errors import TagfixError
-from tagfix.export.atomic import flush_folders, replace_file, writing
+from tagfix.files import flush_folders, replace_file, writing
 from tagfix.formats.disk import digest_of
 
 VERSION = 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagfix.formats.plan import Edit
+from tagfix.formats.edits import Edit
 from tagfix.project.keys import find, holds, images_of, tags_of, union, without
 from tagfix.project.log import Answer, edited
 from tagfix.project.state import State

@@ -8,11 +8,11 @@ from itertools import takewhile
 from pathlib import Path
 
 from tagfix.errors import TagfixError
-from tagfix.export.atomic import flush_folders, real_path, remove_strays, writing
 from tagfix.export.backup import Backup, Entry
 from tagfix.export.swaps import Swap, apply, checked_content, current_digest, in_batches
+from tagfix.files import flush_folders, real_path, remove_strays, writing
 from tagfix.formats.disk import digest_of
-from tagfix.formats.plan import FileWrite, WritePlan
+from tagfix.formats.edits import FileWrite, WritePlan
 from tagfix.progress import Progress
 
 

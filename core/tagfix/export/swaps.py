@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tagfix.errors import TagfixError
-from tagfix.export.atomic import move_over, staged
+from tagfix.files import move_over, staged
 from tagfix.formats.disk import digest_of
 
 BATCH_FILES = 256

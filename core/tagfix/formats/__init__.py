@@ -1,11 +1,11 @@
 """The users' files: finding a source of tags, reading it, and planning how to write changes back."""
 
-from tagfix.formats.discover import candidate_sources, find_source
-from tagfix.formats.planning import plan_copy, plan_in_place
+from tagfix.formats.detect.sources import candidate_sources, find_source
+from tagfix.formats.kinds.table import read_table
 from tagfix.formats.reading import read_collection
 from tagfix.formats.registry import FORMATS, WRITABLE_FORMATS
 from tagfix.formats.stamp import Stamped, read_stamped, stamp_of
-from tagfix.formats.table import read_table
+from tagfix.formats.writing import plan_copy, plan_in_place
 
 __all__ = [
     "FORMATS",

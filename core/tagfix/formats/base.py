@@ -8,7 +8,7 @@ from pathlib import Path
 from tagfix.collection import Collection, Item, Source
 from tagfix.errors import TagfixError
 from tagfix.formats.disk import read_unchanged, some_of
-from tagfix.formats.plan import Edit, FileWrite, WritePlan
+from tagfix.formats.edits import Edit, FileWrite, WritePlan
 from tagfix.limits import MAX_TAG_FILE_BYTES
 from tagfix.progress import Progress
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import TagfixError
 from tagfix.formats.base import Edits, ready
+from tagfix.formats.detect.image_paths import ANNOTATION_FOLDERS, images_near
 from tagfix.formats.disk import (
     Listing,
     counted,
@@ -19,8 +20,7 @@ from tagfix.formats.disk import (
     read_unchanged,
     some_of,
 )
-from tagfix.formats.locate import ANNOTATION_FOLDERS, images_near
-from tagfix.formats.plan import Edit, FileWrite
+from tagfix.formats.edits import Edit, FileWrite
 from tagfix.formats.suffixes import is_image, without_suffix
 from tagfix.limits import MAX_SIDECAR_BYTES
 from tagfix.progress import Progress

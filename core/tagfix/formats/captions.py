@@ -2,7 +2,7 @@
 
 import re
 
-from tagfix.formats.taglists import Token, split_tokens
+from tagfix.formats.splice.taglists import Token, split_tokens
 
 _ENDINGS = (".", "!", "?", "\u3002", '."')
 _OPENERS = frozenset({"a", "an", "this", "there"})

@@ -1,7 +1,8 @@
 """Every format, by its name."""
 
 from tagfix.errors import TagfixError
-from tagfix.formats import (
+from tagfix.formats.base import Format
+from tagfix.formats.kinds import (
     coco,
     cvat,
     embedded,
@@ -16,7 +17,6 @@ from tagfix.formats import (
     xmp,
     yolo,
 )
-from tagfix.formats.base import Format
 
 _ALL = [
     sidecar.FORMAT,

@@ -9,9 +9,9 @@ from pathlib import Path
 from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import TagfixError
 from tagfix.formats.base import Edits, Format, check_holds, decided_items, ready
+from tagfix.formats.detect.image_paths import locate
 from tagfix.formats.disk import changed_since_read, counted, digest_of, read_bytes, read_unchanged, some_of
-from tagfix.formats.locate import locate
-from tagfix.formats.plan import Edit, FileWrite, WritePlan
+from tagfix.formats.edits import Edit, FileWrite, WritePlan
 from tagfix.limits import MAX_TAG_FILE_BYTES
 from tagfix.progress import Progress
 

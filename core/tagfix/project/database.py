@@ -14,7 +14,7 @@ import filelock
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.export.atomic import replace_file
+from tagfix.files import replace_file
 
 FILE_NAME = "project.sqlite"
 SCHEMA_VERSION = 1

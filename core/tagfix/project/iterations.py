@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.export.atomic import replace_file, writing
+from tagfix.files import replace_file, writing
 from tagfix.project.database import Database
 from tagfix.project.keys import find, pair_keys, pick
 from tagfix.settings import Settings

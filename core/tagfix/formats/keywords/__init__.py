@@ -1,1 +1,1 @@
-"""Photographers' keywords: their `hierarchy`, the XMP `packet`, and the metadata within an `image_file`."""
+"""Photographers' keywords: their `hierarchy`, and the metadata within an `image_file`."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tagfix.collection import Collection
-from tagfix.formats.plan import Edit
-from tagfix.formats.taglists import outcome
+from tagfix.formats.edits import Edit
+from tagfix.formats.splice.taglists import outcome
 from tagfix.limits import MAX_NESTING
 
 Keyword = tuple[str, ...]

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from tagfix.errors import TagfixError, import_extra
 from tagfix.formats.keywords.hierarchy import Metadata, Revision, parts_of
-from tagfix.formats.keywords.packet import Packet
+from tagfix.formats.splice.packet import Packet
 from tagfix.formats.text import decode
 
 WRITABLE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff"})

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from tagfix.collection import Item
 from tagfix.errors import ChoiceNeeded
 from tagfix.formats import columns
-from tagfix.formats.cells import cell_style, edit_column
-from tagfix.formats.plan import Edit
+from tagfix.formats.edits import Edit
+from tagfix.formats.splice.cells import cell_style, edit_column
+from tagfix.formats.splice.taglists import outcome
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.roles import TagTable
 from tagfix.formats.tagfile import Document, merged
-from tagfix.formats.taglists import outcome
 
 
 def read_lists(found: TagTable) -> Document:

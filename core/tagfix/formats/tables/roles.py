@@ -6,7 +6,7 @@ from functools import lru_cache
 from tagfix.collection import Item, ReadOptions
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import columns
-from tagfix.formats.cells import reads_back
+from tagfix.formats.splice.cells import reads_back
 from tagfix.formats.suffixes import is_image
 from tagfix.formats.tables.grid import cell_at
 from tagfix.formats.tables.header import Table

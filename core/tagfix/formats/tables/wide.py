@@ -6,7 +6,7 @@ from itertools import compress
 
 from tagfix.collection import Item
 from tagfix.formats.disk import some_of
-from tagfix.formats.plan import Edit
+from tagfix.formats.edits import Edit
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.header import Table
 from tagfix.formats.tables.roles import TagTable, mark_of

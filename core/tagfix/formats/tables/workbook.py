@@ -15,9 +15,9 @@ from openpyxl.cell import WriteOnlyCell
 
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.disk import read_bytes
+from tagfix.formats.splice.workbook import MAX_ROWS, cell_text, patched
 from tagfix.formats.tables.grid import Grid
 from tagfix.formats.tables.header import TOP_ROWS, Fit, best_header
-from tagfix.formats.tables.workbook_patch import MAX_ROWS, cell_text, patched
 from tagfix.limits import MAX_TAG_FILE_BYTES
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from tagfix.collection import Collection
 from tagfix.errors import TagfixError
 from tagfix.formats.base import Edits, Format
+from tagfix.formats.detect.image_paths import is_outside
 from tagfix.formats.disk import counted, some_of
-from tagfix.formats.locate import is_outside
-from tagfix.formats.plan import FileWrite, WritePlan
+from tagfix.formats.edits import FileWrite, WritePlan
 from tagfix.formats.registry import BY_NAME, WRITABLE_FORMATS, format_named
 
 

@@ -7,8 +7,8 @@ from tagfix.errors import TagfixError
 from tagfix.formats.base import Format
 from tagfix.formats.beside import Sidecars, list_both, pair_across_folders
 from tagfix.formats.disk import Listing, head_of
+from tagfix.formats.splice.xml_text import decode_xml, parse_xml
 from tagfix.formats.tagfile import merged
-from tagfix.formats.xml_text import decode_xml, parse_xml
 from tagfix.progress import Progress
 
 

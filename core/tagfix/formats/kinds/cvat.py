@@ -5,11 +5,11 @@ from pathlib import Path
 
 from tagfix.collection import Item, Source
 from tagfix.errors import TagfixError
-from tagfix.formats.plan import Edit
+from tagfix.formats.edits import Edit
+from tagfix.formats.splice.taglists import outcome
+from tagfix.formats.splice.xml_text import Element, decode_xml, escaped, parse_xml
 from tagfix.formats.tagfile import Document, tag_file_format
-from tagfix.formats.taglists import outcome
 from tagfix.formats.text import Splice, Text, spliced
-from tagfix.formats.xml_text import Element, decode_xml, escaped, parse_xml
 
 
 def parse(source: Source, data: bytes) -> Document:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tagfix.collection import Collection, Source
 from tagfix.errors import TagfixError
-from tagfix.formats import xmp
 from tagfix.formats.base import Edits, Format, decided_items, ready, tag_files
 from tagfix.formats.beside import Sidecars, list_both, pair
 from tagfix.formats.disk import (
@@ -21,9 +20,10 @@ from tagfix.formats.disk import (
     read_unchanged,
     some_of,
 )
+from tagfix.formats.edits import Edit, FileWrite, WritePlan
 from tagfix.formats.keywords.hierarchy import Vocabulary
 from tagfix.formats.keywords.image_file import WRITABLE_SUFFIXES, ImageFile, UnreadableImage, load_exiv2
-from tagfix.formats.plan import Edit, FileWrite, WritePlan
+from tagfix.formats.kinds import xmp
 from tagfix.formats.suffixes import short_names, suffix_of
 from tagfix.limits import MAX_IMAGE_BYTES
 from tagfix.progress import Progress

@@ -12,12 +12,12 @@ from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.base import Edits, Format, check_holds, decided_items, ready
 from tagfix.formats.beside import Sidecars, list_both, names_whole_image, pair, shared_conflict
 from tagfix.formats.captions import is_prose, tokens_of
-from tagfix.formats.cells import cell_style, check_spaces_part
 from tagfix.formats.disk import counted, read_bytes, some_of
-from tagfix.formats.plan import Edit, FileWrite, WritePlan
+from tagfix.formats.edits import Edit, FileWrite, WritePlan
+from tagfix.formats.splice.cells import cell_style, check_spaces_part
+from tagfix.formats.splice.taglists import Token, edit_tokens, separator_named
 from tagfix.formats.suffixes import stem_of_image
 from tagfix.formats.tagfile import merged
-from tagfix.formats.taglists import Token, edit_tokens, separator_named
 from tagfix.formats.text import Text, decode
 from tagfix.limits import MAX_SIDECAR_BYTES, MAX_TAGS_PER_IMAGE
 from tagfix.progress import Progress

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats.plan import Edit
-from tagfix.formats.taglists import (
+from tagfix.formats.edits import Edit
+from tagfix.formats.splice.taglists import (
     WHOLE,
     Token,
     edit_tokens,

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tagfix.errors import TagfixError
 from tagfix.formats.keywords.hierarchy import Keyword, Metadata, Revision, split
+from tagfix.formats.splice.xml_text import UNWRITABLE, Element, escaped, parse_xml
 from tagfix.formats.text import Splice, Text, spliced
-from tagfix.formats.xml_text import UNWRITABLE, Element, escaped, parse_xml
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _DC = "http://purl.org/dc/elements/1.1/"

@@ -7,8 +7,8 @@ from tagfix.collection import Item, ReadOptions, Source
 from tagfix.errors import TagfixError
 from tagfix.formats import columns
 from tagfix.formats.base import check_holds
-from tagfix.formats.cells import new_cells
 from tagfix.formats.disk import read_bytes
+from tagfix.formats.splice.cells import new_cells
 from tagfix.formats.tables import delimited, layouts, wide
 from tagfix.formats.tables.grid import Grid, cell_at
 from tagfix.formats.tables.header import Fit, find_table, fit_of_names, fit_of_tag_table

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from tagfix.formats.plan import Edit
+from tagfix.formats.edits import Edit
 
 WHOLE = "none"
 """The separator of a cell that holds one tag."""

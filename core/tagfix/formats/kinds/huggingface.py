@@ -10,10 +10,11 @@ from typing import Any
 
 from tagfix.collection import Item, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats import columns, table
-from tagfix.formats.cells import CellStyle, cell_style, is_number
-from tagfix.formats.json_text import Node, dumps, tag_from
-from tagfix.formats.plan import Edit
+from tagfix.formats import columns
+from tagfix.formats.edits import Edit
+from tagfix.formats.kinds import table
+from tagfix.formats.splice.cells import CellStyle, cell_style, is_number
+from tagfix.formats.splice.json_text import Node, dumps, tag_from
 from tagfix.formats.tagfile import Document, tag_file_format
 from tagfix.formats.text import Splice, Text, decode, spliced
 

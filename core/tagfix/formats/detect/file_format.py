@@ -6,9 +6,10 @@ from pathlib import Path
 
 from tagfix.collection import ReadOptions
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats import columns, table
+from tagfix.formats import columns
 from tagfix.formats.disk import HEAD_BYTES, head_of
-from tagfix.formats.huggingface import JSON_LINES
+from tagfix.formats.kinds import table
+from tagfix.formats.kinds.huggingface import JSON_LINES
 from tagfix.formats.suffixes import IMAGE_SUFFIXES
 from tagfix.formats.tables import delimited
 from tagfix.formats.tables.header import find_table, fit_of_tag_table

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from tagfix.collection import ReadOptions, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats import coco, embedded, folders, sidecar, table, voc, xmp, yolo
 from tagfix.formats.beside import pair
+from tagfix.formats.detect.file_format import HUGGING_FACE_NAMES, TAG_FILE_SUFFIXES, lists_images, sniff
+from tagfix.formats.detect.image_paths import images_near
 from tagfix.formats.disk import Listing, is_file, is_folder, is_hidden, list_folder
-from tagfix.formats.locate import images_near
+from tagfix.formats.kinds import coco, embedded, folders, sidecar, table, voc, xmp, yolo
 from tagfix.formats.registry import FORMATS, format_named
-from tagfix.formats.sniff import HUGGING_FACE_NAMES, TAG_FILE_SUFFIXES, lists_images, sniff
 from tagfix.formats.suffixes import is_image, suffix_of, without_suffix
 
 _GLANCE_ENTRIES = 5_000

@@ -6,11 +6,11 @@ from typing import Any
 
 from tagfix.collection import Item, Source
 from tagfix.errors import TagfixError
-from tagfix.formats.json_text import Node, dumps, load, tag_from
-from tagfix.formats.plan import Edit
+from tagfix.formats.edits import Edit
+from tagfix.formats.splice.json_text import Node, dumps, load, tag_from
+from tagfix.formats.splice.taglists import Token, edit_tokens
 from tagfix.formats.suffixes import short_names
 from tagfix.formats.tagfile import Document, tag_file_format
-from tagfix.formats.taglists import Token, edit_tokens
 from tagfix.formats.text import Splice, Text, decode, spliced
 
 

@@ -8,7 +8,7 @@ from tagfix.errors import TagfixError
 from tagfix.formats.base import Format
 from tagfix.formats.beside import Sidecars, list_both, pair_across_folders
 from tagfix.formats.disk import Listing, head_of, is_file, read_bytes, some_of
-from tagfix.formats.json_text import tag_from
+from tagfix.formats.splice.json_text import tag_from
 from tagfix.formats.tagfile import merged
 from tagfix.formats.text import decode
 from tagfix.limits import MAX_SIDECAR_BYTES

@@ -12,8 +12,8 @@ from tagfix.collection import Item, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import columns
 from tagfix.formats.disk import counted, folded, some_of
-from tagfix.formats.json_text import Node, dumps, load, objects_in, tag_from
-from tagfix.formats.plan import Edit
+from tagfix.formats.edits import Edit
+from tagfix.formats.splice.json_text import Node, dumps, load, objects_in, tag_from
 from tagfix.formats.suffixes import is_image
 from tagfix.formats.tagfile import Document, tag_file_format
 from tagfix.formats.text import Splice, Text, decode, spliced

@@ -10,9 +10,9 @@ from pathlib import Path
 from openpyxl.utils import column_index_from_string, get_column_letter, range_boundaries
 
 from tagfix.errors import TagfixError
+from tagfix.formats.splice.xml_text import UNWRITABLE, Element, decode_xml, escaped, parse_xml
 from tagfix.formats.tables.grid import Changes
 from tagfix.formats.text import Splice, Text, spliced
-from tagfix.formats.xml_text import UNWRITABLE, Element, decode_xml, escaped, parse_xml
 
 MAX_ROWS = 1_048_576
 _MAX_COLUMNS = 16_384

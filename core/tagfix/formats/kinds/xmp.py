@@ -11,13 +11,13 @@ from tagfix.errors import TagfixError
 from tagfix.formats.base import Edits, Format, check_holds, decided_items, ready
 from tagfix.formats.beside import Sidecars, list_both
 from tagfix.formats.disk import counted, head_of, some_of
+from tagfix.formats.edits import Edit, FileWrite, WritePlan
 from tagfix.formats.keywords.hierarchy import Metadata, Revision, Vocabulary, is_internal, name_keywords
 from tagfix.formats.keywords.image_file import ImageFile, UnreadableImage
-from tagfix.formats.keywords.packet import Packet
-from tagfix.formats.plan import Edit, FileWrite, WritePlan
+from tagfix.formats.splice.packet import Packet
+from tagfix.formats.splice.xml_text import decode_xml
 from tagfix.formats.suffixes import short_names
 from tagfix.formats.tagfile import merged
-from tagfix.formats.xml_text import decode_xml
 from tagfix.progress import Progress
 
 EXTENSION = ".xmp"

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from tagfix.errors import TagfixError
-from tagfix.formats.plan import Edit
-from tagfix.formats.taglists import Token, edit_tokens, usual_gap
+from tagfix.formats.edits import Edit
+from tagfix.formats.splice.taglists import Token, edit_tokens, usual_gap
 from tagfix.formats.text import Splice, Text
 
 _DECODER = json.JSONDecoder()

@@ -1,0 +1,1 @@
+"""Which source of tags, which format, and where the images are."""
