@@ -16,10 +16,10 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
-from tagfix_app.gui.application import running
 from tagfix_app.gui.pages.by_tag import ByTagPage
+from tagfix_app.gui.shell.application import running
+from tagfix_app.gui.shell.window import Window
 from tagfix_app.gui.state.request import Request
-from tagfix_app.gui.window import Window
 
 VERDICTS = 200
 KEY_PAUSES = (0.06, 0.06, 0.06, 0.25)
@@ -83,7 +83,7 @@ def window_on(collection: Path) -> Iterator[tuple[Window, ByTagPage]]:
             wait_until(lambda: window.workspace or window.start.problem.text())
             if not window.workspace or not isinstance(page := window.workspace.page, ByTagPage):
                 raise SystemExit(window.start.problem.text() or f"{collection}: run tagfix on it first")
-            thumbnails, grid = page.desk.thumbnails, page.grid
+            thumbnails, grid = page.controller.thumbnails, page.grid
 
             def is_in(path: str) -> bool:
                 return bool(thumbnails.get(path) or thumbnails.problem(path))
@@ -142,7 +142,7 @@ def review(collection: Path) -> tuple[list[float], list[float], int]:
     """The seconds of each verdict, the gaps of the event loop while scrolling, and the iterations made."""
     with window_on(collection) as (window, page):
         assert window.workspace
-        learning, before = window.workspace.learning, len(page.desk.project.iterations)
+        learning, before = window.workspace.learning, len(page.controller.project.iterations)
         wait_until(page.grid.hasFocus)
         learning.learned.connect(learning.learn)
         learning.learn()
@@ -151,7 +151,7 @@ def review(collection: Path) -> tuple[list[float], list[float], int]:
             key = Qt.Key.Key_A if number % 5 else Qt.Key.Key_R
             rest = KEY_PAUSES[number % len(KEY_PAUSES)]
             verdicts.append(paints.seconds(lambda key=key: QTest.keyClick(page.grid, key), rest))
-        assert len(page.desk.project.history.verdicts()) == VERDICTS
+        assert len(page.controller.project.history.verdicts()) == VERDICTS
         page.tags.choose(None)
         bar, gaps = page.grid.verticalScrollBar(), []
         while sum(gaps) < SCROLL_SECONDS:
@@ -160,7 +160,7 @@ def review(collection: Path) -> tuple[list[float], list[float], int]:
             pause(FRAME_SECONDS)
             gaps.append(time.perf_counter() - began)
         assert learning.task.busy
-        return verdicts, gaps, len(page.desk.project.iterations) - before
+        return verdicts, gaps, len(page.controller.project.iterations) - before
 
 
 def learned_photos(data: Path, folder: Path) -> None:

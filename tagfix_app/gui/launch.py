@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tagfix import ReadOptions
-from tagfix_app.gui.requirements import require_qt
+from tagfix_app.gui.shell.requirements import require_qt
 
 
 def open_window(
@@ -16,7 +16,7 @@ def open_window(
 ) -> int:
     """Return the exit status once it is closed. Raises `TagfixError` if this system cannot show it."""
     require_qt()
-    from tagfix_app.gui.application import running
+    from tagfix_app.gui.shell.application import running
     from tagfix_app.gui.state.request import Request
 
     request = Request(collection, project, options or ReadOptions()) if collection else None

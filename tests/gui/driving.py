@@ -8,9 +8,9 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tagfix_app.gui.opening import Opening
+from tagfix_app.gui.shell.opening import Opening
+from tagfix_app.gui.shell.window import Window
 from tagfix_app.gui.state.request import Request
-from tagfix_app.gui.window import Window
 
 PATIENCE_SECONDS = 40
 
@@ -32,7 +32,7 @@ class Driver:
 
     @property
     def session(self):
-        return self.workspace.desk.session
+        return self.workspace.controller.session
 
     @property
     def project(self):

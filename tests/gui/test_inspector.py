@@ -6,7 +6,7 @@ from insight.harbour import MARKUP, OWN_VIEW, Harbour
 from tagfix_app.gui import theme
 from tagfix_app.gui.inspector.gallery import SELECTED
 from tagfix_app.gui.inspector.page import NO_ITERATION, InspectorPage
-from tagfix_app.gui.thumbnails import Thumbnails
+from tagfix_app.gui.parts.thumbnails import Thumbnails
 
 Key = Qt.Key
 

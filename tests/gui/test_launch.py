@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 import tagfix
 from tagfix_app.gui import launch
-from tagfix_app.gui.window import Window
+from tagfix_app.gui.shell.window import Window
 from tagfix_app.log import log_path
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display")
@@ -45,7 +45,7 @@ def test_an_unexpected_error_is_shown_and_logged_and_loses_no_verdict(start, sam
             shown.append(message and message.text.text())
             timer.stop()
             QApplication.exit(0)
-        elif window.workspace and not window.workspace.desk.session.reviewed:
+        elif window.workspace and not window.workspace.controller.session.reviewed:
             window.perform("accept")
             raise ZeroDivisionError("a planted fault")
 

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QMenu, QWidget
 
 import tagfix
 from tagfix_app.gui import theme
-from tagfix_app.gui.commands import COMMANDS
-from tagfix_app.gui.widgets import no_mnemonic, tooltip
+from tagfix_app.gui.parts.widgets import no_mnemonic, tooltip
+from tagfix_app.gui.shell.commands import COMMANDS
 from tagfix_app.log import log_path
 
 OWN_PAGES = ("Ctrl+1", "Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+6")

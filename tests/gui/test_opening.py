@@ -77,7 +77,7 @@ def test_a_dropped_folder_opens_and_is_recent_next_time(start, fresh):
 
 
 def test_the_demo_opens_and_says_what_it_found(start, sample, monkeypatch):
-    monkeypatch.setattr("tagfix_app.gui.window.default_demo_folder", lambda: sample.folder)
+    monkeypatch.setattr("tagfix_app.gui.shell.window.default_demo_folder", lambda: sample.folder)
     monkeypatch.setattr(tagfix, "run_demo", lambda folder, progress: tagfix.Demo(folder, 240, 9, 7, 1))
     user = start()
     user.tab_to(user.window.start.buttons["demo"])

@@ -30,7 +30,7 @@ def test_a_typed_tag_is_completed_or_new_and_any_tag_can_be_removed(user):
 def test_a_removal_and_an_addition_are_one_replacement(user):
     additions = {pair.image: pair for pair in user.project.suggestions(action="add")[::-1]}
     wrong = next(pair for pair in user.project.suggestions(action="remove") if pair.image in additions)
-    user.workspace.desk.image_chosen.emit(wrong.image)
+    user.workspace.controller.image_chosen.emit(wrong.image)
     user.press("X")
     right = additions[wrong.image]
     assert user.verdicts() == [(wrong.image, wrong.tag, "no"), (wrong.image, right.tag, "yes")]

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from tagfix_app.gui import desk
+from tagfix_app.gui.shell import controller
 
 
 def listed(grid):
@@ -48,7 +48,7 @@ def test_the_mouse_selects_too(user):
 
 @pytest.mark.parametrize("most_at_once", [300, 5])
 def test_select_all_covers_rows_never_shown_and_spares_verdicts(user, monkeypatch, most_at_once):
-    monkeypatch.setattr(desk, "MOST_AT_ONCE", most_at_once)
+    monkeypatch.setattr(controller, "MOST_AT_ONCE", most_at_once)
     user.press("[")
     grid = user.page.grid
     assert user.page.tags.tag is None

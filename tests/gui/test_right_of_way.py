@@ -1,6 +1,6 @@
 import sys
 
-from tagfix_app.gui import right_of_way
+from tagfix_app.gui.shell import right_of_way
 
 
 def test_only_work_that_gives_way_waits_out_a_claim(monkeypatch):

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 import tagfix
 from insight.harbour import AMPERSAND, CLEAR, FORGOTTEN, MARKUP, Harbour
-from tagfix_app.gui.thumbnails import Thumbnails
-from tagfix_app.gui.why import NOTHING_CHOSEN, WhyPanel
+from tagfix_app.gui.parts.thumbnails import Thumbnails
+from tagfix_app.gui.why.panel import NOTHING_CHOSEN, WhyPanel
 
 
 @pytest.fixture(scope="module")

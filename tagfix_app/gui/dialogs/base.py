@@ -6,9 +6,9 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QWidget
 
 from tagfix import TagfixError
+from tagfix_app.gui.parts.tasks import Task, describe
+from tagfix_app.gui.parts.widgets import Part, column, label, no_mnemonic, row
 from tagfix_app.gui.state.wording import sentence
-from tagfix_app.gui.tasks import Task, describe
-from tagfix_app.gui.widgets import Part, column, label, no_mnemonic, row
 
 
 class Dialog(QDialog):

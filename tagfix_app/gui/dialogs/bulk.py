@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider
 
 import tagfix
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.dialogs.base import Dialog, form
 from tagfix_app.gui.parts.filter_bar import percent_box
-from tagfix_app.gui.widgets import choice, frame, label, row
+from tagfix_app.gui.parts.widgets import choice, frame, label, row
+from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.plurals import counted
 
 USUAL_PERCENT = 90
@@ -25,9 +25,9 @@ def cost_of(suggestions: tagfix.Suggestions) -> str:
 
 
 class AcceptAbove(Dialog):
-    def __init__(self, desk: Desk, tag: str | None = None, action: str | None = None) -> None:
-        super().__init__(desk.widget, "Accept above a probability", "Accept")
-        self._desk = desk
+    def __init__(self, controller: Controller, tag: str | None = None, action: str | None = None) -> None:
+        super().__init__(controller.widget, "Accept above a probability", "Accept")
+        self._controller = controller
         self.percent = percent_box("Lowest probability", USUAL_PERCENT)
         self.scope = choice("Tags", [*([(tag, tag)] if tag is not None else []), ("All tags", None)], tag)
         self.kind = choice("Kind", KINDS)
@@ -39,7 +39,7 @@ class AcceptAbove(Dialog):
         slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         slider.valueChanged.connect(self.percent.setValue)
         self.percent.valueChanged.connect(slider.setValue)
-        filters = desk.session.filters
+        filters = controller.session.filters
         within = "Only within the filters. " if filters.narrow_images or filters.disagreement else ""
         self.fill(
             form({"At least": frame(row(self.percent, slider)), "Tags": self.scope, "Kind": self.kind}),
@@ -60,10 +60,10 @@ class AcceptAbove(Dialog):
         self.accept()
         # A pair that another program has overruled is for a reviewer to look at.
         verdicts = (pair.accepted("bulk") for pair in self._chosen if pair.state == "open")
-        self._desk.review(verdicts, len(self._chosen))
+        self._controller.review(verdicts, len(self._chosen))
 
     def _count(self) -> None:
-        self._chosen = self._desk.session.suggestions(
+        self._chosen = self._controller.session.suggestions(
             tag=self.scope.currentData(),
             action=self.kind.currentData(),
             min_probability=self.percent.value() / 100,

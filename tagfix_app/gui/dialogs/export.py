@@ -11,7 +11,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QRadioButton
 
 import tagfix
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.dialogs.base import Dialog, form
 from tagfix_app.gui.dialogs.bulk import USUAL_PERCENT, cost_of
 from tagfix_app.gui.dialogs.saving import save_text
@@ -20,8 +19,9 @@ from tagfix_app.gui.parts.fields import PathField
 from tagfix_app.gui.parts.filter_bar import TYPING_PAUSE_MS, percent_box
 from tagfix_app.gui.parts.progress import TaskProgress
 from tagfix_app.gui.parts.table import Table
+from tagfix_app.gui.parts.widgets import ShortLabel, button, choice, frame, label, row
+from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.state.wording import percent, sentence
-from tagfix_app.gui.widgets import ShortLabel, button, choice, frame, label, row
 from tagfix_app.plurals import counted
 
 COLUMNS = {"Image": 0, "Change": 10, "Tag": 0, "Probability": 11, "Decided by": 0}
@@ -35,22 +35,22 @@ def unused_name(source: Path) -> Path:
 
 
 class Export(Dialog):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk.widget, "Export", "Export")
-        self._desk = desk
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.widget, "Export", "Export")
+        self._controller = controller
         self.plan: tagfix.ExportPlan | None = None
         self.to_copy = QRadioButton("To a &new file or folder")
         self.to_copy.setChecked(True)
         self.in_place = QRadioButton("&In place, with a backup that File › Restore brings back")
         browse = {"Browse…": lambda: QFileDialog.getSaveFileName(self, "Export to", self.out.field.text())[0]}
         self.out: PathField = PathField(
-            "Export to", str(unused_name(desk.project.source)), "A new file or folder", browse
+            "Export to", str(unused_name(controller.project.source)), "A new file or folder", browse
         )
         self.format = choice(
             "Format", [("As the name says", None), *((f, f) for f in tagfix.WRITABLE_FORMATS)]
         )
         self.also_accept = QCheckBox("&Also apply the open suggestions of at least")
-        self.also_accept.setEnabled(bool(desk.project.iterations))
+        self.also_accept.setEnabled(bool(controller.project.iterations))
         self.percent, self.cost = percent_box("Lowest probability", USUAL_PERCENT), ShortLabel(role="muted")
         self.summary, self.losses = label(role="heading", wrap=True), label(role="warning", wrap=True)
         self.table = Table("Changes", COLUMNS)
@@ -78,7 +78,7 @@ class Export(Dialog):
         assert self.plan
         plan = self.plan
         writing = Waiting(
-            self, "Exporting", self._desk.holding_files(plan.write), lambda _: self._written(plan)
+            self, "Exporting", self._controller.holding_files(plan.write), lambda _: self._written(plan)
         )
         writing.rejected.connect(self._replan)
         writing.open()
@@ -94,7 +94,7 @@ class Export(Dialog):
         self.save_list.setEnabled(False)
 
     def _replan(self) -> None:
-        in_place, project = self.in_place.isChecked(), self._desk.project
+        in_place, project = self.in_place.isChecked(), self._controller.project
         threshold = self.percent.value() / 100 if self.also_accept.isChecked() else None
         self._forget_plan()
         self._copy_fields.setEnabled(not in_place)
@@ -110,7 +110,9 @@ class Export(Dialog):
                 if in_place
                 else {"out": self.out.path(), "format": self.format.currentData()}
             )
-            plan = self._desk.holding_files(project.export, accept_above=threshold, dry_run=True, **where)
+            plan = self._controller.holding_files(
+                project.export, accept_above=threshold, dry_run=True, **where
+            )
             self._task.start(plan, self._show_plan)
 
     def _show_plan(self, plan: tagfix.ExportPlan) -> None:
@@ -134,11 +136,11 @@ class Export(Dialog):
     def _written(self, plan: tagfix.ExportPlan) -> None:
         where = "in place" if self.in_place.isChecked() else f"to {self.out.path()}"
         self.accept()
-        self._desk.take_in(keep_lists=True)
-        self._desk.said.emit(f"Exported {counted(len(plan.changes), 'change')} {where}")
+        self._controller.take_in(keep_lists=True)
+        self._controller.said.emit(f"Exported {counted(len(plan.changes), 'change')} {where}")
 
     def _save_change_list(self) -> None:
         assert self.plan
         plan = self.plan
-        save = partial(save_text, self._desk, self, "Save the change list", "changes.csv")
+        save = partial(save_text, self._controller, self, "Save the change list", "changes.csv")
         self.attempt(lambda: save(lambda _: plan.changes_csv()))

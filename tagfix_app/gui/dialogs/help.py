@@ -8,9 +8,9 @@ from PySide6.QtGui import QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 import tagfix
-from tagfix_app.gui.commands import LIST_KEYS, MENUS, key_of
 from tagfix_app.gui.dialogs.base import Dialog, Message
-from tagfix_app.gui.widgets import button, column, label, row
+from tagfix_app.gui.parts.widgets import button, column, label, row
+from tagfix_app.gui.shell.commands import LIST_KEYS, MENUS, key_of
 from tagfix_app.log import log_path
 
 COLUMNS = (("Review", "Lists"), ("Go", "View"), ("Learn", "Edit", "File"))

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QListWidget, QW
 import tagfix
 from tagfix_app.gui.dialogs.base import Dialog, form
 from tagfix_app.gui.parts.fields import PathField
+from tagfix_app.gui.parts.widgets import choice, label
 from tagfix_app.gui.state.request import Request
 from tagfix_app.gui.state.wording import sentence
-from tagfix_app.gui.widgets import choice, label
 
 AUTOMATIC = "Found by itself"
 FIELDS = {

@@ -7,19 +7,21 @@ from PySide6.QtCore import QIODevice, QSaveFile
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from tagfix import Progress, TagfixError
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.dialogs.waiting import Waiting
+from tagfix_app.gui.shell.controller import Controller
 
 
-def save_text(desk: Desk, parent: QWidget, title: str, name: str, make: Callable[[Progress], str]) -> None:
-    suffix, source = Path(name).suffix, desk.project.source
+def save_text(
+    controller: Controller, parent: QWidget, title: str, name: str, make: Callable[[Progress], str]
+) -> None:
+    suffix, source = Path(name).suffix, controller.project.source
     kinds = f"{suffix[1:].upper()} (*{suffix})"
     if chosen := QFileDialog.getSaveFileName(parent, title, str(Path.home() / name), kinds)[0]:
         # Without the mark at its start, Excel does not take a CSV file for UTF-8.
         path, encoding = Path(chosen), "utf-8-sig" if suffix == ".csv" else "utf-8"
         if path.exists() and path.samefile(source):
             raise TagfixError(f"{path}: holds the collection's tags; choose another name")
-        said = desk.said.emit
+        said = controller.said.emit
         Waiting(
             parent,
             title,

@@ -3,29 +3,29 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.dialogs.base import Dialog, Message
-from tagfix_app.gui.widgets import button, label, row
+from tagfix_app.gui.parts.widgets import button, label, row
+from tagfix_app.gui.shell.controller import Controller
 
 
-def offer_spellings(desk: Desk) -> None:
-    if groups := desk.project.vocabulary.spelling_variants():
-        MergeSpellings(desk, groups).open()
+def offer_spellings(controller: Controller) -> None:
+    if groups := controller.project.vocabulary.spelling_variants():
+        MergeSpellings(controller, groups).open()
     else:
         Message(
-            desk.widget, "No spelling variants", "No two tags differ only by case, spacing or a plural."
+            controller.widget, "No spelling variants", "No two tags differ only by case, spacing or a plural."
         ).open()
 
 
 class MergeSpellings(Dialog):
-    def __init__(self, desk: Desk, groups: list[tuple[str, ...]]) -> None:
-        super().__init__(desk.widget, "Merge spelling variants", "Merge the ticked")
-        self._desk = desk
+    def __init__(self, controller: Controller, groups: list[tuple[str, ...]]) -> None:
+        super().__init__(controller.widget, "Merge spelling variants", "Merge the ticked")
+        self._controller = controller
         self._groups = groups
         self.list = QListWidget()
         self.list.setAccessibleName("Spelling variants")
         for group in self._groups:
-            kept, *others = (f"“{name}” ({desk.session.tags[name].count:,})" for name in group)
+            kept, *others = (f"“{name}” ({controller.session.tags[name].count:,})" for name in group)
             QListWidgetItem(f"{', '.join(others)}  →  {kept}", self.list).setCheckState(
                 Qt.CheckState.Unchecked
             )
@@ -43,9 +43,9 @@ class MergeSpellings(Dialog):
     def confirm(self) -> None:
         try:
             for kept, *others in self._ticked():
-                self._desk.project.vocabulary.merge(others, kept)
+                self._controller.project.vocabulary.merge(others, kept)
         finally:
-            self._desk.edited()
+            self._controller.edited()
         self.accept()
 
     def _ticked(self) -> list[tuple[str, ...]]:

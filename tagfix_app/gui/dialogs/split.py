@@ -9,28 +9,28 @@ from PySide6.QtGui import QKeyEvent, QPainter
 
 import tagfix
 from tagfix_app.gui import theme
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.dialogs.base import Dialog
 from tagfix_app.gui.parts.cards import PictureGrid
 from tagfix_app.gui.parts.fields import TagField
 from tagfix_app.gui.parts.painting import view_bars, write
+from tagfix_app.gui.parts.widgets import button, column, label, row
+from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.state.wording import percent
-from tagfix_app.gui.widgets import button, column, label, row
 from tagfix_app.plurals import counted
 
 
-def start_split(desk: Desk, tag: str | None) -> None:
-    settings = desk.chosen_settings()
-    desk.wait(
+def start_split(controller: Controller, tag: str | None) -> None:
+    settings = controller.chosen_settings()
+    controller.wait(
         "Finding two groups",
-        lambda progress: desk.project.split(tag, progress=progress, **settings),
-        lambda split: NameGroups(desk, tag, split).open(),
+        lambda progress: controller.project.split(tag, progress=progress, **settings),
+        lambda split: NameGroups(controller, tag, split).open(),
     )
 
 
 class Group(PictureGrid):
-    def __init__(self, desk: Desk, name: str, split: tagfix.Split, which: int) -> None:
-        super().__init__(name, desk.thumbnails, card_width=140)
+    def __init__(self, controller: Controller, name: str, split: tagfix.Split, which: int) -> None:
+        super().__init__(name, controller.thumbnails, card_width=140)
         self.paths = [member.image for member in split.groups[which]]
         self._members = {member.image: member for member in split.groups[which]}
         self._views = split.views
@@ -60,17 +60,17 @@ class Group(PictureGrid):
 
 
 class NameGroups(Dialog):
-    def __init__(self, desk: Desk, tag: str | None, split: tagfix.Split) -> None:
+    def __init__(self, controller: Controller, tag: str | None, split: tagfix.Split) -> None:
         super().__init__(
-            desk.widget, f"Split “{tag}”" if tag else "Split the untagged images", "Apply the names"
+            controller.widget, f"Split “{tag}”" if tag else "Split the untagged images", "Apply the names"
         )
-        self._desk, self._tag = desk, tag
-        self.groups = [Group(desk, f"Group {which + 1}", split, which) for which in range(2)]
+        self._controller, self._tag = controller, tag
+        self.groups = [Group(controller, f"Group {which + 1}", split, which) for which in range(2)]
         self.names = [TagField(f"Name of group {which + 1}") for which in range(2)]
         self._sizes = [label(role="muted") for _ in range(2)]
         sides = row(spacing=16)
         for which, (group, name, size) in enumerate(zip(self.groups, self.names, self._sizes, strict=True)):
-            name.offer(desk.session.tags)
+            name.offer(controller.session.tags)
             name.setPlaceholderText(
                 f"A name for this group; empty {f'keeps “{tag}”' if tag else 'adds no tag'}"
             )
@@ -80,14 +80,14 @@ class NameGroups(Dialog):
             group.activated.connect(self.confirm_button.click)
             sides.addLayout(column(name, group, row(move, None, size)), 1)
         self.fill(label("The most typical images come first. You can undo this.", "muted"), sides, grow=sides)
-        self.resize(desk.widget.size() * 0.9)
+        self.resize(controller.widget.size() * 0.9)
         self._check()
         self.names[0].setFocus()
 
     def confirm(self) -> None:
-        self._desk.project.vocabulary.divide(self._tag, self._named())
+        self._controller.project.vocabulary.divide(self._tag, self._named())
         self.accept()
-        self._desk.edited()
+        self._controller.edited()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and self.focusWidget() in self.groups:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.dialogs.base import Dialog, form
 from tagfix_app.gui.parts.fields import TagField
-from tagfix_app.gui.widgets import choice, label
+from tagfix_app.gui.parts.widgets import choice, label
+from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.plurals import counted
 
 FIELDS = {"rename": "New name", "merge": "Into"}
@@ -18,12 +18,12 @@ class EditTag(Dialog):
     renamed = Signal(str)
 
     def __init__(
-        self, desk: Desk, tag: str, edit: str, selected: int, paths: Callable[[], list[str]]
+        self, controller: Controller, tag: str, edit: str, selected: int, paths: Callable[[], list[str]]
     ) -> None:
         """`edit` is rename, merge or delete. `paths` gives those of the `selected` images."""
-        super().__init__(desk.widget, f"{edit.capitalize()} “{tag}”", edit.capitalize())
-        self._desk, self._tag, self._edit = desk, tag, edit
-        session = desk.session
+        super().__init__(controller.widget, f"{edit.capitalize()} “{tag}”", edit.capitalize())
+        self._controller, self._tag, self._edit = controller, tag, edit
+        session = controller.session
         self._scopes: dict[str, Callable[[], list[str] | None]] = {}
         if session.filters.narrow_images:
             within = session.images(tag)
@@ -48,15 +48,15 @@ class EditTag(Dialog):
             self.name.selectAll()
 
     def confirm(self) -> None:
-        vocabulary, images = self._desk.project.vocabulary, self._scopes[self.scope.currentData()]()
+        vocabulary, images = self._controller.project.vocabulary, self._scopes[self.scope.currentData()]()
         if self._edit == "delete":
             vocabulary.delete(self._tag, images)
-        elif self.name.tag() in self._desk.session.tags:
+        elif self.name.tag() in self._controller.session.tags:
             vocabulary.merge([self._tag], self.name.tag(), images)
         else:
             vocabulary.rename(self._tag, self.name.tag(), images)
         self.accept()
-        self._desk.edited()
+        self._controller.edited()
         if self._edit != "delete":
             self.renamed.emit(self.name.tag())
 
@@ -64,7 +64,7 @@ class EditTag(Dialog):
         hint = "You can undo this. The files change only when you export."
         if self._edit != "delete":
             name = self.name.tag()
-            known = name != self._tag and name in self._desk.session.tags
+            known = name != self._tag and name in self._controller.session.tags
             self.confirm_button.setEnabled(known if self._edit == "merge" else name not in ("", self._tag))
             if known and self._edit == "rename":
                 hint = f"“{name}” is a tag already, so the two are merged. {hint}"

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedLayout
 
 from tagfix_app.gui import theme
-from tagfix_app.gui.widgets import ShortLabel, column, label, row, tooltip
+from tagfix_app.gui.parts.widgets import ShortLabel, column, label, row, tooltip
 
 Ticks = Sequence[tuple[float, str]]
 PERCENT_TICKS = [(share / 4, f"{share / 4:.0%}") for share in range(5)]

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QFrame, QStackedLayout, QTabBar
 
 from tagfix import Flip, Suggestion
 from tagfix_app.gui.inspector.scatter import KEYS
+from tagfix_app.gui.parts.thumbnails import Thumbnails
+from tagfix_app.gui.parts.widgets import choice, column, frame, label, row
 from tagfix_app.gui.state.wording import percent
-from tagfix_app.gui.thumbnails import Thumbnails
-from tagfix_app.gui.why_charts import signed
-from tagfix_app.gui.why_pictures import Picture, Pictures
-from tagfix_app.gui.widgets import choice, column, frame, label, row
+from tagfix_app.gui.why.charts import signed
+from tagfix_app.gui.why.pictures import Picture, Pictures
 
 FLIPPED, SELECTED = range(2)
 MOST_FLIPS = 2000

@@ -14,10 +14,10 @@ from tagfix_app.gui.inspector.gallery import SELECTED, Gallery, flip_pictures
 from tagfix_app.gui.inspector.plots import AgreementCard, FlipsCard, HistogramCard, NoiseCard
 from tagfix_app.gui.inspector.scatter import ScatterCard
 from tagfix_app.gui.inspector.tag_choice import TagChoice
-from tagfix_app.gui.tasks import Task, describe
-from tagfix_app.gui.thumbnails import Thumbnails
-from tagfix_app.gui.why_pictures import Picture
-from tagfix_app.gui.widgets import ShortLabel, column, frame, label, row
+from tagfix_app.gui.parts.tasks import Task, describe
+from tagfix_app.gui.parts.thumbnails import Thumbnails
+from tagfix_app.gui.parts.widgets import ShortLabel, column, frame, label, row
+from tagfix_app.gui.why.pictures import Picture
 from tagfix_app.plurals import counted
 
 NO_ITERATION = "Nothing has been learned yet. Run an iteration, and this page shows how it went."

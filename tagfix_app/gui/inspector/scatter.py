@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QGraphicsRectItem
 from tagfix import Suggestion
 from tagfix_app.gui import theme
 from tagfix_app.gui.inspector.card import PERCENT_TICKS, Card, faded
-from tagfix_app.gui.widgets import choice, label
+from tagfix_app.gui.parts.widgets import choice, label
 
 LEGEND = "▲ probably missing   ▼ probably wrong   ● given   ○ not given"
 KEYS = "Drag to select. Arrow keys move the box, with Shift they resize it, and Esc removes it."

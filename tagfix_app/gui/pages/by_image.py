@@ -10,25 +10,25 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
 import tagfix
-from tagfix_app.gui.commands import Handlers, key_of
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.pages.page import Page, answer_handlers
 from tagfix_app.gui.parts.cards import PictureGrid
 from tagfix_app.gui.parts.fields import TagField
 from tagfix_app.gui.parts.image_tags import ImageTags
 from tagfix_app.gui.parts.viewer import Viewer
+from tagfix_app.gui.parts.widgets import ShortLabel, choice, column, frame, label, no_mnemonic, row
+from tagfix_app.gui.shell.commands import Handlers, key_of
+from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.state import wording
 from tagfix_app.gui.state.queue import LONGEST_SEARCH
 from tagfix_app.gui.state.sheet import Sheet
-from tagfix_app.gui.widgets import ShortLabel, choice, column, frame, label, no_mnemonic, row
 
 ORDERS = [("Likely errors", True), ("All images", False)]
 STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
 class Strip(PictureGrid):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__("Images", desk.thumbnails, card_width=10**4, grid=False)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__("Images", controller.thumbnails, card_width=10**4, grid=False)
         self.paths: Callable[[int], str] = str
 
     def path_at(self, place: int) -> str:
@@ -38,9 +38,9 @@ class Strip(PictureGrid):
 class ByImagePage(Page):
     reviews = True
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.strip, self.viewer, self.rows = Strip(desk), Viewer(desk.thumbnails), ImageTags()
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.strip, self.viewer, self.rows = Strip(controller), Viewer(controller.thumbnails), ImageTags()
         self.order = choice("Which images", ORDERS)
         self.name, self.position = ShortLabel(role="heading"), label(role="muted")
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
@@ -48,7 +48,7 @@ class ByImagePage(Page):
         self.text.setFixedHeight(4 * self.fontMetrics().height())
         self.new_tag = TagField("Add a tag")
         self.new_tag.setPlaceholderText(f"Add a tag  ({key_of('add_tag')})")
-        self.replace = desk.button("replace", "")
+        self.replace = controller.button("replace", "")
         self._lay_out()
         self.order.activated.connect(self._list_images)
         self.strip.moved.connect(self._show_current)
@@ -57,7 +57,7 @@ class ByImagePage(Page):
         self.new_tag.returnPressed.connect(self._add_typed)
 
     def _lay_out(self) -> None:
-        key_button = partial(self.desk.button, show_key=True)
+        key_button = partial(self.controller.button, show_key=True)
         self._buttons = [key_button("yes", "Yes"), key_button("no", "No"), key_button("unsure", "Unsure")]
         self.replace.setMinimumWidth(100)
         picture = column(
@@ -68,7 +68,7 @@ class ByImagePage(Page):
             self.new_tag, self.rows, self.replace, question, row(*self._buttons, spacing=4), spacing=6
         )
         parts = (frame(column(self.order, self.strip)), 130), (frame(picture), None), (frame(tags), 260)
-        self.setLayout(column(self.desk.splitter("by_image", *parts)))
+        self.setLayout(column(self.controller.splitter("by_image", *parts)))
         self.home = self.rows
 
     def handlers(self) -> Handlers:
@@ -85,7 +85,7 @@ class ByImagePage(Page):
                 handlers.pop("accept", None)
                 handlers.pop("reject", None)
             if both := sheet.replacement(self.rows.current):
-                handlers["replace"] = lambda: self.desk.review(
+                handlers["replace"] = lambda: self.controller.review(
                     [p.accepted() for p in both], then=self._move_on
                 )
         return handlers
@@ -164,7 +164,7 @@ class ByImagePage(Page):
             )
         for button in self._buttons:
             button.setEnabled(bool(self.rows.count))
-        self.desk.moved.emit()
+        self.controller.moved.emit()
 
     def _step(self, by: int) -> None:
         self.strip.go_to(self.strip.current + by)
@@ -172,7 +172,7 @@ class ByImagePage(Page):
     def _answer(self, answer: str) -> None:
         sheet, place = self.rows.sheet, self.rows.current
         assert sheet
-        self.desk.review(sheet.rows.verdicts([place], answer))
+        self.controller.review(sheet.rows.verdicts([place], answer))
         if answer != "retract" and place < sheet.suggested:
             self._move_on()
         elif answer != "retract":
@@ -188,16 +188,16 @@ class ByImagePage(Page):
 
     def _add_typed(self) -> None:
         if (tag := self.new_tag.tag()) and self.rows.sheet:
-            self.desk.attempt(lambda: self._add(tag))
+            self.controller.attempt(lambda: self._add(tag))
         self.new_tag.finish()
         self.rows.setFocus()
 
     def _add(self, tag: str) -> None:
         assert self.viewer.path
         is_new = tag not in self.session.tags
-        self.desk.review([tagfix.Verdict(self.viewer.path, tag, "yes")])
+        self.controller.review([tagfix.Verdict(self.viewer.path, tag, "yes")])
         if is_new:
-            self.desk.said.emit(f"Saved · “{tag}” is a new tag. {key_of('undo')} takes it back")
+            self.controller.said.emit(f"Saved · “{tag}” is a new tag. {key_of('undo')} takes it back")
         self._point_at(tag)
 
     def _point_at(self, tag: str) -> None:

@@ -10,18 +10,18 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QTabBar
 
 import tagfix
-from tagfix_app.gui import right_of_way
-from tagfix_app.gui.commands import COMMANDS, Handlers, key_of
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.dialogs.bulk import AcceptAbove
 from tagfix_app.gui.pages.page import Page, answer_handlers
 from tagfix_app.gui.parts.cards import SuggestionGrid
 from tagfix_app.gui.parts.tag_list import ALL_TAGS, TagList
-from tagfix_app.gui.preferences import Preferences
+from tagfix_app.gui.parts.widgets import ShortLabel, column, frame, row, tooltip
+from tagfix_app.gui.shell import right_of_way
+from tagfix_app.gui.shell.commands import COMMANDS, Handlers, key_of
+from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.shell.preferences import Preferences
+from tagfix_app.gui.shell.tag_commands import TagCommands
 from tagfix_app.gui.state import wording
 from tagfix_app.gui.state.queue import Queue
-from tagfix_app.gui.tag_commands import TagCommands
-from tagfix_app.gui.widgets import ShortLabel, column, frame, row, tooltip
 
 LISTS = {"missing": "Probably missing", "wrong": "Probably wrong", "tagged": "Tagged"}
 ACTIONS = {"missing": "add", "wrong": "remove"}
@@ -36,12 +36,14 @@ CARD_WIDTHS = range(110, 471, 60)
 class ByTagPage(Page):
     reviews = True
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self.tags = TagList(self.session)
-        self.grid = SuggestionGrid(desk.thumbnails, desk.preferences.card_width, Queue.of(self.session))
+        self.grid = SuggestionGrid(
+            controller.thumbnails, controller.preferences.card_width, Queue.of(self.session)
+        )
         self.preview = self.grid.preview
-        self._tag_commands = TagCommands(desk, self.tags, self.grid)
+        self._tag_commands = TagCommands(controller, self.tags, self.grid)
         self.title, self.figures, self.position = (
             ShortLabel(role="title"),
             ShortLabel(role="muted"),
@@ -52,21 +54,23 @@ class ByTagPage(Page):
         for name, title in LISTS.items():
             self.lists.setTabToolTip(self.lists.addTab(title), f"{COMMANDS[name].wording}  {key_of(name)}")
         self._buttons = {
-            (name, command): desk.button(command, text, show_key=True)
+            (name, command): controller.button(command, text, show_key=True)
             for name, buttons in BUTTONS.items()
             for command, text in buttons.items()
         }
-        self._unsure = desk.button("unsure", "Unsure", show_key=True)
-        self._bulk = desk.button("accept_above", "Accept above…")
+        self._unsure = controller.button("unsure", "Unsure", show_key=True)
+        self._bulk = controller.button("accept_above", "Accept above…")
         self._chose_tagged = False
         self._counted = self.session.tags
         self._lay_out()
-        desk.recounted.connect(self._show_counts)
+        controller.recounted.connect(self._show_counts)
         self.tags.chosen.connect(self._show_tag)
         self.tags.confirmed.connect(self.grid.setFocus)
         self.lists.currentChanged.connect(lambda: self._fill())
         self.grid.moved.connect(self._moved)
-        self.grid.activated.connect(lambda: desk.image_chosen.emit(self.grid.path_at(self.grid.current)))
+        self.grid.activated.connect(
+            lambda: controller.image_chosen.emit(self.grid.path_at(self.grid.current))
+        )
 
     def _lay_out(self) -> None:
         heading = row(4, self.title, self.lists, 8, grow=self.title)
@@ -74,7 +78,7 @@ class ByTagPage(Page):
             4, *self._buttons.values(), self._unsure, self.position, self._bulk, 12, grow=self.position
         )
         main = frame(column(heading, row(4, self.figures), self.grid, buttons, spacing=6, grow=self.grid))
-        self.setLayout(column(self.desk.splitter("by_tag", (self.tags, 230), (main, None))))
+        self.setLayout(column(self.controller.splitter("by_tag", (self.tags, 230), (main, None))))
         self.home = self.grid
 
     @property
@@ -100,7 +104,7 @@ class ByTagPage(Page):
                 del handlers["accept"], handlers["reject"], handlers["accept_so_far"]
         if self.session.iteration:
             action = ACTIONS.get(self.list_name)
-            handlers["accept_above"] = lambda: AcceptAbove(self.desk, self.tags.tag, action).open()
+            handlers["accept_above"] = lambda: AcceptAbove(self.controller, self.tags.tag, action).open()
         return handlers
 
     def pair(self) -> tagfix.Suggestion | None:
@@ -205,7 +209,7 @@ class ByTagPage(Page):
         if pair is None:
             self.preview.hide()
         self.preview.show_image(pair.image if pair else None, wording.headline(pair) if pair else "")
-        self.desk.moved.emit()
+        self.controller.moved.emit()
 
     def _answer(self, answer: str) -> None:
         self._review(self.grid.selection.places(), answer)
@@ -224,7 +228,7 @@ class ByTagPage(Page):
                 self.position.setText(f"End of the list · {self._what_next()}")
 
         if places:
-            self.desk.review(self.grid.queue.verdicts(places, answer, only_open), len(places), move_on)
+            self.controller.review(self.grid.queue.verdicts(places, answer, only_open), len(places), move_on)
 
     def _what_next(self) -> str:
         for name in ACTIONS:
@@ -234,7 +238,7 @@ class ByTagPage(Page):
 
     def _resize_cards(self, by: int | None) -> None:
         width = Preferences.card_width if by is None else self.grid.card_width + by
-        self.grid.card_width = self.desk.preferences.card_width = min(
+        self.grid.card_width = self.controller.preferences.card_width = min(
             max(width, CARD_WIDTHS[0]), CARD_WIDTHS[-1]
         )
         self.grid.lay_out()

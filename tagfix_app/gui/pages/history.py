@@ -6,39 +6,47 @@ from collections.abc import Sequence
 from datetime import datetime
 
 import tagfix
-from tagfix_app.gui.commands import Handlers
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.pages.page import Page
 from tagfix_app.gui.parts.table import Table
 from tagfix_app.gui.parts.viewer import Viewer
-from tagfix_app.gui.widgets import column, frame, label, row
+from tagfix_app.gui.parts.widgets import column, frame, label, row
+from tagfix_app.gui.shell.commands import Handlers
+from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.plurals import counted
 
 VERDICT_COLUMNS = {"Image": 0, "Tag": 0, "There?": 8, "How": 6, "Reviewer": 12, "Time": 17}
 
 
 class HistoryPage(Page):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self.table, self.steps = Table("Verdicts", VERDICT_COLUMNS), Table("Steps", {"Step": 0, "Time": 17})
-        self.title, self.viewer = label(role="title"), Viewer(desk.thumbnails)
+        self.title, self.viewer = label(role="title"), Viewer(controller.thumbnails)
         self.viewer.empty_text = "Each verdict is saved at once, and listed here."
         self._verdicts: Sequence[tagfix.Verdict] = ()
-        self._retract = desk.button("retract", "Retract", show_key=True)
-        self._undo, self._redo = desk.button("undo", "Undo", show_key=True), desk.button("redo", "Redo")
-        files = desk.button("import_verdicts", "Import…"), desk.button("save_verdicts", "Save as CSV…")
+        self._retract = controller.button("retract", "Retract", show_key=True)
+        self._undo, self._redo = (
+            controller.button("undo", "Undo", show_key=True),
+            controller.button("redo", "Redo"),
+        )
+        files = (
+            controller.button("import_verdicts", "Import…"),
+            controller.button("save_verdicts", "Save as CSV…"),
+        )
         verdicts = column(self.title, self.table, row(self._retract, None, *files))
         steps = column(self.viewer, self.steps, row(self._undo, self._redo, None))
-        self.setLayout(column(desk.splitter("history", (frame(verdicts), None), (frame(steps), 440))))
+        self.setLayout(column(controller.splitter("history", (frame(verdicts), None), (frame(steps), 440))))
         self.home = self.table
         self.table.selectionModel().currentRowChanged.connect(self._show_image)
-        self.table.activated.connect(lambda index: desk.image_chosen.emit(self._verdict(index.row()).image))
+        self.table.activated.connect(
+            lambda index: controller.image_chosen.emit(self._verdict(index.row()).image)
+        )
 
     def handlers(self) -> Handlers:
         return {"retract": self._retract_selected} if self._verdicts else {}
 
     def rebuild(self) -> None:
-        history, place = self.desk.project.history, max(self.table.currentIndex().row(), 0)
+        history, place = self.controller.project.history, max(self.table.currentIndex().row(), 0)
         self._verdicts, done, undone = history.verdicts(), history.steps(), history.undone_steps()
 
         def step_cells(place: int) -> tuple[str, str]:
@@ -52,7 +60,7 @@ class HistoryPage(Page):
         for button, possible in [(self._retract, self._verdicts), (self._undo, done), (self._redo, undone)]:
             button.setEnabled(bool(possible))
         self._show_image()
-        self.desk.moved.emit()
+        self.controller.moved.emit()
 
     def _verdict(self, place: int) -> tagfix.Verdict:
         return self._verdicts[-1 - place]
@@ -75,7 +83,7 @@ class HistoryPage(Page):
     def _retract_selected(self) -> None:
         places = self.table.selected_rows()
         chosen = (self._verdict(place) for place in places)
-        self.desk.review((tagfix.Verdict(v.image, v.tag, "retract") for v in chosen), len(places))
+        self.controller.review((tagfix.Verdict(v.image, v.tag, "retract") for v in chosen), len(places))
 
 
 def _local(time: str) -> str:

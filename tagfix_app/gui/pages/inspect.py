@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.pages.page import Page
-from tagfix_app.gui.tasks import Task, describe
-from tagfix_app.gui.widgets import column, label
+from tagfix_app.gui.parts.tasks import Task, describe
+from tagfix_app.gui.parts.widgets import column, label
+from tagfix_app.gui.shell.controller import Controller
 
 if TYPE_CHECKING:
     from tagfix_app.gui.inspector.page import InspectorPage
 
 
 class InspectPage(Page):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self.inspector: InspectorPage | None = None
         self.home = waiting = label("Loading the plots…", "muted")
         waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -40,9 +40,9 @@ class InspectPage(Page):
         from tagfix_app.gui.inspector.page import InspectorPage
 
         self.home.hide()
-        self.inspector = InspectorPage(self.desk.project, self.desk.thumbnails)
+        self.inspector = InspectorPage(self.controller.project, self.controller.thumbnails)
         self.home = self.inspector.timeline
-        self.inspector.image_chosen.connect(self.desk.image_chosen)
+        self.inspector.image_chosen.connect(self.controller.image_chosen)
         self._layout.addWidget(self.inspector)
         if self.isVisible():
             self.home.setFocus()

@@ -11,15 +11,15 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QPushButton
 
 import tagfix
 from tagfix_app.gui import theme
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.pages.page import Page
 from tagfix_app.gui.parts.cards import PictureGrid
 from tagfix_app.gui.parts.painting import write
 from tagfix_app.gui.parts.settings_form import SettingsForm
 from tagfix_app.gui.parts.table import Table
+from tagfix_app.gui.parts.tasks import Task, describe
+from tagfix_app.gui.parts.widgets import ShortLabel, column, frame, label, row
+from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.state.wording import duration, sentence
-from tagfix_app.gui.tasks import Task, describe
-from tagfix_app.gui.widgets import ShortLabel, column, frame, label, row
 from tagfix_app.plurals import counted
 
 
@@ -45,10 +45,10 @@ class Offer(QFrame):
 class Sample(PictureGrid):
     """The images with their tags, to check that both were read as meant."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__("Images and their tags", desk.thumbnails, card_width=130)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__("Images and their tags", controller.thumbnails, card_width=130)
         self.images: Sequence[tagfix.Image] = ()
-        self.activated.connect(lambda: desk.image_chosen.emit(self.path_at(self.current)))
+        self.activated.connect(lambda: controller.image_chosen.emit(self.path_at(self.current)))
 
     def path_at(self, place: int) -> str:
         return self.images[place].path
@@ -67,27 +67,27 @@ class Sample(PictureGrid):
 
 
 class OverviewPage(Page):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self.figures = [label(role="title") for _ in range(4)]
         self.source, self.folder = ShortLabel(role="muted"), ShortLabel(role="muted")
         self.problems_title, self.problems = (
             label(role="heading"),
             Table("Problems", {"File": 22, "Problem": 0}),
         )
-        self.sample = Sample(desk)
-        self.variants = Offer(desk.button("spelling", "Merge…"))
-        self.flagged = Offer(desk.button("flagged", "Review"))
+        self.sample = Sample(controller)
+        self.variants = Offer(controller.button("spelling", "Merge…"))
+        self.flagged = Offer(controller.button("flagged", "Review"))
         self.rare = label(role="muted", wrap=True)
-        self.form = SettingsForm(desk.project.settings)
+        self.form = SettingsForm(controller.project.settings)
         self.start_over = QCheckBox("Start the learning over, and keep the verdicts")
         self.estimate, self.advice = label(wrap=True), label(role="warning", wrap=True)
-        self.start = desk.button("learn", "Start learning", "primary", show_key=True)
+        self.start = controller.button("learn", "Start learning", "primary", show_key=True)
         self.start.setAutoDefault(True)
         self._task = Task(self)
         self._task.failed.connect(lambda error: self.estimate.setText(sentence(describe(error))))
         self.form.changed.connect(self._look_ahead)
-        desk.chosen_settings = self._chosen_settings
+        controller.chosen_settings = self._chosen_settings
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -98,7 +98,7 @@ class OverviewPage(Page):
         place = column(self.source, self.folder, spacing=2)
         read = column(
             *(label("What was read", "title"), row(*figures, None, spacing=36)),
-            row(place, self.desk.button("open_with_options", "Read options…"), grow=place),
+            row(place, self.controller.button("open_with_options", "Read options…"), grow=place),
             *(self.variants, self.flagged, self.rare, self.problems_title, self.problems, self.sample),
             margin=20,
             spacing=14,
@@ -107,7 +107,7 @@ class OverviewPage(Page):
         self.problems.setFixedHeight(8 * self.fontMetrics().height())
         learn = column(
             *(label("Learn", "title"), self.form, self.start_over, self.advice, self.estimate),
-            *(row(self.start, self.desk.button("by_tag", "Browse the tags"), None), None),
+            *(row(self.start, self.controller.button("by_tag", "Browse the tags"), None), None),
             margin=20,
             spacing=14,
         )
@@ -124,11 +124,11 @@ class OverviewPage(Page):
         return ticked
 
     def _chosen_settings(self) -> dict[str, Any]:
-        last = self.desk.project.settings
+        last = self.controller.project.settings
         return {name: value for name, value in self.form.settings().items() if value != getattr(last, name)}
 
     def rebuild(self) -> None:
-        project, tags = self.desk.project, self.session.tags.values()
+        project, tags = self.controller.project, self.session.tags.values()
         self.sample.images = project.images()
         self.sample.set_count(len(self.sample.images), self.sample.current)
         counts = self.sample.count, len(tags), sum(tag.count for tag in tags)
@@ -163,7 +163,7 @@ class OverviewPage(Page):
         self.problems.show_rows(len(problems), problems.__getitem__)
 
     def _look_ahead(self) -> None:
-        project, settings = self.desk.project, self.form.settings()
+        project, settings = self.controller.project, self.form.settings()
         self.estimate.setText("Estimating the time…")
         self._task.start(
             lambda _: Outlook(project.estimate_seconds(**settings), project.advice(**settings)),

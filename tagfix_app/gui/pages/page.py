@@ -9,8 +9,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 import tagfix
-from tagfix_app.gui.commands import ANSWERS, Handlers
-from tagfix_app.gui.desk import Desk
+from tagfix_app.gui.shell.commands import ANSWERS, Handlers
+from tagfix_app.gui.shell.controller import Controller
 
 
 class Page(QWidget):
@@ -22,13 +22,13 @@ class Page(QWidget):
     home: QWidget
     """Where the focus rests. As the focus proxy, it would hide the controls before it from Tab."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self.desk = desk
-        self.session = desk.session
+        self.controller = controller
+        self.session = controller.session
         self._due: Callable[[], None] | None = self.rebuild
-        desk.changed.connect(self._note_change)
-        desk.reset.connect(self._note_reset)
+        controller.changed.connect(self._note_change)
+        controller.reset.connect(self._note_reset)
 
     def rebuild(self) -> None:
         """Make the lists anew."""

@@ -8,14 +8,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
 import tagfix
-from tagfix_app.gui.commands import Handlers
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.pages.page import Page
+from tagfix_app.gui.parts.tasks import Task, describe
 from tagfix_app.gui.parts.viewer import Viewer
+from tagfix_app.gui.parts.widgets import ShortLabel, column, label, row
+from tagfix_app.gui.shell.commands import Handlers
+from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.state import wording
 from tagfix_app.gui.state.queue import Queue
-from tagfix_app.gui.tasks import Task, describe
-from tagfix_app.gui.widgets import ShortLabel, column, label, row
 
 QUESTIONS_AT_ONCE = 100
 PREFETCHED = 3
@@ -25,19 +25,19 @@ STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 class TeachPage(Page):
     reviews = True
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self.queue, self.place = Queue.of(self.session), 0
         self.question, self.position = ShortLabel(role="title"), label(role="muted")
         self.text = ShortLabel(role="muted")
-        self.viewer = Viewer(desk.thumbnails)
+        self.viewer = Viewer(controller.thumbnails)
         self.viewer.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._buttons = [
-            desk.button(name, name.capitalize(), show_key=True) for name in ("yes", "no", "unsure")
+            controller.button(name, name.capitalize(), show_key=True) for name in ("yes", "no", "unsure")
         ]
         self._task = Task(self)
-        self._task.failed.connect(lambda error: desk.warned.emit(describe(error)))
-        self._buttons.append(desk.button("next", "Skip  (→)"))
+        self._task.failed.connect(lambda error: controller.warned.emit(describe(error)))
+        self._buttons.append(controller.button("next", "Skip  (→)"))
         for button in self._buttons:
             button.setMinimumWidth(110)
         for line in (self.question, self.text, self.position):
@@ -79,7 +79,7 @@ class TeachPage(Page):
         if (step := STEPS.get(Qt.Key(event.key()))) and self.queue:
             self._step(step)
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.viewer.path:
-            self.desk.image_chosen.emit(self.viewer.path)
+            self.controller.image_chosen.emit(self.viewer.path)
         else:
             event.ignore()
 
@@ -97,17 +97,17 @@ class TeachPage(Page):
         pair = self.pair()
         self.question.setText(f"Does this show “{pair.tag}”?" if pair else "Teach")
         self.position.setText(f"Question {place + 1} of {len(self.queue)}" if pair else "")
-        self.text.setText(" ".join(self.desk.project.image(pair.image).text.split()) if pair else "")
+        self.text.setText(" ".join(self.controller.project.image(pair.image).text.split()) if pair else "")
         self.viewer.show_image(pair.image if pair else None, wording.outcome(pair) if pair else "")
         self.viewer.setAccessibleDescription(self.question.text())
         for button in self._buttons:
             button.setEnabled(pair is not None)
         for ahead in range(place + 1, len(self.queue))[:PREFETCHED]:
-            self.desk.thumbnails.prefetch(self.queue.path_at(ahead))
-        self.desk.moved.emit()
+            self.controller.thumbnails.prefetch(self.queue.path_at(ahead))
+        self.controller.moved.emit()
 
     def _answer(self, answer: str) -> None:
-        self.desk.review(self.queue.verdicts([self.place], answer))
+        self.controller.review(self.queue.verdicts([self.place], answer))
         if answer != "retract":
             self._step(1)
 

@@ -8,10 +8,10 @@ from PySide6.QtGui import QPainter, QPen, QResizeEvent
 from tagfix_app.gui import theme
 from tagfix_app.gui.parts.item_view import ItemView
 from tagfix_app.gui.parts.painting import RIGHT, action_color, badge, outcome_color, view_bars, write
+from tagfix_app.gui.parts.thumbnails import Thumbnails
 from tagfix_app.gui.parts.viewer import Viewer
 from tagfix_app.gui.state import wording
 from tagfix_app.gui.state.queue import UNDECIDED, Queue
-from tagfix_app.gui.thumbnails import Thumbnails
 
 GAP = 4
 PADDING = 5

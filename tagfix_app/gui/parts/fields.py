@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QStringListModel, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
-from tagfix_app.gui.widgets import button, row
+from tagfix_app.gui.parts.widgets import button, row
 
 
 class TagField(QLineEdit):

@@ -6,9 +6,9 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 
-from tagfix_app.gui.desk import Desk
+from tagfix_app.gui.parts.widgets import Choice, button, choice, label, row
+from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.state.filters import Filters
-from tagfix_app.gui.widgets import Choice, button, choice, label, row
 
 TYPING_PAUSE_MS = 200
 STATES = [
@@ -58,14 +58,14 @@ class LateChoice(Choice):
 class FilterBar(QWidget):
     confirmed = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._desk = desk
+        self._controller = controller
         self.text = QLineEdit(placeholderText="Filter by text or file name", clearButtonEnabled=True)
         self.text.setAccessibleName("Filter by text or file name")
         self.text.setMaximumWidth(320)
-        self.folder = LateChoice("Folder", desk.project.folders)
-        self.tag = LateChoice("Tag", lambda: list(desk.session.tags))
+        self.folder = LateChoice("Folder", controller.project.folders)
+        self.tag = LateChoice("Tag", lambda: list(controller.session.tags))
         self.state = choice("State", STATES)
         self.probability = percent_box("Lowest probability", 50)
         self.disagreement = QCheckBox("≠ Views disagree")
@@ -116,7 +116,7 @@ class FilterBar(QWidget):
             self.disagreement.isChecked(),
         )
         self._clear.setVisible(not filters.are_usual)
-        self._desk.set_filters(filters)
+        self._controller.set_filters(filters)
 
     def clear(self, state: str = "open") -> None:
         self.text.clear()

@@ -20,9 +20,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
-from tagfix_app.gui import right_of_way, theme
+from tagfix_app.gui import theme
+from tagfix_app.gui.parts.widgets import tooltip
+from tagfix_app.gui.shell import right_of_way
 from tagfix_app.gui.state.selection import Selection
-from tagfix_app.gui.widgets import tooltip
 
 Key = Qt.Key
 Modifier = Qt.KeyboardModifier

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
+from tagfix_app.gui.parts.widgets import button, label, row
 from tagfix_app.gui.state.wording import sentence
-from tagfix_app.gui.widgets import button, label, row
 
 MOST_LINES = 4
 

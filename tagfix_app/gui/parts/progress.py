@@ -4,9 +4,9 @@ import time
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from tagfix_app.gui.parts.tasks import Task
+from tagfix_app.gui.parts.widgets import ShortLabel, column
 from tagfix_app.gui.state.wording import duration
-from tagfix_app.gui.tasks import Task
-from tagfix_app.gui.widgets import ShortLabel, column
 
 SECONDS_BEFORE_ESTIMATE = 5
 

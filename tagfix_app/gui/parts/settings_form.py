@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QGridLayout, QW
 from tagfix import Settings
 from tagfix_app.gui.dialogs.base import form
 from tagfix_app.gui.parts.fields import PathField
-from tagfix_app.gui.widgets import ShortLabel, button, choice, frame, row
+from tagfix_app.gui.parts.widgets import ShortLabel, button, choice, frame, row
 
 IMAGE_VIEWS = {
     "dinov2": "DINOv2: the usual choice",

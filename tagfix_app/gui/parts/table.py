@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from tagfix_app.gui.widgets import tooltip
+from tagfix_app.gui.parts.widgets import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Cells = Callable[[int], Sequence[str]]

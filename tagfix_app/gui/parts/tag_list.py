@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from tagfix_app.gui import theme
 from tagfix_app.gui.parts.item_view import ItemView
 from tagfix_app.gui.parts.painting import RIGHT, write
+from tagfix_app.gui.parts.widgets import choice, column, row
 from tagfix_app.gui.state.session import Session
 from tagfix_app.gui.state.wording import tag_in_full
-from tagfix_app.gui.widgets import choice, column, row
 from tagfix_app.plurals import counted
 
 ORDERS = {

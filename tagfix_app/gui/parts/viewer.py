@@ -5,10 +5,10 @@ from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tagfix_app.gui import theme
-from tagfix_app.gui.commands import Handlers
 from tagfix_app.gui.parts.painting import badge
-from tagfix_app.gui.tasks import Task
-from tagfix_app.gui.thumbnails import Thumbnails, decode
+from tagfix_app.gui.parts.tasks import Task
+from tagfix_app.gui.parts.thumbnails import Thumbnails, decode
+from tagfix_app.gui.shell.commands import Handlers
 
 ZOOM_STEP = 1.5
 MOST_ZOOM = 24

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 import tagfix
-from tagfix_app.gui.commands import key_of
+from tagfix_app.gui.shell.commands import key_of
 from tagfix_app.gui.state.session import Session
 from tagfix_app.plurals import counted
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from tagfix_app.gui import theme
+from tagfix_app.gui.parts.widgets import tooltip
 from tagfix_app.gui.state.wording import percent
-from tagfix_app.gui.widgets import tooltip
 
 LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight

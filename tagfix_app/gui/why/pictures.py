@@ -8,8 +8,8 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from tagfix_app.gui import theme
-from tagfix_app.gui.thumbnails import Thumbnails
-from tagfix_app.gui.widgets import tooltip
+from tagfix_app.gui.parts.thumbnails import Thumbnails
+from tagfix_app.gui.parts.widgets import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 GAP = 3

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QLabel, QListWidget, QListWidgetItem, QWidget
 
 from tagfix_app.gui.parts.progress import TaskProgress
+from tagfix_app.gui.parts.tasks import Task
+from tagfix_app.gui.parts.widgets import button, column, frame, label, row
 from tagfix_app.gui.state.wording import sentence, with_place_of_flags
-from tagfix_app.gui.tasks import Task
-from tagfix_app.gui.widgets import button, column, frame, label, row
 
 WIDTH = 600
 

@@ -8,13 +8,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tagfix_app.gui.commands import Handlers
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.dialogs.bulk import AcceptAbove
 from tagfix_app.gui.dialogs.spelling import offer_spellings
 from tagfix_app.gui.dialogs.split import start_split
-from tagfix_app.gui.file_commands import file_commands
-from tagfix_app.gui.learning import Learning
 from tagfix_app.gui.pages.by_image import ByImagePage
 from tagfix_app.gui.pages.by_tag import ByTagPage
 from tagfix_app.gui.pages.history import HistoryPage
@@ -24,12 +20,16 @@ from tagfix_app.gui.pages.page import Page
 from tagfix_app.gui.pages.teach import TeachPage
 from tagfix_app.gui.parts.filter_bar import FilterBar
 from tagfix_app.gui.parts.notice import Notice
+from tagfix_app.gui.parts.tasks import Task
 from tagfix_app.gui.parts.top_bar import TopBar
-from tagfix_app.gui.preferences import Preferences
+from tagfix_app.gui.parts.widgets import column
+from tagfix_app.gui.shell.commands import Handlers
+from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.shell.file_commands import file_commands
+from tagfix_app.gui.shell.learning import Learning
+from tagfix_app.gui.shell.preferences import Preferences
 from tagfix_app.gui.state.session import Session
-from tagfix_app.gui.tasks import Task
-from tagfix_app.gui.why import WhyPanel
-from tagfix_app.gui.widgets import column
+from tagfix_app.gui.why.panel import WhyPanel
 
 P = TypeVar("P", bound=Page)
 PAGES: dict[str, type[Page]] = {
@@ -48,34 +48,39 @@ class Workspace(QWidget):
 
     def __init__(self, session: Session, preferences: Preferences) -> None:
         super().__init__()
-        self.desk = desk = Desk(session, preferences, self)
-        self.learning = Learning(desk)
-        self.bar = TopBar(desk, PAGES, self.learning.task)
-        self.filters, self.notice = FilterBar(desk), Notice()
-        self.why = WhyPanel(desk.project, desk.thumbnails)
-        self.why.image_chosen.connect(desk.image_chosen)
+        self.controller = controller = Controller(session, preferences, self)
+        self.learning = Learning(controller)
+        self.bar = TopBar(controller, PAGES, self.learning.task)
+        self.filters, self.notice = FilterBar(controller), Notice()
+        self.why = WhyPanel(controller.project, controller.thumbnails)
+        self.why.image_chosen.connect(controller.image_chosen)
         self._explained: tuple[str, str, int] | None = None
         self._stack = QStackedWidget()
         self._pages: dict[type[Page], Page] = {}
-        self._file_commands = file_commands(desk)
-        pages = desk.splitter("why", (self._stack, None), (self.why, 290))
+        self._file_commands = file_commands(controller)
+        pages = controller.splitter("why", (self._stack, None), (self.why, 290))
         body = column(self.filters, pages, margin=10, grow=pages)
         self.setLayout(column(self.bar, body, self.notice, spacing=0, grow=body))
         self.bar.tabs.currentChanged.connect(lambda place: self.show_page(list(PAGES.values())[place]))
         self.filters.confirmed.connect(lambda: self.page.home.setFocus())
         self.learning.learned.connect(self._learned)
-        for signal in (self.learning.task.busy_changed, self.learning.task.stepped, desk.moved, desk.changed):
+        for signal in (
+            self.learning.task.busy_changed,
+            self.learning.task.stepped,
+            controller.moved,
+            controller.changed,
+        ):
             signal.connect(self._follow)
-        desk.reset.connect(self._follow)
-        desk.warned.connect(self.notice.tell)
-        desk.image_chosen.connect(lambda path: self.show_page(ByImagePage).show_image(path))
-        desk.turned_back.connect(lambda image, tag: self.page.return_to(image, tag))
+        controller.reset.connect(self._follow)
+        controller.warned.connect(self.notice.tell)
+        controller.image_chosen.connect(lambda path: self.show_page(ByImagePage).show_image(path))
+        controller.turned_back.connect(lambda image, tag: self.page.return_to(image, tag))
         self.page: Page = self.show_page(ByTagPage if session.iteration else OverviewPage)
 
     def show_page(self, kind: type[P]) -> P:
         """Each is made when it is first needed."""
         if kind not in self._pages:
-            self._pages[kind] = kind(self.desk)
+            self._pages[kind] = kind(self.controller)
             self._stack.addWidget(self._pages[kind])
         self.page = page = self._pages[kind]
         assert isinstance(page, kind)
@@ -89,26 +94,26 @@ class Workspace(QWidget):
         return page
 
     def handlers(self) -> Handlers:
-        desk, learning = self.desk, self.learning
+        controller, learning = self.controller, self.learning
         handlers: dict[str, Callable[[], object]] = {
             **{name: partial(self.show_page, kind) for name, kind in PAGES.items()},
             **self._file_commands,
-            "undo": desk.undo,
-            "redo": desk.redo,
+            "undo": controller.undo,
+            "redo": controller.redo,
             "learn": self._learn,
             "relearn": learning.relearn,
             "reread": learning.reread,
             "flagged": self._show_flagged,
             "find_tag": lambda: self.show_page(ByTagPage).tags.start_search(),
-            "spelling": partial(offer_spellings, desk),
-            "split_untagged": partial(start_split, desk, None),
+            "spelling": partial(offer_spellings, controller),
+            "split_untagged": partial(start_split, controller, None),
         }
         if learning.task.busy:
             handlers["stop"] = learning.stop
-        if desk.session.waiting_iteration:
+        if controller.session.waiting_iteration:
             handlers["show_results"] = self._show_results
-        if desk.session.iteration:
-            handlers["accept_above"] = lambda: AcceptAbove(desk).open()
+        if controller.session.iteration:
+            handlers["accept_above"] = lambda: AcceptAbove(controller).open()
         if self.page.reviews:
             handlers |= {"filter": self.filters.start_typing, "why": self._toggle_why}
         return {**handlers, **self.page.handlers()}
@@ -123,8 +128,8 @@ class Workspace(QWidget):
         self.why.shutdown()
         for task in tasks:
             task.shutdown()
-        self.desk.thumbnails.shutdown()
-        self.desk.project.close()
+        self.controller.thumbnails.shutdown()
+        self.controller.project.close()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -134,8 +139,8 @@ class Workspace(QWidget):
             event.ignore()
 
     def _follow(self) -> None:
-        iteration = self.desk.session.iteration
-        shown = self.page.reviews and self.desk.preferences.show_why and iteration > 0
+        iteration = self.controller.session.iteration
+        shown = self.page.reviews and self.controller.preferences.show_why and iteration > 0
         self.why.setVisible(shown)
         pair = self.page.pair() if shown else None
         wanted = (pair.image, pair.tag, iteration) if pair else None
@@ -150,13 +155,13 @@ class Workspace(QWidget):
         self.changed.emit()
 
     def _toggle_why(self) -> None:
-        self.desk.preferences.show_why = not self.desk.preferences.show_why
+        self.controller.preferences.show_why = not self.controller.preferences.show_why
         self._follow()
 
     def _learn(self) -> None:
         overview = self._pages.get(OverviewPage)
         reset = {"reset": True} if isinstance(overview, OverviewPage) and overview.take_reset() else {}
-        self.learning.learn(**self.desk.chosen_settings(), **reset)
+        self.learning.learn(**self.controller.chosen_settings(), **reset)
 
     def _learned(self) -> None:
         """Only where no list is under the cursor are new results shown unasked."""
@@ -164,7 +169,7 @@ class Workspace(QWidget):
             self._show_results()
 
     def _show_results(self) -> None:
-        self.desk.show_results()
+        self.controller.show_results()
         if isinstance(self.page, OverviewPage):
             self.show_page(ByTagPage)
 

@@ -9,14 +9,14 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
 
 import tagfix
-from tagfix_app.gui.commands import COMMANDS, key_of
 from tagfix_app.gui.dialogs.waiting import Waiting
-from tagfix_app.gui.preferences import Preferences
+from tagfix_app.gui.parts.tasks import Task
+from tagfix_app.gui.parts.thumbnails import Thumbnails
+from tagfix_app.gui.parts.widgets import button
+from tagfix_app.gui.shell.commands import COMMANDS, key_of
+from tagfix_app.gui.shell.preferences import Preferences
 from tagfix_app.gui.state.filters import Filters
 from tagfix_app.gui.state.session import Session
-from tagfix_app.gui.tasks import Task
-from tagfix_app.gui.thumbnails import Thumbnails
-from tagfix_app.gui.widgets import button
 from tagfix_app.plurals import counted
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ MOST_AT_ONCE = 300
 """A larger step is recorded in the background."""
 
 
-class Desk(QObject):
+class Controller(QObject):
     changed = Signal()
     """Pairs stand differently. Lists keep their order, and repaint."""
     reset = Signal()

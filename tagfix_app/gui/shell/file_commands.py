@@ -7,11 +7,11 @@ from functools import partial
 from PySide6.QtWidgets import QFileDialog
 
 import tagfix
-from tagfix_app.gui.commands import Handlers
-from tagfix_app.gui.desk import Desk
 from tagfix_app.gui.dialogs.base import Message
 from tagfix_app.gui.dialogs.export import Export
 from tagfix_app.gui.dialogs.saving import save_text
+from tagfix_app.gui.shell.commands import Handlers
+from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.plurals import counted
 
 MOST_LISTED = 10
@@ -21,14 +21,14 @@ RESTORE = (
 )
 
 
-def file_commands(desk: Desk) -> Handlers:
-    project, save = desk.project, partial(save_text, desk, desk.widget)
+def file_commands(controller: Controller) -> Handlers:
+    project, save = controller.project, partial(save_text, controller, controller.widget)
     return {
-        "export": lambda: Export(desk).open(),
+        "export": lambda: Export(controller).open(),
         "restore": lambda: Message(
-            desk.widget, "Restore", RESTORE, "Restore", partial(_restore, desk)
+            controller.widget, "Restore", RESTORE, "Restore", partial(_restore, controller)
         ).open(),
-        "import_verdicts": partial(_import_verdicts, desk),
+        "import_verdicts": partial(_import_verdicts, controller),
         "save_verdicts": partial(
             save, "Save the verdicts", "verdicts.csv", lambda _: project.history.verdicts_csv()
         ),
@@ -36,35 +36,35 @@ def file_commands(desk: Desk) -> Handlers:
     }
 
 
-def _restore(desk: Desk) -> None:
+def _restore(controller: Controller) -> None:
     def restored(result: tagfix.Restored) -> None:
-        desk.take_in()
-        desk.said.emit(f"Restored {counted(len(result.files), 'file')}")
+        controller.take_in()
+        controller.said.emit(f"Restored {counted(len(result.files), 'file')}")
         if result.changed_since:
             text = _listed(
                 "Another program has changed these since the export:", list(map(str, result.changed_since))
             )
-            Message(desk.widget, "Some files were left alone", text).open()
+            Message(controller.widget, "Some files were left alone", text).open()
 
-    desk.wait("Restoring", desk.holding_files(desk.project.restore), restored)
+    controller.wait("Restoring", controller.holding_files(controller.project.restore), restored)
 
 
-def _import_verdicts(desk: Desk) -> None:
+def _import_verdicts(controller: Controller) -> None:
     def imported(review: tagfix.Review) -> None:
-        desk.take_in()
-        desk.said.emit(f"Imported {counted(review.recorded, 'verdict')}")
+        controller.take_in()
+        controller.said.emit(f"Imported {counted(review.recorded, 'verdict')}")
         lines = [
             f"{new.tag} on {new.image}: {new.present} ({new.reviewer}), not {old.present} ({old.reviewer})"
             for new, old in review.conflicts
         ]
         if lines:
             Message(
-                desk.widget, counted(len(lines), "conflict"), _listed("The later answer stands.", lines)
+                controller.widget, counted(len(lines), "conflict"), _listed("The later answer stands.", lines)
             ).open()
 
     kinds = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"
-    if paths := QFileDialog.getOpenFileNames(desk.widget, "Import verdicts", filter=kinds)[0]:
-        desk.wait("Importing verdicts", lambda _: desk.project.review_files(*paths), imported)
+    if paths := QFileDialog.getOpenFileNames(controller.widget, "Import verdicts", filter=kinds)[0]:
+        controller.wait("Importing verdicts", lambda _: controller.project.review_files(*paths), imported)
 
 
 def _listed(heading: str, lines: list[str]) -> str:

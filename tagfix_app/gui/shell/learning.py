@@ -6,11 +6,11 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tagfix import Progress
-from tagfix_app.gui.commands import key_of
-from tagfix_app.gui.desk import Desk
-from tagfix_app.gui.right_of_way import giving_way
+from tagfix_app.gui.parts.tasks import Task, describe
+from tagfix_app.gui.shell.commands import key_of
+from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.shell.right_of_way import giving_way
 from tagfix_app.gui.state.wording import with_place_of_flags
-from tagfix_app.gui.tasks import Task, describe
 
 FIRST_LOOK_MS = 700
 
@@ -19,18 +19,18 @@ class Learning(QObject):
     learned = Signal()
     """A run over all the tags has ended."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
         self.task = Task(self)
-        self._desk = desk
-        self._session = desk.session
+        self._controller = controller
+        self._session = controller.session
         self._next: Callable[[], None] | None = None
         self._unread = self._reading = False
         self._tags_in_hand: list[str] = []
-        self.task.noted.connect(desk.warned)
+        self.task.noted.connect(controller.warned)
         self.task.failed.connect(self._failed)
         self.task.cancelled.connect(self._stopped)
-        desk.changed.connect(self._relearn_if_due)
+        controller.changed.connect(self._relearn_if_due)
 
     @property
     def running(self) -> bool:
@@ -41,7 +41,7 @@ class Learning(QObject):
         """One more iteration. A first run, or one with new settings, goes on until the weights settle."""
         if self._busy_until(lambda: self.learn(**settings)):
             return
-        count = 1 if self._desk.project.iterations and not settings else None
+        count = 1 if self._controller.project.iterations and not settings else None
         self._tags_in_hand = self._session.take_unlearned_tags()
         self._run(self.learned.emit, iterations=count, **settings)
 
@@ -49,18 +49,18 @@ class Learning(QObject):
         """A quick iteration, over the tags that were reviewed since the last."""
         if self._busy_until(self.relearn):
             return
-        if not self._desk.project.iterations:
+        if not self._controller.project.iterations:
             self.learn()
         elif tags := self._session.take_unlearned_tags():
             self._tags_in_hand = tags
             self._run(lambda: None, tags=tags)
         else:
-            self._desk.said.emit(f"No verdict is new: {key_of('learn')} learns every tag again")
+            self._controller.said.emit(f"No verdict is new: {key_of('learn')} learns every tag again")
 
     def reread(self) -> None:
         self._unread = False
         if not self._busy_until(self.reread):
-            self._read(self._desk.project.refresh)
+            self._read(self._controller.project.refresh)
 
     def reread_soon(self) -> None:
         """A known collection is shown as it last was. Its first thumbnails come before the files are read."""
@@ -84,11 +84,11 @@ class Learning(QObject):
 
     def _check_files(self, progress: Progress) -> bool:
         with giving_way():
-            return self._desk.project.refresh(quick=True, progress=progress)
+            return self._controller.project.refresh(quick=True, progress=progress)
 
     def _read(self, refresh: Callable[..., bool]) -> None:
         self._reading = True
-        self.task.start(self._desk.holding_files(refresh), self._reread)
+        self.task.start(self._controller.holding_files(refresh), self._reread)
 
     def _run(self, then: Callable[[], object], **arguments: Any) -> None:
         def ran(_: object) -> None:
@@ -97,30 +97,30 @@ class Learning(QObject):
             self._go_on()
 
         self._reading = False
-        self.task.start(lambda progress: self._desk.project.run(progress=progress, **arguments), ran)
+        self.task.start(lambda progress: self._controller.project.run(progress=progress, **arguments), ran)
 
     def _reread(self, changed: bool) -> None:
         if changed:
-            self._desk.thumbnails.root = self._desk.project.root
-            self._desk.thumbnails.clear()
-            self._desk.said.emit("The files have changed, and were read again")
-            self._desk.take_in()
+            self._controller.thumbnails.root = self._controller.project.root
+            self._controller.thumbnails.clear()
+            self._controller.said.emit("The files have changed, and were read again")
+            self._controller.take_in()
         self._go_on()
 
     def _failed(self, error: Exception) -> None:
         self._session.unlearned_tags.update(self._tags_in_hand)
         self._next = None
-        self._desk.warned.emit(with_place_of_flags(describe(error), "in Overview"))
+        self._controller.warned.emit(with_place_of_flags(describe(error), "in Overview"))
 
     def _stopped(self) -> None:
         self._session.unlearned_tags.update(self._tags_in_hand)
-        self._desk.said.emit("Stopped. The features and the finished iterations are kept")
+        self._controller.said.emit("Stopped. The features and the finished iterations are kept")
 
     def _go_on(self) -> None:
         waiting, self._next = self._next, None
         (waiting or self._relearn_if_due)()
 
     def _relearn_if_due(self) -> None:
-        due = 0 < self._desk.preferences.relearn_after <= self._session.unlearned_verdicts
+        due = 0 < self._controller.preferences.relearn_after <= self._session.unlearned_verdicts
         if due and self._session.iteration and not self.task.busy:
             self.relearn()

@@ -7,13 +7,13 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 
 from tagfix import Explanation, Progress, Project
-from tagfix_app.gui.right_of_way import giving_way
+from tagfix_app.gui.parts.tasks import Task, describe
+from tagfix_app.gui.parts.thumbnails import Thumbnails
+from tagfix_app.gui.parts.widgets import ShortLabel, column, frame, label
+from tagfix_app.gui.shell.right_of_way import giving_way
 from tagfix_app.gui.state.wording import percent
-from tagfix_app.gui.tasks import Task, describe
-from tagfix_app.gui.thumbnails import Thumbnails
-from tagfix_app.gui.why_charts import Bars, WeightLine
-from tagfix_app.gui.why_pictures import Picture, Pictures
-from tagfix_app.gui.widgets import ShortLabel, column, frame, label
+from tagfix_app.gui.why.charts import Bars, WeightLine
+from tagfix_app.gui.why.pictures import Picture, Pictures
 
 WIDTH = 300
 PAUSE_MS = 90

@@ -14,21 +14,21 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, Q
 import tagfix
 from tagfix_app.demo_folder import default_demo_folder
 from tagfix_app.gui import theme
-from tagfix_app.gui.commands import Handlers, key_of
 from tagfix_app.gui.dialogs.help import About, Keys
 from tagfix_app.gui.dialogs.reading import Choose, OpenWithOptions
-from tagfix_app.gui.menus import Menus
-from tagfix_app.gui.opening import Opening
-from tagfix_app.gui.preferences import Preferences
-from tagfix_app.gui.start import StartPage
+from tagfix_app.gui.parts.tasks import describe
+from tagfix_app.gui.parts.widgets import ShortLabel, label
+from tagfix_app.gui.shell.commands import Handlers, key_of
+from tagfix_app.gui.shell.menus import Menus
+from tagfix_app.gui.shell.opening import Opening
+from tagfix_app.gui.shell.preferences import Preferences
+from tagfix_app.gui.shell.start import StartPage
 from tagfix_app.gui.state.request import Request
 from tagfix_app.gui.state.session import Session
-from tagfix_app.gui.tasks import describe
-from tagfix_app.gui.widgets import ShortLabel, label
 from tagfix_app.plurals import counted
 
 if TYPE_CHECKING:
-    from tagfix_app.gui.workspace import Workspace
+    from tagfix_app.gui.shell.workspace import Workspace
 
 USUAL_SIZE = QSize(1440, 900)
 TITLE_BAR = QSize(0, 40)
@@ -82,7 +82,7 @@ class Window(QMainWindow):
     def perform(self, command: str) -> None:
         if handler := self._handlers().get(command):
             if self.workspace:
-                self.workspace.desk.attempt(handler)
+                self.workspace.controller.attempt(handler)
             else:
                 handler()
 
@@ -131,7 +131,7 @@ class Window(QMainWindow):
     def _ask_for_options(self) -> None:
         request = self.opening.request
         if request and self.workspace:
-            request = replace(request, options=self.workspace.desk.project.options)
+            request = replace(request, options=self.workspace.controller.project.options)
         OpenWithOptions(self, request, self.open).open()
 
     def _opening_failed(self, error: Exception) -> None:
@@ -141,15 +141,15 @@ class Window(QMainWindow):
             self.start.show_problem(describe(error))
 
     def _show_project(self, request: Request, session: Session, notes: list[str]) -> None:
-        from tagfix_app.gui.workspace import Workspace  # The start page does not wait for numpy.
+        from tagfix_app.gui.shell.workspace import Workspace  # The start page does not wait for numpy.
 
         self.workspace = workspace = Workspace(session, self.preferences)
         project = str(request.project.absolute()) if request.project else ""
         self.preferences.add_recent(str(request.collection.absolute()), project)
         self.setWindowTitle(f"{request.collection.absolute().name} – tagfix")
         workspace.changed.connect(self._show_standing)
-        workspace.desk.asked.connect(self.perform)
-        workspace.desk.said.connect(self.said.setText)
+        workspace.controller.asked.connect(self.perform)
+        workspace.controller.said.connect(self.said.setText)
         self._stack.setCurrentIndex(self._stack.addWidget(workspace))
         workspace.page.home.setFocus()
         self._show_standing()
@@ -160,7 +160,7 @@ class Window(QMainWindow):
     def _show_standing(self) -> None:
         self.menus.enable_only(self._handlers())
         parts = [f"Keys: {key_of('keys')}"]
-        if session := self.workspace and self.workspace.desk.session:
+        if session := self.workspace and self.workspace.controller.session:
             parts[:0] = [f"{counted(session.reviewed, 'verdict')} this sitting"] if session.reviewed else []
             parts[:0] = [f"Iteration {session.iteration}"] if session.iteration else []
         self.standing.setText("  ·  ".join(parts))
