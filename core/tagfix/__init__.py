@@ -9,7 +9,7 @@ from tagfix.progress import Progress
 from tagfix.settings import Settings
 
 if TYPE_CHECKING:
-    from tagfix.api import Project, open
+    from tagfix.api.project import Project, open
     from tagfix.arrays import Findings, find_errors
     from tagfix.demo.cleaning import Demo, run_demo
     from tagfix.engine.prediction import PredictedTag
@@ -78,7 +78,7 @@ __all__ = [
 
 # These load on first use, so that `tagfix --help` does not wait for numpy.
 _LAZY = {
-    "api": ("Project", "open"),
+    "api.project": ("Project", "open"),
     "arrays": ("Findings", "find_errors"),
     "demo.cleaning": ("Demo", "run_demo"),
     "engine.prediction": ("PredictedTag",),

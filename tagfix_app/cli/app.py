@@ -8,32 +8,22 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix_app.cli import exporting, learning, opening, reviewing, vocabulary
+from tagfix_app.cli import (
+    auditing,
+    duplicates,
+    editing,
+    exporting,
+    learning,
+    opening,
+    reviewing,
+    searching,
+    vocabulary,
+)
 from tagfix_app.cli.terminal import say
 from tagfix_app.log import log_path, start_logging
 
-COMMANDS = {
-    "open": opening.open_window,
-    "demo": opening.demo,
-    "inspect": opening.inspect,
-    "run": learning.run,
-    "suggestions": reviewing.suggestions,
-    "review": reviewing.review,
-    "verdicts": reviewing.verdicts,
-    "undo": reviewing.undo,
-    "redo": reviewing.redo,
-    "export": exporting.export,
-    "restore": exporting.restore,
-    "report": exporting.report,
-    "predict": learning.predict,
-    "split": learning.split,
-    "tags": vocabulary.tags,
-    "variants": vocabulary.variants,
-    "rename": vocabulary.rename,
-    "merge": vocabulary.merge,
-    "delete": vocabulary.delete,
-    "leave-out": vocabulary.leave_out,
-}
+MODULES = (opening, learning, reviewing, auditing, exporting, editing, vocabulary, searching, duplicates)
+COMMANDS = {name: command for module in MODULES for name, command in module.COMMANDS.items()}
 OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
 
 # Plain help, since loading rich would double the time that it takes.

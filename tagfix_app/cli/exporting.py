@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix_app.cli.target import Target, on_collection
+from tagfix_app.cli.target import Commands, Target, on_collection
 from tagfix_app.cli.terminal import deliver, require_new, say
 from tagfix_app.plurals import counted
 
@@ -71,3 +71,6 @@ def report(
     with target.opened(read_only=True) as (project, _):
         page = project.inspector.report_html()
     deliver(page, out)
+
+
+COMMANDS: Commands = {"export": export, "restore": restore, "report": report}

@@ -9,7 +9,7 @@ import typer
 
 import tagfix
 from tagfix import Settings
-from tagfix_app.cli.target import Cluster, Jobs, Target, on_collection
+from tagfix_app.cli.target import Cluster, Commands, Jobs, Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say, view_cells
 from tagfix_app.plurals import counted
 
@@ -174,3 +174,6 @@ def _say_problems(problems: list[tagfix.Problem]) -> None:
 
 def _more(names: list[str]) -> str:
     return " and more (see `tagfix tags`)" if len(names) > LISTED else ""
+
+
+COMMANDS: Commands = {"run": run, "predict": predict, "split": split}

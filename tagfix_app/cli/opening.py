@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix_app.cli.target import Cluster, Jobs, Target, on_collection
+from tagfix_app.cli.target import Cluster, Commands, Jobs, Target, on_collection
 from tagfix_app.cli.terminal import progress_display
 from tagfix_app.demo_folder import default_demo_folder
 from tagfix_app.plurals import counted
@@ -73,3 +73,6 @@ def inspect(
     typer.echo(counted(len(read.problems), "problem"))
     for problem in read.problems:
         typer.echo(f"  {problem}")
+
+
+COMMANDS: Commands = {"open": open_window, "demo": demo, "inspect": inspect}

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix_app.cli.target import Target, on_collection
+from tagfix_app.cli.target import Commands, Target, on_collection
 from tagfix_app.cli.terminal import deliver, say
 from tagfix_app.plurals import counted
 
@@ -109,3 +109,12 @@ def redo(target: Target) -> None:
     with target.opened() as (project, _):
         step = project.history.redo()
     typer.echo(f"Redone: {step.label}" if step else "There is nothing to redo.")
+
+
+COMMANDS: Commands = {
+    "suggestions": suggestions,
+    "review": review,
+    "verdicts": verdicts,
+    "undo": undo,
+    "redo": redo,
+}

@@ -29,6 +29,7 @@ READ_OPTIONS = {
     ),
     "sidecar_extension": ("EXT", "Which sidecars hold the tags: .txt or .caption, for example."),
 }
+Commands = dict[str, Callable[..., None]]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="The most cores to use.")]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler.")]
 

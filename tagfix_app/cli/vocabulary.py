@@ -6,7 +6,7 @@ import typer
 
 import tagfix
 from tagfix_app.cli.reviewing import Folder, Text
-from tagfix_app.cli.target import Target, on_collection
+from tagfix_app.cli.target import Commands, Target, on_collection
 from tagfix_app.cli.terminal import print_csv, view_cells
 
 TagName = Annotated[str, typer.Argument(help="A tag.")]
@@ -100,3 +100,13 @@ def _scope(
 
 def _say_done(project: "tagfix.Project") -> None:
     typer.echo(f"{project.history.steps()[-1].label}: done. `tagfix undo` takes it back.")
+
+
+COMMANDS: Commands = {
+    "tags": tags,
+    "variants": variants,
+    "rename": rename,
+    "merge": merge,
+    "delete": delete,
+    "leave-out": leave_out,
+}

@@ -4,7 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from tagfix import api
+from tagfix.api.base import AnyPath
+from tagfix.api.project import open as open_project
 from tagfix.demo.scenes import draw_collection
 from tagfix.errors import TagfixError
 from tagfix.files import replace_file, writing
@@ -32,11 +33,11 @@ class Demo:
         )
 
 
-def run_demo(folder: api.AnyPath, *, progress: Progress | None = None) -> Demo:
+def run_demo(folder: AnyPath, *, progress: Progress | None = None) -> Demo:
     """Make the demo in a new or empty folder, or go on with the one that is there."""
     folder, progress = Path(folder), progress or Progress()
     errors = _drawn(folder, progress)
-    with api.open(folder, progress=progress) as project:
+    with open_project(folder, progress=progress) as project:
         if not project.iterations:
             project.run(image_views=("classic",), progress=progress)
         changes = {

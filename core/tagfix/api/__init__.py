@@ -1,0 +1,1 @@
+"""`Project`, with one module for each kind of call."""

@@ -1,0 +1,85 @@
+"""What every part of a `Project` stands on: its store, its workers and its engine."""
+
+from os import PathLike
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from tagfix.collection import Problem, ReadOptions
+from tagfix.progress import Progress
+from tagfix.project.store import Store
+from tagfix.workers import Workers
+
+# What learns is imported when it is first used, so that the window shows a collection sooner.
+if TYPE_CHECKING:
+    from tagfix.engine.runner import Engine
+
+
+AnyPath = str | PathLike[str]
+
+
+class ProjectBase:
+    def __init__(self, store: Store, workers: Workers) -> None:
+        self._store = store
+        self._workers = workers
+        self._started: Engine | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._workers.close()
+        self._store.database.close()
+
+    @property
+    def _engine(self) -> "Engine":
+        from tagfix.engine.runner import Engine
+
+        with self._store.lock:
+            self._started = self._started or Engine(self._store, self._workers)
+        return self._started
+
+    @property
+    def source(self) -> Path:
+        """The tag file, or the folder where each image has its own."""
+        return self._store.source.path
+
+    @property
+    def format(self) -> str:
+        return self._store.source.format
+
+    @property
+    def options(self) -> ReadOptions:
+        return self._store.source.options
+
+    @property
+    def root(self) -> Path:
+        """The folder that the images' paths are relative to."""
+        return self._store.root
+
+    @property
+    def folder(self) -> Path:
+        """The project folder."""
+        return self._store.database.folder
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What could not be read, and the images that the last run could not use."""
+        return [*self._store.state.catalog.problems, *self._store.unusable]
+
+    def refresh(self, *, quick: bool = False, progress: Progress | None = None) -> bool:
+        """Pick up images that were added, removed, moved or retagged, and say whether there were any.
+
+        `quick` reads nothing if the images have the same names, and the other files the same sizes and times.
+        """
+        before, progress = self._store.state.catalog, progress or Progress()
+        if not (quick and self._store.looks_unchanged(progress)):
+            self._store.refresh(progress)
+            if self._started:
+                self._started.features.forget()
+        return self._store.state.catalog is not before

@@ -1,0 +1,54 @@
+"""The calls that record verdicts, and write them to the files."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from tagfix.api.base import AnyPath, ProjectBase
+from tagfix.export import exporter
+from tagfix.export.exporter import ExportPlan, Restored
+from tagfix.progress import Progress
+from tagfix.review.history import History
+from tagfix.review.verdict_files import read_verdicts
+from tagfix.review.verdicts import Review, Verdict, record
+
+
+class Recording(ProjectBase):
+    @cached_property
+    def history(self) -> History:
+        return History(self._store)
+
+    def review(self, verdicts: Iterable[Verdict]) -> Review:
+        """Record all the verdicts as one step, or none. A yes may bring in a new tag."""
+        return record(self._store, list(verdicts))
+
+    def review_files(self, *paths: AnyPath, encoding: str | None = None) -> Review:
+        """Record the verdicts in these tables, all or none, in the order of their times."""
+        verdicts, origins = read_verdicts(self._store.state, [Path(path) for path in paths], encoding)
+        label = f"{len(verdicts):,} verdicts from {', '.join(Path(path).name for path in paths)}"
+        return record(self._store, verdicts, origins, label)
+
+    def export(
+        self,
+        out: AnyPath | None = None,
+        *,
+        in_place: bool = False,
+        format: str | None = None,
+        accept_above: float | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> ExportPlan:
+        """Write the tags with the verdicts applied, to a new file or folder or in place.
+
+        `accept_above` also applies the suggestions at that probability or more; in place, they are
+        recorded as bulk verdicts. With `dry_run` nothing is written until the plan's `write` is called.
+        """
+        target = exporter.target(None if out is None else Path(out), in_place, format)
+        plan = ExportPlan(self._store, target, format, accept_above, progress or Progress())
+        if not dry_run:
+            plan.write(progress)
+        return plan
+
+    def restore(self, *, progress: Progress | None = None) -> Restored:
+        """Undo the last in-place export, byte for byte, and the bulk verdicts that it recorded."""
+        return exporter.restore(self._store, progress or Progress())
