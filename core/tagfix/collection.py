@@ -23,6 +23,8 @@ class ReadOptions:
     separator: str | None = None
     """What parts the tags within a cell or a sidecar."""
     sidecar_extension: str | None = None
+    layout: str | None = None
+    """Where text sidecars have tags and where a caption: tags, text, tags-text, text-tags, amid or lines."""
 
 
 @dataclass(frozen=True)
@@ -71,3 +73,7 @@ class Collection:
     """Images whose tag file could not be read. Their tags are unknown, which is not the same as none."""
     digests: Mapping[Path, str] = field(default_factory=dict)
     """The SHA-256 of each tag file as it was read, so that an export notices a later change."""
+    splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The images of each split of a data set. Empty unless several splits are opened together."""
+    spelled: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The tags as the file has them, for each image that has stray spaces in one."""

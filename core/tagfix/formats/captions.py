@@ -38,14 +38,14 @@ def tokens_of(content: str, separator: str) -> list[Token]:
             pieces = _join_sentences([part for piece in pieces for part in _split_after_sentence(piece)])
         offset = line.start()
         tokens += (
-            [Token(start + offset, end + offset, tag) for start, end, tag in pieces] if offset else pieces
+            [Token(start + offset, end + offset, tag) for start, end, tag, _ in pieces] if offset else pieces
         )
     return tokens
 
 
 def _split_after_sentence(piece: Token) -> list[Token]:
     """In "A dog runs. dog, beach", the first tag follows the sentence without a comma."""
-    start, end, tag = piece
+    start, end, tag, _ = piece
     ends = [found for found in _SENTENCE_END.finditer(tag or "") if found.end() < end - start]
     if not tag or not ends or not is_prose(head := tag[: ends[-1].start()]):
         return [piece]

@@ -22,7 +22,7 @@ _SYSTEM_NAMES = frozenset(
 )
 _COMPANION_SUFFIXES = frozenset(
     {".txt", ".caption", ".tags", ".xmp", ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".xml", ".yaml", ".yml"}
-    | {".names", ".labels", ".cache", ".npz", ".md"}
+    | {".names", ".labels", ".cache", ".npz", ".md", ".parquet", ".toml"}
 )
 
 

@@ -82,7 +82,7 @@ class _Folder:
     def parse(self, path: Path, data: bytes) -> Item:
         text = decode(path, data, self.encoding)
         tokens = self._tokens(text)
-        sentences = (text.content[start:end] for start, end, tag in tokens if tag is None)
+        sentences = (text.content[start:end] for start, end, tag, _ in tokens if tag is None)
         return Item("", tuple(token.tag for token in tokens if token.tag), " ".join(sentences))
 
     def edited(self, item: Item, path: Path, old: bytes | None, edit: Edit) -> bytes:

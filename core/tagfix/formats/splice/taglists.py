@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
 from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from tagfix.formats.edits import Edit
 
 WHOLE = "none"
 """The separator of a cell that holds one tag."""
+COMMAS = ",\uff0c\u3001\uff64\u060c"
+"""ASCII, full-width, ideographic and Arabic. A separator of several of these means any one of them."""
+SEMICOLONS = ";\uff1b\u061b"
 _SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "bar": "|", "space": " ", "tab": "\t", "newline": "\n"}
 _SEPARATOR_NAMES |= {"\\t": "\t", "\\n": "\n"}
 
@@ -19,6 +22,16 @@ class Token(NamedTuple):
     end: int
     tag: str | None
     """`None` for a member of the list that is no tag, and always stays."""
+    wrapping: tuple[str, str] = ("", "")
+    """What stands before and after the tag within the token, such as the brackets of a weight."""
+
+
+class _Member(NamedTuple):
+    gap: str
+    """What parts it from the member before."""
+    written: str | None
+    """`None` for a member that is removed."""
+    tag: str | None
 
 
 def outcome(tags: Sequence[str | None], edit: Edit) -> tuple[dict[int, str | None], list[str]]:
@@ -34,6 +47,14 @@ def outcome(tags: Sequence[str | None], edit: Edit) -> tuple[dict[int, str | Non
     return fates, [tag for tag in dict.fromkeys(edit.add) if tag not in present]
 
 
+def sorted_places(tags: Sequence[str | None], edit: Edit) -> list[int]:
+    """For each place of an edited list, the index of the member that belongs there. Only tags move."""
+    rank = {tag: place for place, tag in enumerate(dict.fromkeys((*edit.pinned, *edit.order)))}
+    tagged = [index for index, tag in enumerate(tags) if tag is not None]
+    moved = iter(sorted(tagged, key=lambda index: rank.get(tags[index] or "", len(rank))))
+    return [index if tag is None else next(moved) for index, tag in enumerate(tags)]
+
+
 def edit_tokens(
     content: str,
     tokens: Sequence[Token],
@@ -44,27 +65,60 @@ def edit_tokens(
 ) -> str:
     """What replaces the text from the first token to the last. New tags go last, or after token `after`."""
     fates, added = outcome([token.tag for token in tokens], edit)
-    written: list[str | None] = [content[token.start : token.end] for token in tokens]
-    for index, new in fates.items():
-        written[index] = new and spell(new)
-    gaps = ["", *(content[left.end : right.start] for left, right in pairwise(tokens))]
-    members = list(zip(gaps, written, strict=False))
+    members = []
+    for index, token in enumerate(tokens):
+        before = content[tokens[index - 1].end : token.start] if index else ""
+        if index not in fates:
+            members.append(_Member(before, content[token.start : token.end], token.tag))
+        else:
+            new = fates[index]
+            members.append(_Member(before, new and spell(new).join(token.wrapping), new))
     position = len(members) if after is None else after + 1
-    members[position:position] = [(gap, spell(tag)) for tag in added]
+    members[position:position] = [_Member(gap, spell(tag), tag) for tag in added]
+    if edit.order or edit.pinned:
+        members = _reordered(members, edit, gap)
 
     parts: list[str] = []
     passed: list[str] = []
-    for before, member in members:
-        passed.append(before)
-        if member is not None:
-            parts += [max(passed, key=_is_break) if parts else "", member]
+    for member in members:
+        passed.append(member.gap)
+        if member.written is not None:
+            parts += [(max(passed, key=_strength) or gap) if parts else "", member.written]
             passed = []
     return "".join(parts)
 
 
-def _is_break(gap: str) -> bool:
-    """A line end, or kohya's mark after the positional tags, outlasts the tags around it."""
-    return "\n" in gap or "\r" in gap or "|||" in gap
+def _reordered(members: list[_Member], edit: Edit, gap: str) -> list[_Member]:
+    """Moves as few tags as it can, so that the others stay on their line and on their side of a `|||`."""
+    places = sorted_places([member.tag for member in members], edit)
+    now = [index for index, member in enumerate(members) if member.tag is not None]
+    wanted = [places[index] for index in now]
+    # Matching from the end makes the tag that goes forward the one that moves.
+    blocks = SequenceMatcher(None, wanted[::-1], now[::-1], autojunk=False).get_matching_blocks()
+    staying = {now[-1 - start - step] for _, start, size in blocks for step in range(size)}
+    followers: dict[int, list[_Member]] = {}
+    anchor = -1
+    for index in wanted:
+        if index in staying:
+            anchor = index
+        else:
+            followers.setdefault(anchor, []).append(members[index]._replace(gap=gap))
+    result = []
+    for index, member in enumerate(members):
+        if index in now[:1] and -1 in followers:
+            first, *others = followers[-1]
+            result += [first._replace(gap=member.gap), *others]
+            member = member._replace(gap=gap)
+        stays = member.tag is None or index in staying
+        result += [member if stays else member._replace(written=None), *followers.get(index, ())]
+    return result
+
+
+def _strength(gap: str) -> int:
+    """Of the gaps around a removed tag, the one that parts the most stays. kohya's `;;;` parts the least."""
+    if "\n" in gap or "\r" in gap or "|||" in gap:
+        return 2
+    return 0 if not gap or ";;;" in gap else 1
 
 
 def usual_gap(content: str, tokens: Sequence[Token], default: str) -> str:
@@ -76,10 +130,17 @@ def separator_named(name: str) -> str:
     return _SEPARATOR_NAMES.get(name.lower(), name.strip() or name)
 
 
+def marks_of(separator: str) -> list[str]:
+    """The marks that part tags under a separator. The first is the one to write."""
+    marks = set(separator)
+    several = len(marks) == len(separator) and (marks <= set(COMMAS) or marks <= set(SEMICOLONS))
+    return list(separator) if several else [separator]
+
+
 @cache
 def _boundary(separator: str) -> re.Pattern[str]:
-    mark = {WHOLE: "(?!)", " ": r"\s"}.get(separator, rf"{re.escape(separator)}|[\r\n]")
-    return re.compile(rf"(?:{mark})")
+    marks = "|".join([*map(re.escape, marks_of(separator)), r"[\r\n]"])
+    return re.compile({WHOLE: "(?!)", " ": r"\s"}.get(separator, marks))
 
 
 def split_tokens(content: str, separator: str) -> list[Token]:
