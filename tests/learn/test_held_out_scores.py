@@ -4,9 +4,9 @@ from scipy import sparse
 
 from learn.synthetic import make_world
 from tagfix.learn.contract import Labels
-from tagfix.learn.mitl.clues import Clue
+from tagfix.learn.mitl.labels import Tagging
 from tagfix.learn.mitl.prepared import Prepared
-from tagfix.learn.mitl.tagging import Tagging
+from tagfix.learn.mitl.scores.kinds import ScoreId
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
@@ -29,6 +29,6 @@ def test_an_image_s_own_answer_does_not_move_its_scores(view, row):
         )
         scores.append(content.score(slice(0, 120)).scores)
     for kind in ("sharp", "smooth"):
-        moved = np.abs(scores[1][Clue(view, kind)] - scores[0][Clue(view, kind)])[:, 0]
+        moved = np.abs(scores[1][ScoreId(view, kind)] - scores[0][ScoreId(view, kind)])[:, 0]
         assert moved[row] < 1e-4
         assert np.nanmax(moved) > 0.02

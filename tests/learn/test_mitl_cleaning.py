@@ -8,7 +8,9 @@ from scipy import sparse
 
 from learn.synthetic import World, dense, errors_left, learn, make_world, presence
 from tagfix.learn.contract import KEPT_ERROR, NameEvidence, View
-from tagfix.learn.mitl import ridge, scoring, spaces
+from tagfix.learn.features import projection
+from tagfix.learn.mitl.scores import content, ridge
+from tagfix.learn.numerics import unit_rows
 
 
 def test_most_errors_are_found_with_honest_chances():
@@ -97,7 +99,7 @@ def test_an_image_without_the_first_view_is_judged_by_the_others():
 def test_names_find_what_the_features_cannot():
     world = make_world(blur=1000)
     likeness = world.truth + 0.2 * np.random.default_rng(4).normal(size=world.truth.shape)
-    outcome = learn(world, names=NameEvidence(spaces.unit_rows(likeness), np.eye(5)))
+    outcome = learn(world, names=NameEvidence(unit_rows(likeness), np.eye(5)))
     assert outcome.views[-1] == "name"
     assert errors_left(outcome, world) < 0.5
 
@@ -141,9 +143,9 @@ def test_tiny_collections_and_useless_views_change_nothing(seed):
 def test_the_ways_of_a_large_collection_give_the_same_suggestions(monkeypatch):
     world = make_world(images=1100, text=True)
     small = presence(learn(world), world)
-    monkeypatch.setattr(spaces, "KEPT_BYTES", 0)
-    monkeypatch.setattr(scoring, "KEPT_PAIRS", 0)
-    monkeypatch.setattr(scoring, "BLOCK_PAIRS", 1)
+    monkeypatch.setattr(projection, "KEPT_BYTES", 0)
+    monkeypatch.setattr(content, "KEPT_PAIRS", 0)
+    monkeypatch.setattr(content, "BLOCK_PAIRS", 1)
     assert presence(learn(world), world) == pytest.approx(small, abs=0.03)
     monkeypatch.setattr(ridge, "EXACT_LEVERAGE_IMAGES", 0)
     assert np.abs(presence(learn(world), world) - small).mean() < 0.002
@@ -154,12 +156,12 @@ def test_the_index_finds_nearly_the_exact_neighbours():
     script = """
 import numpy as np
 from learn.synthetic import make_world
-from tagfix.learn.mitl import neighbours, spaces
+from tagfix.learn.features import neighbours, projection
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
 work = Workers(2), Progress()
-view = spaces.encode(make_world(images=3000).views["image"], 0, False, *work)
+view = projection.encode(make_world(images=3000).views["image"], 0, False, *work)
 exact = neighbours.find_voters(view, 0, *work)
 neighbours.EXACT_IMAGES = 0
 first, second = (neighbours.find_voters(view, 0, *work) for _ in range(2))

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit
 
-from tagfix.learn.calibration import fit_logistic, softplus
 from tagfix.learn.colabeling.feasible import OPEN
+from tagfix.learn.numerics import fit_logistic, softplus
 
 USUAL_SLOPE = 4.0
 """A score aims at ±1, so slopes differ little between tags and collections."""

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from tagfix.learn.colabeling.problem import Matrix
 from tagfix.learn.contract import View
+from tagfix.learn.numerics import principal_axes, unit_rows
 
 COMPONENTS = 128
 SAMPLE = 4000
@@ -28,13 +29,12 @@ def fit_components(view: View, rows: np.ndarray, random: np.random.Generator) ->
         return Components(np.zeros(0, np.float32), np.zeros((0, 0), np.float32))
     sample = view.features[sample_rows(rows[view.present[rows]], SAMPLE, random)].astype(np.float32)
     centre = sample.mean(axis=0)
-    sample = _unit(sample - centre)
+    sample = unit_rows(sample - centre)
     axes = random.standard_normal((sample.shape[1], min(*sample.shape, COMPONENTS + 32)), np.float32)
     for _ in range(2):
         axes = np.linalg.qr(sample.T @ (sample @ axes))[0]
-    reduced = sample @ axes
-    variances, turn = np.linalg.eigh(reduced.T @ reduced)
-    return Components(centre, (axes @ turn * np.maximum(variances, 0) ** EMPHASIS)[:, -COMPONENTS:])
+    variances, axes = principal_axes(sample, axes)
+    return Components(centre, (axes * variances**EMPHASIS)[:, COMPONENTS - 1 :: -1])
 
 
 def reduce(view: View, components: Components, rows: np.ndarray | None = None) -> Matrix:
@@ -46,14 +46,9 @@ def reduce(view: View, components: Components, rows: np.ndarray | None = None) -
     for start in range(0, len(rows), BLOCK):
         block = rows[start : start + BLOCK]
         centred = view.features[block].astype(np.float32) - components.centre
-        reduced[start : start + BLOCK] = _unit(centred @ components.axes) * view.present[block, None]
+        reduced[start : start + BLOCK] = unit_rows(centred @ components.axes) * view.present[block, None]
     return reduced
 
 
 def sample_rows(rows: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:
     return rows if len(rows) <= most else np.sort(random.choice(rows, most, replace=False))
-
-
-def _unit(rows: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return rows / np.where(lengths > 0, lengths, 1)

@@ -8,7 +8,6 @@ from scipy import sparse
 from scipy.special import expit
 
 from tagfix.errors import TagfixError
-from tagfix.learn.calibration import softplus
 from tagfix.learn.colabeling.chances import USUAL_SLOPE
 from tagfix.learn.colabeling.components import Components, fit_components, reduce
 from tagfix.learn.colabeling.problem import linear_scores
@@ -17,6 +16,7 @@ from tagfix.learn.colabeling.rounds import Recipe
 from tagfix.learn.colabeling.tag import Shared, Trained, own_slope, train_tag, were_picked
 from tagfix.learn.colabeling.weighting import rescale_weights, weigh_views
 from tagfix.learn.contract import Labels, Model, NameEvidence, Outcome, Prediction, View
+from tagfix.learn.numerics import softplus
 from tagfix.learn.outcomes import in_mode, splice
 from tagfix.progress import Progress
 from tagfix.settings import Settings

@@ -2,12 +2,18 @@
 
 import numpy as np
 
-from tagfix.learn.calibration import logit, posterior, sigmoid
-from tagfix.learn.mitl.tagging import Block, Tagging
+from tagfix.learn.mitl.labels import Block, Tagging
+from tagfix.learn.mitl.noise.likelihood import posterior
+from tagfix.learn.numerics import logit, sigmoid
 
 
 def one_class(
-    truth: np.ndarray, care: np.ndarray, slip: np.ndarray, clarity: float, labels: Block, tagging: Tagging
+    truth: np.ndarray,
+    keep_rate: np.ndarray,
+    false_rate: np.ndarray,
+    clarity: float,
+    labels: Block,
+    tagging: Tagging,
 ) -> np.ndarray:
     """P for a block of the classes, from the logits of s, k and f.
 
@@ -17,10 +23,10 @@ def one_class(
     chances, rates = sigmoid(truth), tagging.rates[tagging.classes]
     sharpened = chances ** (1 + clarity**6)
     chances = np.minimum(_total(chances), 1) * sharpened / np.maximum(_total(sharpened), 1e-12)
-    kept = sigmoid(care) @ rates / rates.sum()
+    kept = sigmoid(keep_rate) @ rates / rates.sum()
     misfiled = np.clip(1 - kept / np.mean(tagging.counts > 0), 0, 0.5)[:, None]
-    slip = np.maximum(slip, logit(misfiled * rates / (1 - rates)))
-    presence = posterior(logit(chances), care, slip, labels.given)
+    false_rate = np.maximum(false_rate, logit(misfiled * rates / (1 - rates)))
+    presence = posterior(logit(chances), keep_rate, false_rate, labels.given)
 
     undecided = labels.answers == 0
     rivals = undecided & ~labels.given

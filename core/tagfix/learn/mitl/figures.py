@@ -3,7 +3,7 @@
 import numpy as np
 
 from tagfix.learn.contract import WEIGHT_BINS, Model, Pairs, TagFigures
-from tagfix.learn.mitl.tagging import Tagging
+from tagfix.learn.mitl.labels import Tagging
 
 
 def overruled(tagging: Tagging, columns: np.ndarray, views: int) -> Pairs:

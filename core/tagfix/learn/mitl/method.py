@@ -7,10 +7,10 @@ from scipy import sparse
 
 from tagfix.learn.contract import Labels, Model, NameEvidence, Outcome, Prediction, View
 from tagfix.learn.mitl import figures, prediction
-from tagfix.learn.mitl.clues import NAME, TAGS, VOTE
-from tagfix.learn.mitl.learning import Knowledge, learn
+from tagfix.learn.mitl.labels import Tagging
+from tagfix.learn.mitl.pipeline import SharedFit, learn
 from tagfix.learn.mitl.prepared import Prepared
-from tagfix.learn.mitl.tagging import Tagging
+from tagfix.learn.mitl.scores.kinds import NAME, TAGS, VOTE
 from tagfix.learn.outcomes import join, splice, take
 from tagfix.progress import Progress
 from tagfix.settings import Settings
@@ -19,10 +19,10 @@ from tagfix.workers import Workers
 
 class Mitl:
     def __init__(self, views: Mapping[str, View], settings: Settings, without: Collection[str] = ()) -> None:
-        """`without` leaves out kinds of clue, `kernel`, `context` or `care`, to measure what each adds."""
+        """`without` leaves out kinds of score, `kernel`, `context` or `care`, to measure what each adds."""
         self._views, self._settings, self._without = views, settings, without
         self._prepared: Prepared | None = None
-        self._knowledge: Knowledge | None = None
+        self._shared_fit: SharedFit | None = None
 
     def iterate(
         self,
@@ -40,24 +40,24 @@ class Mitl:
         views = self._view_names(self._prepared, tagging, labels.names)
         partial = only is not None and previous is not None and previous.views == views
         wanted = np.isin(np.arange(tags), only) if partial and only is not None else np.ones(tags, bool)
-        knowledge, columns = self._knowledge, np.flatnonzero(tagging.learnable & wanted)
-        if not partial or knowledge is None or not knowledge.holds_for(tagging, views):
-            knowledge = Knowledge.none(self._prepared, tagging, views)
+        shared_fit, columns = self._shared_fit, np.flatnonzero(tagging.learnable & wanted)
+        if not partial or shared_fit is None or not shared_fit.holds_for(tagging, views):
+            shared_fit = SharedFit.none(self._prepared, tagging, views)
             columns = np.flatnonzero(tagging.learnable)
 
         earlier = None if previous is None else previous.pairs
         parts = [figures.overruled(tagging, np.flatnonzero(~tagging.learnable), len(views))]
         if len(columns):
-            found, knowledge = learn(
-                self._prepared, knowledge, tagging, columns, labels.names, earlier, workers, progress
+            found, shared_fit = learn(
+                self._prepared, shared_fit, tagging, columns, labels.names, earlier, workers, progress
             )
             parts.append(found)
-        self._knowledge = knowledge = knowledge.of_learnable(tagging)
+        self._shared_fit = shared_fit = shared_fit.of_learnable(tagging)
         pairs = join(parts)
         pairs = take(pairs, wanted[pairs.columns])
-        of_tags = take(figures.describe(pairs, earlier, tagging, knowledge.model, len(views)), wanted)
+        of_tags = take(figures.describe(pairs, earlier, tagging, shared_fit.model, len(views)), wanted)
         spliced = splice(np.flatnonzero(wanted), [pairs], [of_tags], previous if partial else None)
-        return Outcome(previous.step + 1 if previous else 1, views, *spliced, knowledge.model)
+        return Outcome(previous.step + 1 if previous else 1, views, *spliced, shared_fit.model)
 
     @staticmethod
     def predict(

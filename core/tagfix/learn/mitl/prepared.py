@@ -6,12 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import NameEvidence, View
-from tagfix.learn.mitl import ridge
-from tagfix.learn.mitl.clues import Clue
-from tagfix.learn.mitl.neighbours import find_voters
-from tagfix.learn.mitl.scoring import Content
-from tagfix.learn.mitl.spaces import DenseSpace, encode
-from tagfix.learn.mitl.tagging import Tagging
+from tagfix.learn.features.neighbours import find_voters
+from tagfix.learn.features.projection import DenseSpace, encode
+from tagfix.learn.mitl.labels import Tagging
+from tagfix.learn.mitl.scores import ridge
+from tagfix.learn.mitl.scores.content import Content
+from tagfix.learn.mitl.scores.kinds import ScoreId
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
@@ -35,8 +35,8 @@ class Prepared:
         self.voters = None
         if first is not None and isinstance(first.space, DenseSpace) and "vote" not in without:
             self.voters = find_voters(first, settings.seed, workers, progress)
-        # Images are sampled by these lots, so that a tag meets the same ones in every iteration.
-        self.lots = np.random.default_rng(settings.seed).random(images, np.float32)
+        # Images are sampled by these priorities, so that a tag meets the same ones in every iteration.
+        self.priorities = np.random.default_rng(settings.seed).random(images, np.float32)
         self.settings, self.without = settings, without
         self._weights = np.zeros(0)
         self._ridges: dict[str, dict[str, ridge.Ridge]] = {}
@@ -55,13 +55,15 @@ class Prepared:
         for name, view in self.views.items():
             moments = ridge.moments(view, tagging.targets, tagging.weights, workers, progress)
             for kind, regression in self._ridges[name].items():
-                planes[Clue(name, kind)] = regression.planes(moments)
-                leverages[Clue(name, kind)] = regression.leverage
+                planes[ScoreId(name, kind)] = regression.planes(moments)
+                leverages[ScoreId(name, kind)] = regression.leverage
                 if extra.nnz:
-                    gains[Clue(name, kind)] = ridge.emphasise(
-                        regression, planes[Clue(name, kind)], view, tagging.weights, extra
+                    gains[ScoreId(name, kind)] = ridge.emphasise(
+                        regression, planes[ScoreId(name, kind)], view, tagging.weights, extra
                     )
-            peaks.append((moments * planes[Clue(name, "sharp")]).sum(axis=1) / np.maximum(moments[:, 0], 1))
+            peaks.append(
+                (moments * planes[ScoreId(name, "sharp")]).sum(axis=1) / np.maximum(moments[:, 0], 1)
+            )
         content = Content(self.views, tagging, planes, leverages, gains, self.voters, names)
         return content, np.maximum(peaks[0] if peaks else 0, tagging.rates)
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import rankdata
 
 from tagfix.learn.contract import KEPT_ERROR, WEIGHT_BINS, Pairs, TagFigures, Verdicts, View
+from tagfix.learn.numerics import roc_auc
 from tagfix.learn.outcomes import in_mode
 from tagfix.learn.paper.step import Classifier, Rules, learn_step
 from tagfix.learn.paper.views import other_tags
@@ -73,8 +73,8 @@ def learn_tag(shared: Shared, task: Task) -> Result:
         scores = classifier.scores(a, b)
         presence = classifier.presence(scores)[:, :2]
         weights = pinned(rules.reweigh(presence, last, tagged))
-        unseen = np.delete(scores, training, axis=0), np.delete(tagged, training)
-        quality = [_roc_auc(unseen[0][:, view], unseen[1]) for view in range(2)]
+        unseen, truth = np.delete(scores, training, axis=0), np.delete(tagged, training)
+        quality = [roc_auc(view[~np.isnan(view)], truth[~np.isnan(view)]) for view in unseen.T]
         history = [*history[-1:], classifier]
 
     shown = in_mode((1 + weights) / 2, given, shared.mode)
@@ -112,10 +112,3 @@ def draw_sample(
     unweighted = np.setdiff1d(negatives[size : 2 * size if keeps_given else size], judged)
     parts = positives[:size], negatives[:size], unweighted, judged[usable[judged]]
     return np.unique(np.concatenate(parts)), unweighted
-
-
-def _roc_auc(scores: np.ndarray, tagged: np.ndarray) -> float:
-    scored = ~np.isnan(scores)
-    ranks = rankdata(scores[scored])[tagged[scored]]
-    pairs = len(ranks) * (scored.sum() - len(ranks))
-    return (ranks.sum() - len(ranks) * (len(ranks) + 1) / 2) / pairs if pairs else np.nan

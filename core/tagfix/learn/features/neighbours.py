@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tagfix.learn.mitl.spaces import Encoded, blocks, unit_rows
+from tagfix.learn.features.projection import Encoded
+from tagfix.learn.numerics import blocks, unit_rows
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 

@@ -1,4 +1,4 @@
-"""MSS-2K for each tag, on MITL's weights, with the thirds rotated so that every image is held out once."""
+"""MSS-2K for each tag, on MITL's weights, in three folds, so that every image is held out once."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import Pairs
-from tagfix.learn.mitl.clues import TAGS, Clue
-from tagfix.learn.mitl.ridge import along
-from tagfix.learn.mitl.scoring import Scored, Source, only_where
-from tagfix.learn.mitl.spaces import LINEAR_SHARE, DenseSpace, Encoded, Features, WordSpace
-from tagfix.learn.mitl.tagging import Tagging
+from tagfix.learn.features.projection import LINEAR_SHARE, DenseSpace, Encoded, Features, WordSpace
+from tagfix.learn.mitl.labels import Tagging
+from tagfix.learn.mitl.scores.content import Scored, Source, only_where
+from tagfix.learn.mitl.scores.kinds import TAGS, ScoreId
+from tagfix.learn.mitl.scores.ridge import along
 from tagfix.learn.mss2k.descent import solve
 from tagfix.learn.mss2k.neighbours import nearest_by_tags
 from tagfix.learn.mss2k.problem import Problem, couple
@@ -19,7 +19,7 @@ from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
 
-THIRDS = 3
+FOLDS = 3
 DIMENSIONS = 128
 MOST_POSITIVES = 800
 LEAST_NEGATIVES = 400
@@ -33,13 +33,13 @@ COUPLING = 0.1
 class Training:
     views: dict[str, Encoded]
     """a, then b."""
-    company: np.ndarray
+    frequent: np.ndarray
     """The columns of the tags that count as an image's other tags."""
     others: sparse.csr_array
     attention: np.ndarray
     queue: np.ndarray
     """The images in the order in which they are taken into a sample."""
-    thirds: np.ndarray
+    folds: np.ndarray
     settings: Settings
 
     @classmethod
@@ -47,21 +47,21 @@ class Training:
         cls,
         views: Mapping[str, Encoded],
         tagging: Tagging,
-        company: np.ndarray,
-        lots: np.ndarray,
+        frequent: np.ndarray,
+        priorities: np.ndarray,
         settings: Settings,
     ) -> "Training":
         """View a is the first. View b is the text, or else the next view, or else the other tags."""
         first, *rest = views
-        company = company[:0] if tagging.classes.any() else company
-        others = tagging.targets[:, company]
+        frequent = frequent[:0] if tagging.classes.any() else frequent
+        others = tagging.targets[:, frequent]
         pair = {name: views[name] for name in [first, *sorted(rest, key=lambda n: _is_dense(views[n]))[:1]]}
         if not rest:
-            pair[TAGS] = Encoded(WordSpace(np.arange(len(company))), np.diff(others.indptr) > 0, others)
-        queue = np.argsort(lots, kind="stable")
-        thirds = np.empty(len(queue), np.int8)
-        thirds[queue] = np.arange(len(queue)) % THIRDS
-        return cls(pair, company, others, tagging.weights, queue, thirds, settings)
+            pair[TAGS] = Encoded(WordSpace(np.arange(len(frequent))), np.diff(others.indptr) > 0, others)
+        queue = np.argsort(priorities, kind="stable")
+        folds = np.empty(len(queue), np.int8)
+        folds[queue] = np.arange(len(queue)) % FOLDS
+        return cls(pair, frequent, others, tagging.weights, queue, folds, settings)
 
 
 @dataclass(frozen=True)
@@ -70,28 +70,28 @@ class Classified:
 
     source: Source
     training: Training
-    planes: dict[Clue, np.ndarray]
-    """Thirds × tags × lifted features."""
+    planes: dict[ScoreId, np.ndarray]
+    """Folds × tags × lifted features."""
 
     @property
     def tagging(self) -> Tagging:
         return self.source.tagging
 
     def score(self, rows: slice) -> Scored:
-        scored, thirds = self.source.score(rows), self.training.thirds[rows]
+        scored, folds = self.source.score(rows), self.training.folds[rows]
         scores = dict(scored.scores)
-        for clue, planes in self.planes.items():
-            view = self.training.views[clue.view]
+        for score_id, planes in self.planes.items():
+            view = self.training.views[score_id.view]
             features, margins = (
                 view.linear(rows, planes.shape[2]),
                 np.empty(scored.labels.given.shape, np.float32),
             )
-            for third in range(THIRDS):
-                margins[thirds == third] = along(features[thirds == third], planes[third])
-            if clue.view == TAGS:
-                scores[clue] = np.where(scored.labels.others > 0, margins, np.nan)
+            for fold in range(FOLDS):
+                margins[folds == fold] = along(features[folds == fold], planes[fold])
+            if score_id.view == TAGS:
+                scores[score_id] = np.where(scored.labels.others > 0, margins, np.nan)
             else:
-                scores[clue] = only_where(view.present[rows], margins)
+                scores[score_id] = only_where(view.present[rows], margins)
         return scored._replace(scores=scores)
 
 
@@ -127,9 +127,9 @@ def classify(
     )
     results = progress.track("Training the classifiers", workers.map(_train, training, tasks), len(columns))
     sides = (np.stack(side, axis=1) for side in zip(*results, strict=True))
-    planes = {Clue(name, "margin"): side for name, side in zip(training.views, sides, strict=True)}
-    if len(training.company) < 2:
-        planes.pop(Clue(TAGS, "margin"), None)
+    planes = {ScoreId(name, "margin"): side for name, side in zip(training.views, sides, strict=True)}
+    if len(training.frequent) < 2:
+        planes.pop(ScoreId(TAGS, "margin"), None)
     return Classified(source, training, planes)
 
 
@@ -145,25 +145,25 @@ def _entries(matrix: sparse.csc_array, column: int) -> tuple[np.ndarray, np.ndar
 def _train(training: Training, task: _Task) -> list[np.ndarray]:
     rows, weights = _sample(training, task)
     settings, others = training.settings, training.others[rows]
-    others.data[training.company[others.indices] == task.column] = 0
+    others.data[training.frequent[others.indices] == task.column] = 0
     others.eliminate_zeros()
     (a, has_a), (b, has_b) = (
         (others, np.diff(others.indptr) > 0) if name == TAGS else (_features(view, rows), view.present[rows])
         for name, view in training.views.items()
     )
-    planes = [np.zeros((THIRDS, 1 + side.shape[1]), np.float32) for side in (a, b)]
+    planes = [np.zeros((FOLDS, 1 + side.shape[1]), np.float32) for side in (a, b)]
     near = nearest_by_tags(others, settings.neighbours or NEIGHBOURS, settings.seed)
     coupling = couple(*near, COUPLING if settings.coupling is None else settings.coupling, COST, COST)
-    for third in range(THIRDS):
+    for fold in range(FOLDS):
         # An image of weight 0 still lends its features to its neighbours, but not its label.
-        seen = weights * (training.thirds[rows] != third)
+        seen = weights * (training.folds[rows] != fold)
         if seen.min() < 0 < seen.max():
             problem = Problem(a, b, np.arange(len(rows)), seen, coupling, COST * has_a, COST * has_b)
             solution = solve(problem, tolerance=0.1, max_sweeps=8, seed=settings.seed)
             for side, plane, view in zip(
                 planes, (solution.a, solution.b), training.views.values(), strict=True
             ):
-                side[third] = np.append(plane.bias, plane.normal / (LINEAR_SHARE if _is_dense(view) else 1))
+                side[fold] = np.append(plane.bias, plane.normal / (LINEAR_SHARE if _is_dense(view) else 1))
     return planes
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import View
+from tagfix.learn.numerics import blocks, principal_axes, unit_rows
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
@@ -21,17 +22,8 @@ SHARED_WORD_COLUMNS = 384
 """Of the word columns, so many are shared by the rarer words of a larger vocabulary."""
 KEPT_BYTES = 200e6
 """Lifted features beyond this size are computed again for each use."""
-BLOCK_IMAGES = 1024
 
 Features: TypeAlias = np.ndarray | sparse.csr_array
-
-
-def blocks(count: int, size: int = BLOCK_IMAGES) -> list[slice]:
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
-
-
-def unit_rows(rows: np.ndarray) -> np.ndarray:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
 
 
 @dataclass(frozen=True)
@@ -51,12 +43,11 @@ class DenseSpace:
         # Full standardising would blow up the noise in features that hardly vary.
         scale = (1 / (spread + (0.3 * spread.mean() or 1))).astype(np.float32)
         standard = unit_rows((rows - centre) * scale)
+        span = None
         if standard.shape[1] > 4 * DIMENSIONS:
             probe = random.standard_normal((len(standard), 2 * DIMENSIONS), np.float32)
             span = np.linalg.qr(standard.T @ (standard @ (standard.T @ probe)))[0]
-            axes = span @ _principal_axes(standard @ span)
-        else:
-            axes = _principal_axes(standard)
+        axes = principal_axes(standard, span)[1][:, :DIMENSIONS]
         landmarks = unit_rows(
             random.permutation(standard)[: LANDMARKS * kernel] @ axes[:, :KERNEL_DIMENSIONS]
         )
@@ -170,7 +161,3 @@ def _encode_block(
 
 def _with_constant(*parts: np.ndarray) -> np.ndarray:
     return np.hstack([np.ones((len(parts[0]), 1), np.float32), *parts])
-
-
-def _principal_axes(rows: np.ndarray) -> np.ndarray:
-    return np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :DIMENSIONS]

@@ -1,8 +1,8 @@
 """Chances of the truth, learned from tags that are partly missing and partly wrong.
 
 A tag is true with the chance s = sigmoid(truth · evidence). A true tag is given with the chance
-k = sigmoid(care · circumstances), and a false one with the chance f = sigmoid(slip). A tag's parameters
-are these three vectors end to end. They have a normal prior, which is itself fitted to all the tags.
+k = sigmoid(keep_rate · circumstances), and a false one with the chance f = sigmoid(false_rate).
+A tag's parameters are these three vectors end to end. Their normal prior is itself fitted to all the tags.
 """
 
 from collections.abc import Sequence
@@ -11,22 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tagfix.learn.numerics import SETTLED_GAIN, sigmoid, softplus
 from tagfix.progress import Progress
 
 POOL_STEPS = 20
 TAG_STEPS = 20
 LONGEST_STEP = 2.0
-SETTLED_GAIN = 0.02
-"""Newton's method stops when a step promises less log-likelihood than this."""
 SPREAD_TAGS = 3
 """The assumed spread between tags counts as much as this many tags."""
 VERDICT_LOGIT = 4.0
 """Reviewers slip too, about once in fifty times, and one such verdict must not overturn a fit."""
-LOGISTIC_PENALTY = 0.01
 
 
 @dataclass(frozen=True)
-class Sample:
+class TagSample:
     """Some images for one tag. The last axis is the image, and both matrices begin with a row of ones."""
 
     evidence: np.ndarray
@@ -43,12 +41,12 @@ class Sample:
     """What the prior's mean depends on, beginning with 1."""
 
 
-class Belief(NamedTuple):
+class ParameterPrior(NamedTuple):
     """What is assumed of one parameter before any data."""
 
     trend: Sequence[float]
     """Its mean is this, times a tag's traits."""
-    doubt: Sequence[float]
+    trend_deviation: Sequence[float]
     """The standard deviations of the trend."""
     spread: float
     """The standard deviation between tags."""
@@ -61,41 +59,32 @@ class Prior(NamedTuple):
     bounded: np.ndarray
     """Which parameters are at least zero."""
 
-    def mean(self, sample: Sample) -> np.ndarray:
+    def mean(self, sample: TagSample) -> np.ndarray:
         return self.allowed(sample.traits @ self.trend)
 
     def allowed(self, parameters: np.ndarray) -> np.ndarray:
         return np.where(self.bounded, np.maximum(parameters, 0), parameters)
 
 
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
-
-
-def logit(chance: np.ndarray) -> np.ndarray:
-    chance = np.clip(chance, 1e-6, 1 - 1e-6)
-    return np.log(chance / (1 - chance))
-
-
-def softplus(logits: np.ndarray) -> np.ndarray:
-    return np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-
-
-def posterior(truth: np.ndarray, care: np.ndarray, slip: np.ndarray, given: np.ndarray) -> np.ndarray:
+def posterior(
+    truth: np.ndarray, keep_rate: np.ndarray, false_rate: np.ndarray, given: np.ndarray
+) -> np.ndarray:
     """Bayes' rule on the logits of s, k and f: the chance that the tag is true, given its state."""
     sign = np.where(given, np.float32(-1), np.float32(1))
-    return sigmoid(truth - softplus(sign * care) + softplus(sign * slip))
+    return sigmoid(truth - softplus(sign * keep_rate) + softplus(sign * false_rate))
 
 
 def fit_prior(
-    samples: Sequence[Sample], beliefs: Sequence[Belief], progress: Progress
+    samples: Sequence[TagSample], priors: Sequence[ParameterPrior], progress: Progress
 ) -> tuple[Prior, np.ndarray]:
     """Fit the prior by Laplace's approximation. The tags' parameters come with it, nearly settled."""
-    assumed, doubt = (np.array([getattr(b, part) for b in beliefs], float).T for part in ("trend", "doubt"))
-    assumed_spread = np.diag([belief.spread**2 for belief in beliefs])
-    bounded = np.array([belief.at_least_zero for belief in beliefs])
+    assumed, trend_deviation = (
+        np.array([getattr(b, part) for b in priors], float).T for part in ("trend", "trend_deviation")
+    )
+    assumed_spread = np.diag([prior.spread**2 for prior in priors])
+    bounded = np.array([prior.at_least_zero for prior in priors])
     # The weights of the evidence stand in for each other, so only they may vary together.
-    together = np.eye(len(beliefs))
+    together = np.eye(len(priors))
     together[: len(samples[0].evidence), : len(samples[0].evidence)] = 1
     traits = np.array([sample.traits for sample in samples])
     trend, precision = assumed, np.linalg.inv(assumed_spread)
@@ -109,7 +98,7 @@ def fit_prior(
             spread = offsets.T @ offsets + covariance.sum(0) + SPREAD_TAGS * assumed_spread
             shrink = precision @ covariance
             pull = (shrink @ (slope[..., None] + curvature @ at[..., None]))[..., 0]
-            change = _trend(traits, shrink @ curvature, pull, assumed, doubt, bounded) - trend
+            change = _trend(traits, shrink @ curvature, pull, assumed, trend_deviation, bounded) - trend
             trend = trend + 0.7 * change / max(1, np.abs(traits @ change).mean(0).max())
             precision = np.linalg.inv(together * spread / (len(samples) + SPREAD_TAGS))
         for climb in climbs:
@@ -117,7 +106,7 @@ def fit_prior(
     return Prior(trend, precision, bounded), np.array([climb.at for climb in climbs])
 
 
-def fit_tag(sample: Sample, prior: Prior, start: np.ndarray | None = None) -> np.ndarray:
+def fit_tag(sample: TagSample, prior: Prior, start: np.ndarray | None = None) -> np.ndarray:
     """The most probable parameters of one tag."""
     climb = _Climb(sample, prior.mean(sample) if start is None else start)
     for _ in range(TAG_STEPS):
@@ -126,42 +115,18 @@ def fit_tag(sample: Sample, prior: Prior, start: np.ndarray | None = None) -> np
     return climb.at
 
 
-def fit_logistic(evidence: np.ndarray, chances: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Logistic regression on soft targets. The evidence begins with a row of ones."""
-    evidence, penalty = evidence.astype(float), LOGISTIC_PENALTY * np.eye(len(evidence))
-
-    def loss(point: np.ndarray) -> float:
-        logits = point @ evidence
-        return weight @ (softplus(logits) - chances * logits) + point @ penalty @ point / 2
-
-    # Least squares on the logits starts near the optimum.
-    weighted = evidence * (weight * (0.002 + chances * (1 - chances)))
-    at = np.linalg.solve(weighted @ evidence.T + penalty, weighted @ logit(chances))
-    lowest = loss(at)
-    for _ in range(TAG_STEPS):
-        fitted = sigmoid(at @ evidence)
-        slope = evidence @ (weight * (chances - fitted)) - penalty @ at
-        step = np.linalg.solve((evidence * (weight * fitted * (1 - fitted))) @ evidence.T + penalty, slope)
-        if step @ slope / 2 < SETTLED_GAIN:
-            break
-        while (reached := loss(at + step)) > lowest:
-            step /= 3
-        at, lowest = at + step, reached
-    return at
-
-
 def _trend(
     traits: np.ndarray,
     information: np.ndarray,
     pull: np.ndarray,
     assumed: np.ndarray,
-    doubt: np.ndarray,
+    trend_deviation: np.ndarray,
     bounded: np.ndarray,
 ) -> np.ndarray:
     """Regress the tags' parameters on their traits, each tag counting as much as it knows."""
     products = traits[:, :, None] * traits[:, None, :]
     system = np.tensordot(products, information, (0, 0)).transpose(0, 2, 1, 3).reshape(assumed.size, -1)
-    firmness, centre = doubt**-2, assumed.copy()
+    firmness, centre = trend_deviation**-2, assumed.copy()
     for _ in range(3):
         target = traits.T @ pull + firmness * centre
         trend = np.linalg.solve(system + np.diag(firmness.ravel()), target.ravel()).reshape(assumed.shape)
@@ -173,7 +138,7 @@ def _trend(
 class _Climb:
     """Newton's method for one tag, with shorter steps after one that failed."""
 
-    def __init__(self, sample: Sample, start: np.ndarray) -> None:
+    def __init__(self, sample: TagSample, start: np.ndarray) -> None:
         self.sample, self.at, self.reach = sample, start, 1.0
         self.height, self.slope, self.curvature = _likelihood(sample, start)
 
@@ -204,13 +169,13 @@ class _Climb:
         return True
 
 
-def _likelihood(sample: Sample, parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+def _likelihood(sample: TagSample, parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """The log-likelihood, its gradient, and its curvature with every direction made positive."""
     evidence, circumstances, weight = sample.evidence, sample.circumstances, sample.weight
-    truth, care = slice(len(evidence)), slice(len(evidence), -1)
+    truth, keep_rate = slice(len(evidence)), slice(len(evidence), -1)
     at = parameters.astype(np.float32)
     logits = np.array(
-        [at[truth] @ evidence, at[care] @ circumstances + sample.attention, at[-1] + sample.attention]
+        [at[truth] @ evidence, at[keep_rate] @ circumstances + sample.attention, at[-1] + sample.attention]
     )
     s, k, f = sigmoid(logits)
     log_not = -softplus(logits)
@@ -227,7 +192,7 @@ def _likelihood(sample: Sample, parameters: np.ndarray) -> tuple[float, np.ndarr
     slope[-1] -= tips[-1] @ weight
     curvature = (tips * (as_true * (true - 1))) @ tips.T
     curvature[truth, truth] += (evidence * ((weight + sample.trust) * s * (1 - s))) @ evidence.T
-    curvature[care, care] += (circumstances * (as_true * k * (1 - k))) @ circumstances.T
+    curvature[keep_rate, keep_rate] += (circumstances * (as_true * k * (1 - k))) @ circumstances.T
     curvature[-1, -1] += as_false @ (f * (1 - f))
     sizes, directions = np.linalg.eigh(curvature.astype(float))
     return (

@@ -7,23 +7,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagfix.learn.calibration import logit, sigmoid
-from tagfix.learn.mitl.clues import COMPANY, TAGS, Clue
-from tagfix.learn.mitl.noise import Noise
-from tagfix.learn.mitl.ridge import FREE_CONSTANT, held_out
-from tagfix.learn.mitl.scoring import KEPT_PAIRS, Scored, Source, score_blocks
-from tagfix.learn.mitl.tagging import Tagging
+from tagfix.learn.mitl.labels import Tagging
+from tagfix.learn.mitl.noise.fit import Noise
+from tagfix.learn.mitl.scores.content import KEPT_PAIRS, Scored, Source, score_blocks
+from tagfix.learn.mitl.scores.kinds import OTHER_TAGS, TAGS, ScoreId
+from tagfix.learn.mitl.scores.ridge import FREE_CONSTANT, held_out
+from tagfix.learn.numerics import logit, sigmoid
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
-MOST_COMPANY = 400
+MOST_FREQUENT = 400
 PENALTY = 10.0
-REGRESSIONS = (COMPANY, Clue(TAGS, "surprise"))
+REGRESSIONS = (OTHER_TAGS, ScoreId(TAGS, "surprise"))
 """A tag is regressed on the others' chances P, and its P − s on theirs: what the content did not foresee."""
 
 
 @dataclass(frozen=True)
-class Company:
+class FrequentTags:
     """The commonest tags of all the images."""
 
     columns: np.ndarray
@@ -35,14 +35,14 @@ class Company:
 
 
 @dataclass(frozen=True)
-class Context:
+class OtherTags:
     """A source of the content's scores, with those of the other tags added."""
 
     content: Source
     noise: Noise
-    company: Company
+    frequent: FrequentTags
     own: np.ndarray
-    """Each tag's place among the company's features; 0, the constant's, for one that is not among them."""
+    """Each tag's place among the frequent tags' features; 0, the constant's, for any other tag."""
     planes: np.ndarray
 
     @property
@@ -53,48 +53,50 @@ class Context:
         scored, own, weights = self.content.score(rows), self.own, self.tagging.weights[rows, None]
         labels, scores = scored.labels, dict(scored.scores)
         targets = labels.targets, _clean(scored, self.noise, self.tagging)[1]
-        features = np.asarray(self.company.features[:, rows], np.float32)
-        for place, clue in enumerate(REGRESSIONS):
-            inverse = self.company.inverses[place].astype(np.float32)
+        features = np.asarray(self.frequent.features[:, rows], np.float32)
+        for place, score_id in enumerate(REGRESSIONS):
+            inverse = self.frequent.inverses[place].astype(np.float32)
             reach = features[place] @ inverse
             leverage = np.einsum("ij,ij->i", reach, features[place])[:, None]
             leverage = leverage - (own > 0) * reach[:, own] ** 2 / inverse[own, own]
-            scores[clue] = held_out(features[place] @ self.planes[place], targets[place], leverage * weights)
+            scores[score_id] = held_out(
+                features[place] @ self.planes[place], targets[place], leverage * weights
+            )
         foreseen = features[0] - features[1]
         expected = foreseen.sum(axis=1, keepdims=True) - foreseen[:, own]
-        surplus = (labels.others - self.company.given_share * expected) * labels.attention
+        surplus = (labels.others - self.frequent.given_share * expected) * labels.attention
         # More tags than expected may mean a diligent tagger, or no room for another. Each has its own sign.
         counts = {"expected": expected, "count": surplus, "room": -surplus}
-        return scored._replace(scores=scores | {Clue(TAGS, kind): counts[kind] for kind in counts})
+        return scored._replace(scores=scores | {ScoreId(TAGS, kind): counts[kind] for kind in counts})
 
 
 def commonest(tagging: Tagging) -> np.ndarray:
     columns = np.flatnonzero(tagging.learnable)
-    return np.sort(columns[np.argsort(-tagging.examples[columns], kind="stable")[:MOST_COMPANY]])
+    return np.sort(columns[np.argsort(-tagging.examples[columns], kind="stable")[:MOST_FREQUENT]])
 
 
-def fit_context(
+def fit_other_tags(
     content: Source,
     noise: Noise,
     columns: np.ndarray,
-    company: Company | np.ndarray,
+    frequent: FrequentTags | np.ndarray,
     workers: Workers,
     progress: Progress,
-) -> Context:
-    """`company` is that of an earlier pass over all the tags, or the columns to make it from."""
+) -> OtherTags:
+    """`frequent` is that of an earlier pass over all the tags, or the columns to make it from."""
     stage, tasks = "Comparing the tags", score_blocks(content.tagging)
-    if isinstance(company, Company):
-        parts = workers.map(_moments, (content, noise, company), tasks)
+    if isinstance(frequent, FrequentTags):
+        parts = workers.map(_moments, (content, noise, frequent), tasks)
         moments = sum(progress.track(stage, parts, len(tasks)), np.zeros(()))
     else:
-        company, moments = _gather(content, noise, columns, company, workers, progress)
-    own = np.where(np.isin(columns, company.columns), 1 + np.searchsorted(company.columns, columns), 0)
-    inverses = company.inverses
+        frequent, moments = _gather(content, noise, columns, frequent, workers, progress)
+    own = np.where(np.isin(columns, frequent.columns), 1 + np.searchsorted(frequent.columns, columns), 0)
+    inverses = frequent.inverses
     planes = inverses @ moments
     # This gives the regression that each tag would have had without its own column.
     shares = (own > 0) * planes[:, own, np.arange(len(own))] / inverses[:, own, own]
     planes -= inverses[:, :, own] * shares[:, None]
-    return Context(content, noise, company, own, planes.astype(np.float32))
+    return OtherTags(content, noise, frequent, own, planes.astype(np.float32))
 
 
 def _gather(
@@ -104,7 +106,7 @@ def _gather(
     members: np.ndarray,
     workers: Workers,
     progress: Progress,
-) -> tuple[Company, np.ndarray]:
+) -> tuple[FrequentTags, np.ndarray]:
     counts, tasks = content.tagging.counts, score_blocks(content.tagging)
     precision = np.float32 if len(counts) * len(members) <= KEPT_PAIRS else np.float16
     features = np.empty((len(REGRESSIONS), len(counts), 1 + len(members)), precision)
@@ -115,7 +117,7 @@ def _gather(
         features[:, rows], grams, moments = block, grams + gram, moments + part
     penalty = PENALTY * np.diag(np.append(FREE_CONSTANT, np.ones(len(members))))
     given_share = counts.sum() / max((grams[0] - grams[1])[0, 1:].sum(), 1)
-    return Company(members, features, np.linalg.inv(grams + penalty), float(given_share)), moments
+    return FrequentTags(members, features, np.linalg.inv(grams + penalty), float(given_share)), moments
 
 
 def _clean(scored: Scored, noise: Noise, tagging: Tagging) -> tuple[np.ndarray, np.ndarray]:
@@ -139,10 +141,10 @@ def _gather_block(shared: tuple[Source, Noise, np.ndarray], rows: slice) -> tupl
     return features, _products(features, features, weights), _products(features, targets, weights)
 
 
-def _moments(shared: tuple[Source, Noise, Company], rows: slice) -> np.ndarray:
-    content, noise, company = shared
+def _moments(shared: tuple[Source, Noise, FrequentTags], rows: slice) -> np.ndarray:
+    content, noise, frequent = shared
     scored = content.score(rows)
     targets = np.array([scored.labels.targets, _clean(scored, noise, content.tagging)[1]])
     return _products(
-        np.asarray(company.features[:, rows], np.float32), targets, content.tagging.weights[rows]
+        np.asarray(frequent.features[:, rows], np.float32), targets, content.tagging.weights[rows]
     )

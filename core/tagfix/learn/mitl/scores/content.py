@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import NameEvidence
-from tagfix.learn.mitl.clues import NAME, SOME_TAGS, VOTE, Clue, Evidence
-from tagfix.learn.mitl.neighbours import vote
-from tagfix.learn.mitl.ridge import along, held_out
-from tagfix.learn.mitl.spaces import Encoded, WordSpace, blocks
-from tagfix.learn.mitl.tagging import Block, Tagging
+from tagfix.learn.features.neighbours import vote
+from tagfix.learn.features.projection import Encoded, WordSpace
+from tagfix.learn.mitl.labels import Block, Tagging
+from tagfix.learn.mitl.scores.kinds import NAME, SOME_TAGS, VOTE, Evidence, ScoreId
+from tagfix.learn.mitl.scores.ridge import along, held_out
+from tagfix.learn.numerics import blocks
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
@@ -66,34 +67,35 @@ class Content:
 
     views: Mapping[str, Encoded]
     tagging: Tagging
-    planes: dict[Clue, np.ndarray]
-    leverages: dict[Clue, np.ndarray]
-    leverage_gains: dict[Clue, sparse.csr_array]
+    planes: dict[ScoreId, np.ndarray]
+    leverages: dict[ScoreId, np.ndarray]
+    leverage_gains: dict[ScoreId, sparse.csr_array]
     voters: sparse.csr_array | None
     names: NameEvidence | None
 
     def score(self, rows: slice) -> Scored:
         labels = self.tagging.block(rows)
         scores = {
-            clue: np.broadcast_to(value, labels.given.shape) for clue, value in self._scores(rows, labels)
+            score_id: np.broadcast_to(value, labels.given.shape)
+            for score_id, value in self._scores(rows, labels)
         }
         first = next(iter(self.views.values()), None)
         whole = np.ones(len(labels.given), bool) if first is None else first.present[rows]
         return Scored(scores, labels, whole)
 
-    def _scores(self, rows: slice, labels: Block) -> Iterator[tuple[Clue, np.ndarray]]:
+    def _scores(self, rows: slice, labels: Block) -> Iterator[tuple[ScoreId, np.ndarray]]:
         for place, (name, view) in enumerate(self.views.items()):
             lifted, present = view.lifted(rows), view.present[rows]
-            for clue in (clue for clue in self.planes if clue.view == name):
-                fitted, leverage = along(lifted, self.planes[clue]), self.leverages[clue][rows, None]
-                if clue in self.leverage_gains:
-                    leverage = leverage + self.leverage_gains[clue][rows].toarray()
-                yield clue, only_where(present, held_out(fitted, labels.targets, leverage))
+            for score_id in (score_id for score_id in self.planes if score_id.view == name):
+                fitted, leverage = along(lifted, self.planes[score_id]), self.leverages[score_id][rows, None]
+                if score_id in self.leverage_gains:
+                    leverage = leverage + self.leverage_gains[score_id][rows].toarray()
+                yield score_id, only_where(present, held_out(fitted, labels.targets, leverage))
             if place and not view.present.all():
-                yield Clue(name, "lacks"), (~present[:, None]).astype(np.float32)
+                yield ScoreId(name, "lacks"), (~present[:, None]).astype(np.float32)
             if isinstance(view.space, WordSpace):
                 words = np.diff(sparse.csr_array(lifted).indptr)
-                yield Clue(name, "length"), np.log(words, dtype=np.float32)[:, None]
+                yield ScoreId(name, "length"), np.log(words, dtype=np.float32)[:, None]
         if self.voters is not None:
             yield VOTE, vote(self.voters[rows], self.tagging.targets, self.tagging.weights)
         if self.names is not None:

@@ -8,7 +8,7 @@ from tagfix.workers import Result, Shared, Task, Workers
 TAGS_A_TASK = 8
 
 
-def in_groups(
+def in_batches(
     stage: str,
     function: Callable[[Shared, Task], Result],
     shared: Shared,
@@ -17,10 +17,10 @@ def in_groups(
     progress: Progress,
 ) -> list[Result]:
     tasks = [tags[start : start + TAGS_A_TASK] for start in range(0, len(tags), TAGS_A_TASK)]
-    groups = progress.track(stage, workers.map(_run_group, (function, shared), tasks), len(tasks))
+    groups = progress.track(stage, workers.map(_run_batch, (function, shared), tasks), len(tasks))
     return [result for group in groups for result in group]
 
 
-def _run_group(shared: tuple[Callable[[Shared, Task], Result], Shared], tags: Sequence[Task]) -> list[Result]:
+def _run_batch(shared: tuple[Callable[[Shared, Task], Result], Shared], tags: Sequence[Task]) -> list[Result]:
     function, common = shared
     return [function(common, tag) for tag in tags]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from tagfix.learn.mitl.spaces import Encoded, Features, blocks
+from tagfix.learn.features.projection import Encoded, Features
+from tagfix.learn.numerics import blocks
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 

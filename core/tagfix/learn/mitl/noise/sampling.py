@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tagfix.learn.mitl.clues import Clue, Evidence, Scales
-from tagfix.learn.mitl.scoring import Source, score_blocks
-from tagfix.learn.mitl.tagging import Block
+from tagfix.learn.mitl.labels import Block
+from tagfix.learn.mitl.scores.content import Source, score_blocks
+from tagfix.learn.mitl.scores.kinds import Evidence, Scales, ScoreId
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
@@ -15,13 +15,10 @@ MOST_POSITIVES = 1500
 LEAST_NEGATIVES = 700
 CLEAR_DISTANCE = 1.0
 """The squared distance of a tag's examples from the rest, in standard deviations, at a clarity of ½."""
-CHANCE_KINDS = ("sharp", "smooth", "vote", "company")
-"""These scores estimate the chance that the tag is given."""
-FIXED_FACTORS = {"margin": 0.5, "surprise": 3.0, "count": 0.5, "room": 0.5, "expected": 0.5}
 
 
 @dataclass(frozen=True)
-class Drawn:
+class PairSample:
     """Pairs in the order of their tags, whose places among the tags being learned are the `slots`."""
 
     slots: np.ndarray
@@ -51,14 +48,16 @@ class Drawn:
         )
 
 
-def draw(source: Source, lots: np.ndarray, peaks: np.ndarray, workers: Workers, progress: Progress) -> Drawn:
-    """`lots` has a uniform number for each image, and `peaks` the typical score of each tag's examples."""
+def draw(
+    source: Source, priorities: np.ndarray, peaks: np.ndarray, workers: Workers, progress: Progress
+) -> PairSample:
+    """`priorities` are uniform, one an image. `peaks` are the typical scores of the tags' examples."""
     tagging, tasks = source.tagging, score_blocks(source.tagging)
     positives = np.minimum(tagging.examples, MOST_POSITIVES)
     floors = np.clip(5 * tagging.rates, 0.01, 0.1)
     total = _worth(tagging.weights).sum() * (floors + 0.02 + np.minimum(tagging.rates / peaks, 1))
     odds = _Odds(
-        lots, positives / tagging.examples, (LEAST_NEGATIVES + 1.5 * positives) / total, floors, peaks
+        priorities, positives / tagging.examples, (LEAST_NEGATIVES + 1.5 * positives) / total, floors, peaks
     )
     parts = list(progress.track("Scoring", workers.map(_draw_block, (source, odds), tasks), len(tasks)))
     order = np.argsort(np.concatenate([part.slots for part in parts]), kind="stable")
@@ -66,9 +65,9 @@ def draw(source: Source, lots: np.ndarray, peaks: np.ndarray, workers: Workers, 
     def join(arrays: list[np.ndarray]) -> np.ndarray:
         return np.concatenate(arrays)[order]
 
-    return Drawn(
+    return PairSample(
         join([part.slots for part in parts]),
-        {clue: join([part.scores[clue] for part in parts]) for clue in parts[0].scores},
+        {score_id: join([part.scores[score_id] for part in parts]) for score_id in parts[0].scores},
         Block(*(join(list(arrays)) for arrays in zip(*(part.labels for part in parts), strict=True))),
         join([part.whole for part in parts]),
         join([part.weights for part in parts]),
@@ -76,43 +75,43 @@ def draw(source: Source, lots: np.ndarray, peaks: np.ndarray, workers: Workers, 
     )
 
 
-def fit_scales(drawn: Drawn) -> tuple[Scales, np.ndarray]:
+def fit_scales(sample: PairSample) -> tuple[Scales, np.ndarray]:
     """The scales, and each tag's clarity: from 0 where no score tells its examples apart, towards 1."""
-    example, clues = drawn.labels.targets > 0, tuple(drawn.scores)
-    examples, others = (np.maximum(drawn.total(side), 1) for side in (example, ~example))
-    centres, gaps, spreads, factors = np.zeros((4, len(clues), drawn.tags))
-    for place, values in enumerate(drawn.scores.values()):
-        centres[place] = drawn.mean(values)
-        rest = values - drawn.mean(values, ~example)[drawn.slots]
-        gaps[place] = drawn.mean(rest, example)
+    example, score_ids = sample.labels.targets > 0, tuple(sample.scores)
+    examples, others = (np.maximum(sample.total(side), 1) for side in (example, ~example))
+    centres, gaps, spreads, factors = np.zeros((4, len(score_ids), sample.tags))
+    for place, values in enumerate(sample.scores.values()):
+        centres[place] = sample.mean(values)
+        rest = values - sample.mean(values, ~example)[sample.slots]
+        gaps[place] = sample.mean(rest, example)
         # A few images without the tag may lie close together by chance.
-        within = drawn.mean(rest**2, example) - gaps[place] ** 2
-        variance = (others * drawn.mean(rest**2, ~example) + 10 * within) / (others + 10)
+        within = sample.mean(rest**2, example) - gaps[place] ** 2
+        variance = (others * sample.mean(rest**2, ~example) + 10 * within) / (others + 10)
         spreads[place] = np.sqrt(variance.clip(0))
     gaps = np.maximum(gaps - spreads * np.sqrt(1 / examples + 1 / others), 0)
-    gap, spread = np.zeros((2, drawn.tags))
-    for place, clue in enumerate(clues):
-        if clue.kind in ("sharp", "company"):
+    gap, spread = np.zeros((2, sample.tags))
+    for place, score_id in enumerate(score_ids):
+        if score_id.use.sets_clarity:
             spread, gap = np.where(gaps[place] > gap, spreads[place], spread), np.maximum(gap, gaps[place])
     factor = gap / (gap**2 + CLEAR_DISTANCE * spread**2 + 1e-4)
     clarity = gap * factor
-    for place, clue in enumerate(clues):
-        if clue.kind in CHANCE_KINDS:
+    for place, score_id in enumerate(score_ids):
+        if score_id.use.scale == "chance":
             factors[place] = factor
-        elif clue.kind == "likeness":
+        elif score_id.use.scale == "standard":
             factors[place] = 0.25 / (spreads[place] + 1e-6)
             distance = (gaps[place] / (spreads[place] + 1e-6)) ** 2
             clarity = np.maximum(clarity, distance / (distance + CLEAR_DISTANCE))
         else:
-            factors[place] = FIXED_FACTORS.get(clue.kind, 1)
+            factors[place] = score_id.use.scale
     heights = gaps * factors
     echoes = np.clip(heights / np.maximum(heights[:1], 1e-6), 0, 1)
-    return Scales(clues, *(array.T.astype(np.float32) for array in (centres, factors, echoes))), clarity
+    return Scales(score_ids, *(array.T.astype(np.float32) for array in (centres, factors, echoes))), clarity
 
 
 @dataclass(frozen=True)
 class _Odds:
-    lots: np.ndarray
+    priorities: np.ndarray
     positive: np.ndarray
     negative: np.ndarray
     floors: np.ndarray
@@ -123,10 +122,10 @@ def _worth(attention: np.ndarray) -> np.ndarray:
     return np.maximum(attention, 0.05)
 
 
-def _draw_block(shared: tuple[Source, _Odds], rows: slice) -> Drawn:
+def _draw_block(shared: tuple[Source, _Odds], rows: slice) -> PairSample:
     source, odds = shared
     scores, labels, whole = source.score(rows)
-    first: Clue | None = next((clue for clue in scores if clue.kind == "sharp"), None)
+    first: ScoreId | None = next((score_id for score_id in scores if score_id.kind == "sharp"), None)
     hardness = 0 if first is None else np.clip(np.nan_to_num(scores[first]) / odds.peaks, 0, 1)
     chances = np.where(
         labels.given | (labels.targets > 0),
@@ -134,10 +133,10 @@ def _draw_block(shared: tuple[Source, _Odds], rows: slice) -> Drawn:
         odds.negative * _worth(labels.attention) * (odds.floors + hardness),
     )
     chances[np.abs(labels.answers) > 1] = 1
-    at = np.nonzero(odds.lots[rows, None] < chances)
-    picked = {clue: values[at] for clue, values in scores.items()}
+    at = np.nonzero(odds.priorities[rows, None] < chances)
+    picked = {score_id: values[at] for score_id, values in scores.items()}
     weights = np.maximum(1 / chances[at], 1).astype(np.float32)
-    return Drawn(
+    return PairSample(
         at[1].astype(np.int32),
         picked,
         Block(*(part[at] for part in labels)),

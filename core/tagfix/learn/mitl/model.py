@@ -1,4 +1,4 @@
-"""What is kept of an iteration, as plain arrays. A view or a clue goes by its number in a list of names."""
+"""What is kept of an iteration, as plain arrays. A view or a score goes by its number in a list of names."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
@@ -6,10 +6,10 @@ from dataclasses import fields
 import numpy as np
 
 from tagfix.learn.contract import Model
-from tagfix.learn.mitl.clues import Clue, Linear, Scales
-from tagfix.learn.mitl.context import Company
-from tagfix.learn.mitl.opinions import Opinions
-from tagfix.learn.mitl.spaces import DenseSpace, Encoded, Space, WordSpace
+from tagfix.learn.features.projection import DenseSpace, Encoded, Space, WordSpace
+from tagfix.learn.mitl.noise.per_view import ViewProbabilities
+from tagfix.learn.mitl.scores.kinds import Linear, Scales, ScoreId
+from tagfix.learn.mitl.scores.other_tags import FrequentTags
 
 SCALE_PARTS = ("centres", "factors", "echoes")
 
@@ -24,25 +24,36 @@ def of_features(encoded: Mapping[str, Encoded], views: Sequence[str], mode: str)
 def with_tags(
     model: Model,
     columns: np.ndarray,
-    planes: Mapping[Clue, np.ndarray],
-    company: Company | None,
+    planes: Mapping[ScoreId, np.ndarray],
+    frequent: FrequentTags | None,
     scales: Scales,
-    opinions: Opinions,
+    view_probabilities: ViewProbabilities,
     rates: np.ndarray,
 ) -> Model:
     """The model with some columns replaced. `rates` holds their missing rates, then their wrong rates."""
     tags = len(model.per_tag["learned"])
-    shared = model.shared | {"scores": _names(scales.clues), "joint_clues": _names(opinions.joint.clues)}
+    shared = model.shared | {
+        "scores": _names(scales.score_ids),
+        "joint_clues": _names(view_probabilities.joint.score_ids),
+    }
     new = {part: getattr(scales, part) for part in SCALE_PARTS}
     new |= {"learned": np.ones(len(columns), bool), "missing": rates[0], "wrong": rates[1]}
-    new |= {"joint": opinions.joint.weights, "rates": opinions.rates, "quality": opinions.quality}
-    for number, alone in enumerate(opinions.alone.values()):
-        shared[f"alone_{number}_clues"], new[f"alone_{number}"] = _names(alone.clues), alone.weights
-    new |= {f"plane_{number}": planes[clue] for number, clue in enumerate(scales.clues) if clue in planes}
+    new |= {
+        "joint": view_probabilities.joint.weights,
+        "rates": view_probabilities.rates,
+        "quality": view_probabilities.quality,
+    }
+    for number, alone in enumerate(view_probabilities.alone.values()):
+        shared[f"alone_{number}_clues"], new[f"alone_{number}"] = _names(alone.score_ids), alone.weights
+    new |= {
+        f"plane_{number}": planes[score_id]
+        for number, score_id in enumerate(scales.score_ids)
+        if score_id in planes
+    }
     per_tag = dict(model.per_tag)
-    if company is not None:
+    if frequent is not None:
         per_tag["company_place"] = np.zeros(tags, np.int32)
-        per_tag["company_place"][company.columns] = 1 + np.arange(len(company.columns))
+        per_tag["company_place"][frequent.columns] = 1 + np.arange(len(frequent.columns))
     for name, values in new.items():
         blank = np.zeros((tags, *values.shape[1:]), values.dtype)
         per_tag[name] = per_tag.get(name, blank).copy()
@@ -59,20 +70,22 @@ def spaces(model: Model) -> dict[str, Space]:
 
 
 def scales(model: Model) -> Scales:
-    return Scales(_clues(model.shared["scores"]), *(model.per_tag[part] for part in SCALE_PARTS))
+    return Scales(_score_ids(model.shared["scores"]), *(model.per_tag[part] for part in SCALE_PARTS))
 
 
-def opinions(model: Model) -> Opinions:
+def view_probabilities(model: Model) -> ViewProbabilities:
     def linear(name: str) -> Linear:
-        return Linear(_clues(model.shared[f"{name}_clues"]), model.per_tag[name])
+        return Linear(_score_ids(model.shared[f"{name}_clues"]), model.per_tag[name])
 
     alone = {view: linear(f"alone_{number}") for number, view in enumerate(model.shared["views"].tolist())}
-    return Opinions(alone, linear("joint"), model.per_tag["quality"], model.per_tag["rates"].clip(1e-4))
+    return ViewProbabilities(
+        alone, linear("joint"), model.per_tag["quality"], model.per_tag["rates"].clip(1e-4)
+    )
 
 
-def _names(clues: Sequence[Clue]) -> np.ndarray:
-    return np.array(clues, str).reshape(-1, 2)
+def _names(score_ids: Sequence[ScoreId]) -> np.ndarray:
+    return np.array(score_ids, str).reshape(-1, 2)
 
 
-def _clues(names: np.ndarray) -> tuple[Clue, ...]:
-    return tuple(Clue(*name) for name in names.tolist())
+def _score_ids(names: np.ndarray) -> tuple[ScoreId, ...]:
+    return tuple(ScoreId(*name) for name in names.tolist())

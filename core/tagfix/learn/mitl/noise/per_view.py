@@ -5,20 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagfix.learn.calibration import fit_logistic, logit, sigmoid
-from tagfix.learn.mitl.clues import BENT, TAGS, VOTE, Clue, Evidence, Linear, matrix, of_view
-from tagfix.learn.mitl.groups import in_groups
-from tagfix.learn.mitl.noise import Noise
-from tagfix.learn.mitl.sampling import Drawn
-from tagfix.learn.mitl.tagging import Block
+from tagfix.learn.mitl.labels import Block
+from tagfix.learn.mitl.noise.batches import in_batches
+from tagfix.learn.mitl.noise.fit import Noise
+from tagfix.learn.mitl.noise.sampling import PairSample
+from tagfix.learn.mitl.scores.kinds import TAGS, VOTE, Evidence, Linear, ScoreId, matrix, of_view
+from tagfix.learn.numerics import fit_logistic, logit, roc_auc, sigmoid
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
-OWN_KINDS = ("sharp", "smooth", "margin", "vote", "likeness", "company")
-
 
 @dataclass(frozen=True)
-class Opinions:
+class ViewProbabilities:
     alone: dict[str, Linear]
     joint: Linear
     """From all that a new image has: neither other tags nor neighbours."""
@@ -52,41 +50,45 @@ def has_view(view: str, scores: Evidence, labels: Block) -> np.ndarray:
     return labels.others > 0 if view == TAGS else ~np.isnan(scores[of_view(scores, view)[0]])
 
 
-def fit_opinions(
-    drawn: Drawn, noise: Noise, views: tuple[str, ...], workers: Workers, progress: Progress
-) -> Opinions:
+def fit_view_probabilities(
+    sample: PairSample, noise: Noise, views: tuple[str, ...], workers: Workers, progress: Progress
+) -> ViewProbabilities:
     """Fit each view to what all of them together conclude, without the given state."""
-    evidence, labels = noise.scales.apply(drawn.scores, drawn.slots), drawn.labels
-    chances = sigmoid(noise.truth(evidence, drawn.slots))
+    evidence, labels = noise.scales.apply(sample.scores, sample.slots), sample.labels
+    chances = sigmoid(noise.truth(evidence, sample.slots))
     own = [
-        clue
-        for clue in evidence
-        if clue.kind.removesuffix(BENT) in OWN_KINDS and clue != Clue(TAGS, "margin")
+        score_id
+        for score_id in evidence
+        if score_id.use.speaks_for_view and score_id != ScoreId(TAGS, "margin")
     ]
     fits = [of_view(own, view) for view in views]
-    fits.append(tuple(clue for clue in noise.truth.clues if clue.view not in (TAGS, VOTE.view)))
-    clues = tuple(dict.fromkeys(clue for fit in fits for clue in fit))
-    usable = np.array([*(has_view(view, drawn.scores, labels) for view in views), drawn.whole]) & drawn.whole
+    fits.append(
+        tuple(score_id for score_id in noise.truth.score_ids if score_id.view not in (TAGS, VOTE.view))
+    )
+    score_ids = tuple(dict.fromkeys(score_id for fit in fits for score_id in fit))
+    usable = (
+        np.array([*(has_view(view, sample.scores, labels) for view in views), sample.whole]) & sample.whole
+    )
     considered = np.maximum(labels.targets, labels.attention)
     problems = [
         _Problem(
-            matrix(evidence, clues, span),
+            matrix(evidence, score_ids, span),
             chances[span],
-            usable[:, span] * drawn.weights[span],
+            usable[:, span] * sample.weights[span],
             labels.targets[span],
             considered[span],
         )
-        for span in drawn.spans()
+        for span in sample.spans()
     ]
-    places = [[0, *(1 + clues.index(clue) for clue in fit)] for fit in fits]
-    results = in_groups("Weighing the views", _fit_tag, places, problems, workers, progress)
+    places = [[0, *(1 + score_ids.index(score_id) for score_id in fit)] for fit in fits]
+    results = in_batches("Weighing the views", _fit_tag, places, problems, workers, progress)
     *alone, joint = (
         Linear(fit, np.array([weights[number] for weights, _ in results], np.float32))
         for number, fit in enumerate(fits)
     )
-    quality = np.array([qualities for _, qualities in results], np.float32).reshape(drawn.tags, len(views))
-    rates = drawn.mean(chances, drawn.whole).clip(1e-4, 1 - 1e-4).astype(np.float32)
-    return Opinions(dict(zip(views, alone, strict=True)), joint, quality, rates)
+    quality = np.array([qualities for _, qualities in results], np.float32).reshape(sample.tags, len(views))
+    rates = sample.mean(chances, sample.whole).clip(1e-4, 1 - 1e-4).astype(np.float32)
+    return ViewProbabilities(dict(zip(views, alone, strict=True)), joint, quality, rates)
 
 
 def _fit_tag(places: list[list[int]], problem: _Problem) -> tuple[list[np.ndarray], list[float]]:
@@ -94,13 +96,6 @@ def _fit_tag(places: list[list[int]], problem: _Problem) -> tuple[list[np.ndarra
     for rows, weights in zip(places, problem.weights, strict=True):
         fits.append(fit_logistic(problem.evidence[rows], problem.chances, weights))
         qualities.append(
-            _auc(fits[-1] @ problem.evidence[rows], problem.targets, weights * problem.considered)
+            roc_auc(fits[-1] @ problem.evidence[rows], problem.targets, weights * problem.considered)
         )
     return fits, qualities[:-1]
-
-
-def _auc(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
-    levels = np.unique(scores, return_inverse=True)[1]
-    positive, negative = np.bincount(levels, weights * targets), np.bincount(levels, weights * (1 - targets))
-    pairs = positive.sum() * negative.sum()
-    return float(positive @ (np.cumsum(negative) - negative / 2) / pairs) if pairs else np.nan
