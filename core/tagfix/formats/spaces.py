@@ -1,0 +1,59 @@
+"""Spaces that nobody sees make no other tag. They are dropped in reading, and kept in the files."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from tagfix.collection import Collection
+from tagfix.formats.base import Edits
+from tagfix.formats.edits import Edit
+
+_NO_BREAK = str.maketrans("\u00a0\u2007\u202f", "   ")
+
+
+def plain_spaces(tag: str) -> str:
+    """A tag without the spaces around it, and with ordinary spaces for no-break ones."""
+    return (tag if tag.isascii() else tag.translate(_NO_BREAK)).strip()
+
+
+def _plain(tags: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, map(plain_spaces, tags))))
+
+
+def with_plain_spaces(collection: Collection, tags: Iterable[str]) -> Collection:
+    """`tags` are all that the collection has."""
+    odd = {tag for tag in tags if plain_spaces(tag) != tag}
+    if not odd:
+        return collection
+    return replace(
+        collection,
+        items=[
+            item._replace(tags=_plain(item.tags), absent=_plain(item.absent)) for item in collection.items
+        ],
+        parents={plain_spaces(tag): _plain(parents) for tag, parents in collection.parents.items()},
+        spelled={item.path: item.tags for item in collection.items if not odd.isdisjoint(item.tags)},
+    )
+
+
+def as_spelled(collection: Collection, edits: Edits) -> tuple[Collection, Edits]:
+    """The collection and the edits in the files' own spelling."""
+    if not collection.spelled:
+        return collection, edits
+    items = [item._replace(tags=collection.spelled.get(item.path, item.tags)) for item in collection.items]
+    known = {tag for item in items for tag in item.tags}
+    # A tag that the files only spell with a no-break space goes on being spelled so.
+    usual = {plain_spaces(tag): tag for tag in sorted(known) if tag == tag.strip()}
+    usual = {plain: tag for plain, tag in usual.items() if plain not in known}
+
+    def respelled(edit: Edit, tags: tuple[str, ...]) -> Edit:
+        held = {tag: plain_spaces(tag) for tag in tags}
+        renamed = {tag: edit.rename[plain] for tag, plain in held.items() if plain in edit.rename}
+        return replace(
+            edit,
+            add=tuple(usual.get(tag, tag) for tag in edit.add),
+            remove=tuple(tag for tag, plain in held.items() if plain in edit.remove),
+            rename={tag: usual.get(new, new) for tag, new in renamed.items()},
+        )
+
+    return replace(collection, items=items, spelled={}), {
+        item.path: respelled(edits[item.path], item.tags) for item in items if item.path in edits
+    }
