@@ -28,6 +28,10 @@ READ_OPTIONS = {
         "What parts tags: a character, comma, semicolon, bar, space, tab, newline or none.",
     ),
     "sidecar_extension": ("EXT", "Which sidecars hold the tags: .txt or .caption, for example."),
+    "layout": (
+        "NAME",
+        "Where sidecars have tags and captions: tags, text, tags-text, text-tags, amid or lines.",
+    ),
 }
 Commands = dict[str, Callable[..., None]]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="The most cores to use.")]

@@ -26,7 +26,7 @@ def tag_files(collection: Collection) -> Mapping[Path, Callable[[], bytes]]:
 class Format:
     name: str
     read: Callable[[Source, Progress], Collection]
-    rewrite: Callable[[Collection, Edits], list[FileWrite]] | None = None
+    rewrite: Callable[[Collection, Edits], WritePlan | list[FileWrite]] | None = None
     """The collection's own files that the edits change. `None` for a format that is only read."""
     create: Callable[[Collection, Edits, Path], WritePlan] | None = None
     """Any collection in this format, in a new file or folder."""
@@ -42,11 +42,16 @@ class Format:
     own_files: Callable[[Collection], Mapping[Path, Callable[[], bytes]]] = tag_files
     """What a copy in the same format is made of."""
 
+    def rewritten(self, collection: Collection, edits: Edits) -> WritePlan:
+        assert self.rewrite
+        plan = self.rewrite(collection, edits) if edits else []
+        return plan if isinstance(plan, WritePlan) else WritePlan(plan)
+
 
 def decided_items(collection: Collection, edits: Edits) -> list[Item]:
     """The images whose tags are known, with the edits made."""
     return [
-        item._replace(tags=edits[item.path].applied_to(item.tags)) if item.path in edits else item
+        edits[item.path].applied_to_item(item) if item.path in edits else item
         for item in collection.items
         if item.path not in collection.unread
     ]

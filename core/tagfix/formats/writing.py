@@ -23,9 +23,10 @@ def plan_in_place(collection: Collection, edits: Edits) -> WritePlan:
         )
     edits = _effective(collection, edits)
     folder = source.path.parent if format.file_name else source.path
-    files = [_confined(file, folder) for file in format.rewrite(collection, edits)] if edits else []
+    plan = format.rewritten(collection, edits)
+    files = [_confined(file, folder) for file in plan.files]
     _refuse_linked_conflicts(collection, files)
-    return WritePlan(list({file.path: file for file in files}.values()))
+    return replace(plan, files=list({file.path: file for file in files}.values()))
 
 
 def plan_copy(collection: Collection, edits: Edits, target: Path, format: str | None) -> WritePlan:
@@ -46,7 +47,7 @@ def plan_copy(collection: Collection, edits: Edits, target: Path, format: str | 
             raise TagfixError(f"{target}: a {chosen.name} file ends in {chosen.suffixes[0]}; change --out")
 
     if chosen is own and _same_kind_of_file(collection, own, target):
-        plan = WritePlan(list(_same_files(collection, edits, own, target)))
+        plan = _same_files(collection, edits, own, target)
     else:
         if not chosen.file_name and (
             strays := [item.path for item in collection.items if is_outside(item.path)]
@@ -129,11 +130,13 @@ def _same_kind_of_file(collection: Collection, format: Format, target: Path) -> 
     return not format.file_name or len(suffixes) == 1 or suffixes.isdisjoint(telling)
 
 
-def _same_files(collection: Collection, edits: Edits, format: Format, target: Path) -> Iterator[FileWrite]:
-    assert format.rewrite
-    changed = {file.path: file.render for file in format.rewrite(collection, edits)} if edits else {}
-    for path, render in {**format.own_files(collection), **changed}.items():
-        yield FileWrite(target / path.relative_to(collection.source.path), render)
+def _same_files(collection: Collection, edits: Edits, format: Format, target: Path) -> WritePlan:
+    plan = format.rewritten(collection, edits)
+    renders = {**format.own_files(collection), **{file.path: file.render for file in plan.files}}
+    home = collection.source.path
+    return replace(
+        plan, files=[FileWrite(target / path.relative_to(home), to) for path, to in renders.items()]
+    )
 
 
 def _losses(collection: Collection, own: Format, chosen: Format) -> Iterator[str]:
