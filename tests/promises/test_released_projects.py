@@ -5,10 +5,9 @@ import pytest
 
 import tagfix
 from promises.released import RELEASED, contents
-from tagfix.project.database import SCHEMA_VERSION
 
 
-@pytest.fixture(params=range(1, SCHEMA_VERSION + 1))
+@pytest.fixture(params=[1])
 def folder(request, tmp_path):
     copy = shutil.copytree(RELEASED / f"format-{request.param}", tmp_path / "photos")
     (copy / "tagfix").rename(copy / ".tagfix")

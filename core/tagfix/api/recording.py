@@ -24,9 +24,9 @@ class Recording(ProjectBase):
 
     def review_files(self, *paths: AnyPath, encoding: str | None = None) -> Review:
         """Record the verdicts in these tables, all or none, in the order of their times."""
-        verdicts, origins = read_verdicts(self._store.state, [Path(path) for path in paths], encoding)
+        verdicts, lines = read_verdicts(self._store.state, [Path(path) for path in paths], encoding)
         label = f"{len(verdicts):,} verdicts from {', '.join(Path(path).name for path in paths)}"
-        return record(self._store, verdicts, origins, label)
+        return record(self._store, verdicts, lines, label)
 
     def export(
         self,

@@ -7,9 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagfix.formats.edits import Edit
+from tagfix.project.edits import edited
 from tagfix.project.keys import find, holds, images_of, tags_of, union, without
-from tagfix.project.log import Answer, edited
+from tagfix.project.log import Answer
 from tagfix.project.state import State
+
+DECIDED_BY = ("bulk acceptance", "verdict", "rule, after a verdict", "verdict on a twin", "audit answer")
+"""In the order of `Origin`."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Difference:
             verdict = state.standing[place] if place >= 0 and action != "rename" else None
             if verdict is not None and verdict["answer"] == (Answer.YES if action == "add" else Answer.NO):
                 probability = float(verdict["probability"])
-                kind = "verdict" if verdict["seen"] else "bulk acceptance"
+                kind = DECIDED_BY[verdict["origin"]]
                 who = f"{kind} by {verdict['reviewer'] or 'a reviewer'}"
             else:
                 probability, who = math.nan, self._editor(key >> 32)

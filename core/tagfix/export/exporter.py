@@ -13,7 +13,7 @@ from tagfix.export.changes import difference, edits_by_image
 from tagfix.formats import plan_copy, plan_in_place
 from tagfix.progress import Progress
 from tagfix.project.exports import Export
-from tagfix.project.log import NO_VERDICTS, Answer, new_verdicts
+from tagfix.project.log import NO_VERDICTS, Answer, Origin, new_verdicts
 from tagfix.project.store import Store
 from tagfix.review.suggestions import select
 from tagfix.review.verdicts import login_name, with_context
@@ -74,7 +74,6 @@ class ExportPlan:
     def _write_in_place(self, progress: Progress) -> None:
         store = self._store
         store.database.require_writer()
-        store.fingerprint(self._bulk["key"])
         with store.lock:
             if store.state.log is not self._state.log:
                 raise TagfixError("the review has gone on since this export was planned: plan it again")
@@ -132,6 +131,7 @@ def _bulk_verdicts(store: Store, threshold: float) -> np.ndarray:
     pairs = select(store, store.state, iteration, {"min_probability": threshold})
     # Another program has overruled a reviewer here, so only a reviewer decides.
     pairs = pairs.take(store.state.answers(pairs.keys) != Answer.OVERRULED)
-    entries = new_verdicts(pairs.keys, np.where(pairs.given, Answer.NO, Answer.YES), login_name())
-    entries["seen"] = False
+    entries = new_verdicts(
+        pairs.keys, np.where(pairs.given, Answer.NO, Answer.YES), login_name(), Origin.BULK
+    )
     return with_context(store, entries)

@@ -58,13 +58,19 @@ class Catalog:
     absent: np.ndarray
     """Sorted pairs that the files call checked and absent."""
     parents: dict[str, list[str]]
+    """The keyword hierarchy as the files spell it. `Given.ancestors` has it in today's vocabulary."""
+    hierarchy: np.ndarray
+    """Its links as evidence: keys with an ancestor in the place of the image."""
+    hierarchy_since: np.ndarray
     internal_tags: frozenset[str]
     unread: np.ndarray
     """Images whose tag file could not be read. They keep their last known tags, and are not exported."""
     problems: list[Problem]
+    splits: dict[str, np.ndarray]
+    """The sorted ids of each split's images, where several splits were opened together."""
 
 
-ARRAYS = ("in_files", "evidence", "evidence_since", "absent", "unread")
+ARRAYS = ("in_files", "evidence", "evidence_since", "absent", "hierarchy", "hierarchy_since", "unread")
 
 
 def load_catalog(database: Database) -> Catalog:
@@ -75,6 +81,7 @@ def load_catalog(database: Database) -> Catalog:
         parents=database.fact("parents") or {},
         internal_tags=frozenset(database.fact("internal_tags") or ()),
         problems=[Problem(*problem) for problem in database.fact("problems") or ()],
+        splits={name: np.array(ids, np.int64) for name, ids in (database.fact("splits") or {}).items()},
         **{name: database.array(name) for name in ARRAYS},
     )
 
@@ -86,8 +93,8 @@ def save_catalog(database: Database, catalog: Catalog, stored: Catalog) -> bool:
         if catalog.images is not stored.images:
             old = _image_rows(stored.images)
             database.write(
-                "INSERT INTO images VALUES (?, ?, ?, ?, ?, 0, 0, '') ON CONFLICT (id) DO UPDATE SET "
-                "path = excluded.path, listed = excluded.listed, "
+                "INSERT INTO images VALUES (?, ?, ?, ?, ?, 0, 0, '', 0, x'') "
+                "ON CONFLICT (id) DO UPDATE SET path = excluded.path, listed = excluded.listed, "
                 "text = excluded.text, album = excluded.album",
                 (row for row in _image_rows(catalog.images) if row[0] >= len(old) or row != old[row[0]]),
             )
@@ -100,7 +107,12 @@ def save_catalog(database: Database, catalog: Catalog, stored: Catalog) -> bool:
 
 def _facts(catalog: Catalog) -> dict[str, object]:
     problems = [list(problem) for problem in catalog.problems]
-    return {"parents": catalog.parents, "internal_tags": sorted(catalog.internal_tags), "problems": problems}
+    return {
+        "parents": catalog.parents,
+        "internal_tags": sorted(catalog.internal_tags),
+        "problems": problems,
+        "splits": {name: ids.tolist() for name, ids in catalog.splits.items()},
+    }
 
 
 def _image_rows(images: Images) -> list[tuple[int, str, bool, str, str]]:

@@ -14,10 +14,11 @@ import filelock
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.files import replace_file
+from tagfix.files import remove_strays, replace_file
+from tagfix.project.migration import migrate
 
 FILE_NAME = "project.sqlite"
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"tagf")
 
 
@@ -48,11 +49,10 @@ class Database:
                 opened.callback(self._claim().release)
                 if not self.path.exists():
                     self._create()
+                self._upgrade()
                 self._connection = _connect(self.path)
             opened.callback(self._connection.close)
-            _check_version(self._connection, self.path)
-            if self.rows("PRAGMA quick_check(1)") != [("ok",)]:
-                raise damaged(self.path, "it fails SQLite's check")
+            _check_pages(self._connection, self.path)
             self._opened = opened.pop_all()
 
     def close(self) -> None:
@@ -115,10 +115,24 @@ class Database:
 
     def _copy(self) -> sqlite3.Connection:
         with closing(_connect(self.path)) as original:
-            _check_version(original, self.path)
+            version = _version(original, self.path)
             copy = _connect(":memory:")
             original.backup(copy)
+        if version < SCHEMA_VERSION:
+            _check_pages(copy, self.path)
+            migrate(copy)
         return copy
+
+    def _upgrade(self) -> None:
+        """Keep an older file beside the new one, which takes its place whole or not at all."""
+        with closing(_connect(self.path)) as original:
+            version = _version(original, self.path)
+        if version < SCHEMA_VERSION:
+            kept = self.path.with_name(f"project.format-{version}.sqlite")
+            remove_strays([kept, self.path])
+            with closing(self._copy()) as migrated:
+                replace_file(kept, self.path.read_bytes())
+                replace_file(self.path, migrated.serialize())
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -166,8 +180,15 @@ def _empty_database() -> sqlite3.Connection:
     return connection
 
 
-def _check_version(connection: sqlite3.Connection, path: Path) -> None:
+def _version(connection: sqlite3.Connection, path: Path) -> int:
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise damaged(path, "it is empty, or no tagfix project")
-    if connection.execute("PRAGMA user_version").fetchone()[0] > SCHEMA_VERSION:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > SCHEMA_VERSION:
         raise TagfixError(f"{path}: a newer tagfix made this project; upgrade tagfix to open it")
+    return version
+
+
+def _check_pages(connection: sqlite3.Connection, path: Path) -> None:
+    if connection.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]:
+        raise damaged(path, "it fails SQLite's check")

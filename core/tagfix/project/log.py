@@ -1,14 +1,18 @@
-"""The append-only log of verdicts and vocabulary edits, in batches that can be undone."""
+"""The append-only log of verdicts, vocabulary edits and other decisions, in batches that can be undone."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tagfix.project.database import Database, from_blob, now, to_blob
-from tagfix.project.keys import images_of, pair_keys, tags_of
+from tagfix.project.decisions import Decision
+from tagfix.project.edits import TagEdit as TagEdit
+from tagfix.project.edits import edited as edited
+from tagfix.project.keys import images_of, tags_of
 
 
 class Answer(IntEnum):
@@ -20,31 +24,33 @@ class Answer(IntEnum):
     """Another program changed the pair against its verdict: the file stands, and the pair is flagged."""
 
 
+class Origin(IntEnum):
+    BULK = 0
+    SEEN = 1
+    RULE = 2
+    TWIN = 3
+    AUDIT = 4
+
+
+SEEN_ORIGINS = (Origin.SEEN, Origin.AUDIT)
+"""Only what a person saw is evidence."""
+
 VERDICT = np.dtype(
     [
         ("position", "i8"),
         ("batch", "i8"),
         ("key", "i8"),
         ("answer", "i1"),
-        ("seen", "?"),
+        ("origin", "i1"),
         ("given", "?"),
         ("probability", "f4"),
         ("reviewer", "O"),
         ("time", "O"),
+        ("draw_chance", "f8"),
+        ("seen", "?"),  # Follows from the origin, and is not stored.
     ]
 )
 NO_VERDICTS = np.zeros(0, VERDICT)
-
-
-@dataclass(frozen=True, eq=False)
-class TagEdit:
-    action: str
-    tag: int
-    new_tag: int = -1
-    images: np.ndarray | None = None
-    reviewer: str = ""
-    position: int = 0
-    batch: int = 0
 
 
 class Batch(NamedTuple):
@@ -62,6 +68,7 @@ class Log:
     batches: tuple[Batch, ...]
     verdicts: np.ndarray
     edits: tuple[TagEdit, ...]
+    decisions: tuple[Decision, ...]
     done: tuple[int, ...] = ()
     """The batches that can be undone, the latest last."""
     undone: tuple[int, ...] = ()
@@ -71,7 +78,7 @@ class Log:
     @property
     def position(self) -> int:
         last_verdict = int(self.verdicts["position"][-1]) if len(self.verdicts) else 0
-        return max(last_verdict, self.edits[-1].position if self.edits else 0)
+        return max([last_verdict, *(last.position for last in (*self.edits[-1:], *self.decisions[-1:]))])
 
     def label(self, batch: int) -> str:
         return self.batches[batch].label
@@ -82,6 +89,9 @@ class Log:
     def active_edits(self) -> tuple[TagEdit, ...]:
         return tuple(edit for edit in self.edits if edit.batch not in self.inactive)
 
+    def active_decisions(self) -> tuple[Decision, ...]:
+        return tuple(decision for decision in self.decisions if decision.batch not in self.inactive)
+
     def append(
         self,
         database: Database,
@@ -90,25 +100,35 @@ class Log:
         edits: Sequence[TagEdit] = (),
         kind: str = "do",
         target: int | None = None,
+        decisions: Sequence[Decision] = (),
     ) -> "Log":
-        """Add one batch, its verdicts before its edits."""
+        """Add one batch, in the order verdicts, edits, decisions."""
         batch = Batch(len(self.batches), kind, label, target, now())
         verdicts = verdicts.copy()
-        verdicts["batch"] = batch.id
+        verdicts["origin"][~verdicts["seen"] & (verdicts["origin"] == Origin.SEEN)] = Origin.BULK
+        verdicts["batch"], verdicts["seen"] = batch.id, np.isin(verdicts["origin"], SEEN_ORIGINS)
         verdicts["position"] = self.position + 1 + np.arange(len(verdicts))
         first = self.position + 1 + len(verdicts)
         edits = [replace(edit, position=place, batch=batch.id) for place, edit in enumerate(edits, first)]
+        decision_rows = [
+            _decision_row(decision, place, batch.id)
+            for place, decision in enumerate(decisions, first + len(edits))
+        ]
         columns = [verdicts["position"], verdicts["batch"], images_of(verdicts["key"])]
-        columns += [tags_of(verdicts["key"]), *(verdicts[name] for name in (VERDICT.names or ())[3:])]
+        columns += [tags_of(verdicts["key"]), *(verdicts[name] for name in (VERDICT.names or ())[3:-1])]
         with database.transaction():
             database.write("INSERT INTO batches VALUES (?, ?, ?, ?, ?)", [batch])
             database.write(
-                "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 zip(*(column.tolist() for column in columns), strict=True),
             )
             database.write("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", map(_edit_row, edits))
+            database.write("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?)", decision_rows)
         longer = replace(
-            self, verdicts=np.concatenate([self.verdicts, verdicts]), edits=(*self.edits, *edits)
+            self,
+            verdicts=np.concatenate([self.verdicts, verdicts]),
+            edits=(*self.edits, *edits),
+            decisions=(*self.decisions, *map(_decision, decision_rows)),
         )
         return longer._after([batch])
 
@@ -127,15 +147,19 @@ class Log:
             elif batch.kind == "revert" and batch.target is not None:
                 done, undone = ([b for b in stack if b != batch.target] for stack in (done, undone))
                 inactive.add(batch.target)
-        return Log(
-            (*self.batches, *batches), self.verdicts, self.edits, (*done,), (*undone,), frozenset(inactive)
+        return replace(
+            self,
+            batches=(*self.batches, *batches),
+            done=(*done,),
+            undone=(*undone,),
+            inactive=frozenset(inactive),
         )
 
 
 def load_log(database: Database) -> Log:
     rows = database.rows(
-        "SELECT position, batch, tag << 32 | image, answer, seen, given, probability, reviewer, time "
-        "FROM verdicts ORDER BY position"
+        "SELECT position, batch, tag << 32 | image, answer, origin, given, probability, reviewer, time, "
+        "draw_chance, 0 FROM verdicts ORDER BY position"
     )
     edits = tuple(
         TagEdit(
@@ -146,7 +170,20 @@ def load_log(database: Database) -> Log:
         )
     )
     batches = [Batch(*row) for row in database.rows("SELECT * FROM batches ORDER BY id")]
-    return Log((), np.array(rows, VERDICT), edits)._after(batches)
+    decisions = tuple(map(_decision, database.rows("SELECT * FROM decisions ORDER BY position")))
+    verdicts = np.array(rows, VERDICT)
+    verdicts["seen"] = np.isin(verdicts["origin"], SEEN_ORIGINS)
+    return Log((), verdicts, edits, decisions)._after(batches)
+
+
+def _decision_row(decision: Decision, position: int, batch: int) -> tuple[Any, ...]:
+    ids = to_blob(decision.tags), to_blob(decision.images)
+    return position, batch, decision.kind, *ids, json.dumps(decision.value), decision.reviewer
+
+
+def _decision(row: tuple[Any, ...]) -> Decision:
+    position, batch, kind, tags, images, text, reviewer = row
+    return Decision(kind, from_blob(tags), from_blob(images), json.loads(text), reviewer, position, batch)
 
 
 def _edit_row(edit: TagEdit) -> tuple[object, ...]:
@@ -154,24 +191,12 @@ def _edit_row(edit: TagEdit) -> tuple[object, ...]:
     return edit.position, edit.batch, edit.action, edit.tag, edit.new_tag, images, edit.reviewer
 
 
-def new_verdicts(keys: np.ndarray, answer: Answer | np.ndarray, reviewer: str) -> np.ndarray:
+def new_verdicts(
+    keys: np.ndarray, answer: Answer | np.ndarray, reviewer: str, origin: Origin | np.ndarray = Origin.SEEN
+) -> np.ndarray:
     verdicts = np.zeros(len(keys), VERDICT)
-    verdicts["key"], verdicts["answer"], verdicts["seen"] = keys, answer, True
-    verdicts["probability"], verdicts["reviewer"], verdicts["time"] = np.nan, reviewer, now()
+    verdicts["key"], verdicts["answer"], verdicts["origin"] = keys, answer, origin
+    verdicts["seen"] = np.isin(verdicts["origin"], SEEN_ORIGINS)
+    verdicts["probability"] = verdicts["draw_chance"] = np.nan
+    verdicts["reviewer"], verdicts["time"] = reviewer, now()
     return verdicts
-
-
-def edited(keys: np.ndarray, since: np.ndarray | int, edits: Sequence[TagEdit]) -> np.ndarray:
-    """Where the edits made after `since` have moved each pair; negative if deleted."""
-    moves = [edit for edit in edits if edit.action in ("rename", "delete")]
-    if not moves:
-        return keys
-    images, tags = images_of(keys), tags_of(keys)
-    since = np.broadcast_to(since, keys.shape)
-    for edit in moves:
-        touched = np.flatnonzero(tags == edit.tag)
-        touched = touched[since[touched] < edit.position]
-        if edit.images is not None:
-            touched = touched[np.isin(images[touched], edit.images)]
-        tags[touched] = edit.new_tag
-    return pair_keys(images, tags)

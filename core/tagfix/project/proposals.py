@@ -5,9 +5,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from tagfix.project.edits import edited
 from tagfix.project.iterations import StoredIteration, StoredPairs
 from tagfix.project.keys import holds, images_of, last_of_each, tags_of
-from tagfix.project.log import edited
 from tagfix.project.state import Given
 
 LIKELY = 0.5

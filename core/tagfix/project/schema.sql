@@ -1,4 +1,4 @@
--- Version 1. Ids of images and tags count from 0, and rows of either are never deleted.
+-- Format 2. Ids of images and tags count from 0, and rows of either are never deleted.
 -- A BLOB of pairs holds little-endian 64-bit keys: tag id * 2^32 + image id.
 
 CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
@@ -10,13 +10,15 @@ CREATE TABLE images (
     listed INTEGER NOT NULL,  -- 0 while the collection lacks it
     text TEXT NOT NULL,
     album TEXT NOT NULL,
-    size INTEGER NOT NULL,    -- size, modified and digest describe the file when it was last hashed
+    size INTEGER NOT NULL,    -- size, modified and inode describe the file when it was last seen
     modified INTEGER NOT NULL,
-    digest TEXT NOT NULL
+    digest TEXT NOT NULL,     -- its SHA-256, once it was needed
+    inode INTEGER NOT NULL DEFAULT 0,
+    look BLOB NOT NULL DEFAULT x''  -- a few pixels, to tell an edited picture from another one
 );
 CREATE TABLE tags (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
 
--- Both tables of the log are only ever appended to.
+-- The four tables of the log are only ever appended to.
 CREATE TABLE batches (
     id INTEGER PRIMARY KEY,
     kind TEXT NOT NULL,       -- do, notice (not undoable), or undo, redo or revert of the target
@@ -25,16 +27,17 @@ CREATE TABLE batches (
     time TEXT NOT NULL
 );
 CREATE TABLE verdicts (
-    position INTEGER PRIMARY KEY,  -- verdicts and edits share one sequence of positions
+    position INTEGER PRIMARY KEY,  -- verdicts, edits and decisions share one sequence of positions
     batch INTEGER NOT NULL,
     image INTEGER NOT NULL,
     tag INTEGER NOT NULL,
     answer INTEGER NOT NULL,  -- 0 no, 1 yes, 2 unsure, 3 retracted, 4 overruled by another program
-    seen INTEGER NOT NULL,
+    origin INTEGER NOT NULL,  -- 0 bulk, 1 seen, 2 rule, 3 twin, 4 audit
     given INTEGER NOT NULL,
     probability REAL,         -- that the given state was wrong, as suggested at the time
     reviewer TEXT NOT NULL,
-    time TEXT NOT NULL
+    time TEXT NOT NULL,
+    draw_chance REAL          -- that an audit would draw this pair
 );
 CREATE TABLE edits (
     position INTEGER PRIMARY KEY,
@@ -43,6 +46,15 @@ CREATE TABLE edits (
     tag INTEGER NOT NULL,
     new_tag INTEGER NOT NULL, -- -1 unless renamed
     images BLOB,              -- 64-bit ids; NULL for the whole collection
+    reviewer TEXT NOT NULL
+);
+CREATE TABLE decisions (
+    position INTEGER PRIMARY KEY,
+    batch INTEGER NOT NULL,
+    kind TEXT NOT NULL,       -- the module that reads a kind says what its tags, images and JSON mean
+    tags BLOB NOT NULL,       -- 64-bit ids
+    images BLOB NOT NULL,
+    json TEXT NOT NULL,
     reviewer TEXT NOT NULL
 );
 

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from tagfix.project.catalog import Catalog, TagNames
+from tagfix.project.decisions import Decisions, excluded_images, new_tags
+from tagfix.project.edits import TagEdit, edited, edited_tags
 from tagfix.project.keys import find, holds, images_of, last_of_each, pick, tags_of, union, without
-from tagfix.project.log import NO_VERDICTS, Answer, Log, TagEdit, edited
+from tagfix.project.log import NO_VERDICTS, Answer, Log
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,17 @@ class Given:
         return tags_of(keys), np.searchsorted(images_of(keys), np.arange(len(self.catalog.images.paths) + 1))
 
     @cached_property
+    def ancestors(self) -> dict[int, list[int]]:
+        """Every ancestor of each tag in the files' keyword hierarchy."""
+        links, since = self.catalog.hierarchy, self.catalog.hierarchy_since
+        ends = (edited_tags(end(links), since, self.edits).tolist() for end in (tags_of, images_of))
+        ancestors: dict[int, list[int]] = {}
+        for child, ancestor in dict.fromkeys(zip(*ends, strict=True)):
+            if child != ancestor and min(child, ancestor) >= 0:
+                ancestors.setdefault(child, []).append(ancestor)
+        return ancestors
+
+    @cached_property
     def left_out(self) -> frozenset[int]:
         tags: set[int] = set()
         for edit in self.edits:
@@ -58,10 +72,18 @@ class State:
     tags: TagNames
     standing: np.ndarray
     """The verdict that stands on each pair, sorted by key. Retracted ones are gone."""
+    decisions: Decisions
 
     @property
     def catalog(self) -> Catalog:
         return self.given.catalog
+
+    @cached_property
+    def excluded(self) -> np.ndarray:
+        """A mask over the image ids."""
+        mask = np.zeros(len(self.catalog.images.paths), bool)
+        mask[excluded_images(self)] = True
+        return mask
 
     @cached_property
     def standing_keys(self) -> np.ndarray:
@@ -98,10 +120,9 @@ class State:
     @cached_property
     def vocabulary(self) -> list[int]:
         """The tags that were given or added, and their ancestors, by name."""
-        tags = {*np.flatnonzero(self.given.counts).tolist(), *tags_of(self.added).tolist()}
-        names = {self.tags.names[tag] for tag in tags}
-        names |= {parent for name in names for parent in self.catalog.parents.get(name, ())}
-        return [self.tags.ids[name] for name in sorted(names)]
+        tags = {*np.flatnonzero(self.given.counts).tolist(), *tags_of(self.added).tolist(), *new_tags(self)}
+        tags |= {ancestor for tag in tags for ancestor in self.given.ancestors.get(tag, ())}
+        return sorted(tags, key=self.tags.names.__getitem__)
 
     def in_vocabulary(self, tag: int) -> bool:
         return (tag < len(self.given.counts) and self.given.counts[tag] > 0) or tag in self.vocabulary
@@ -120,12 +141,15 @@ class State:
         return [tag for tag in given if tag not in removed] + added
 
     def with_log(self, log: Log) -> "State":
-        if log.inactive == self.log.inactive and len(log.edits) == len(self.log.edits):
+        same_edits = log.inactive == self.log.inactive and len(log.edits) == len(self.log.edits)
+        edits, decisions = self.given.edits if same_edits else log.active_edits(), self.decisions
+        if not same_edits or len(log.decisions) != len(self.log.decisions):
+            decisions = decisions.changed_to(log.active_decisions(), edits)
+        if same_edits:
             standing = _extended(self.standing, log.verdicts[len(self.log.verdicts) :])
-            return replace(self, log=log, standing=standing)
-        edits = log.active_edits()
+            return replace(self, log=log, standing=standing, decisions=decisions)
         given = self.given if edits == self.given.edits else Given(self.catalog, edits)
-        return State(given, log, self.tags, _replayed(log.active_verdicts(), edits))
+        return State(given, log, self.tags, _replayed(log.active_verdicts(), edits), decisions)
 
     def supposing(self, verdicts: np.ndarray) -> "State":
         """The state if these verdicts were given too."""
@@ -137,7 +161,8 @@ class State:
 
 def initial_state(catalog: Catalog, log: Log, tags: TagNames) -> State:
     edits = log.active_edits()
-    return State(Given(catalog, edits), log, tags, _replayed(log.active_verdicts(), edits))
+    decisions = Decisions(log.active_decisions(), edits)
+    return State(Given(catalog, edits), log, tags, _replayed(log.active_verdicts(), edits), decisions)
 
 
 def _extended(standing: np.ndarray, later: np.ndarray) -> np.ndarray:
@@ -149,15 +174,28 @@ def _extended(standing: np.ndarray, later: np.ndarray) -> np.ndarray:
 
 
 def _replayed(verdicts: np.ndarray, edits: Sequence[TagEdit]) -> np.ndarray:
+    """The verdicts that stand. Only those that an edit has brought together are replayed step by step."""
+    keys = edited(verdicts["key"], verdicts["position"], edits)
+    moved = keys != verdicts["key"]
+    last = last_of_each(keys)
+    pair = np.searchsorted(keys[last], keys)
+    contested = ((np.bincount(pair) > 1) & (np.bincount(pair, moved) > 0) & (keys[last] >= 0))[pair]
+    last = last[(keys[last] >= 0) & ~contested[last] & (verdicts["answer"][last] != Answer.RETRACTED)]
+    standing = verdicts[last]
+    standing["key"] = keys[last]
+    return _extended(standing, _step_by_step(verdicts[contested], edits)) if contested.any() else standing
+
+
+def _step_by_step(verdicts: np.ndarray, edits: Sequence[TagEdit]) -> np.ndarray:
     standing, start = NO_VERDICTS, 0
-    for edit in edits:
-        stop = int(np.searchsorted(verdicts["position"], edit.position))
-        standing, start = _moved(_extended(standing, verdicts[start:stop]), edit), stop
+    positions = np.ascontiguousarray(verdicts["position"])
+    for stop, together in groupby(edits, lambda edit: int(positions.searchsorted(edit.position))):
+        standing, start = _moved(_extended(standing, verdicts[start:stop]), list(together)), stop
     return _extended(standing, verdicts[start:])
 
 
-def _moved(standing: np.ndarray, edit: TagEdit) -> np.ndarray:
-    keys = edited(standing["key"], 0, [edit])
+def _moved(standing: np.ndarray, edits: Sequence[TagEdit]) -> np.ndarray:
+    keys = edited(standing["key"], 0, edits)
     if np.array_equal(keys, standing["key"]):
         return standing
     moved = standing.copy()

@@ -15,11 +15,13 @@ from tagfix.progress import Progress
 from tagfix.project import location
 from tagfix.project.catalog import TagNames, load_catalog, save_catalog
 from tagfix.project.database import Database
+from tagfix.project.decisions import Decision
+from tagfix.project.edits import TagEdit
 from tagfix.project.exports import Exports
 from tagfix.project.fingerprints import Fingerprints
 from tagfix.project.iterations import Iterations, StoredIteration
 from tagfix.project.keys import images_of
-from tagfix.project.log import NO_VERDICTS, Answer, TagEdit, load_log, new_verdicts
+from tagfix.project.log import NO_VERDICTS, Answer, load_log, new_verdicts
 from tagfix.project.state import initial_state
 from tagfix.project.sync import identify, reconcile
 from tagfix.settings import Settings
@@ -32,6 +34,8 @@ class Store:
         self.lock = database.lock
         self._reading = threading.Lock()
         self.cache = folder / "cache"
+        self.unprotected: set[str] = set()
+        """The protected splits that take unseen verdicts too, until the project is closed."""
         self.fingerprints = Fingerprints(database)
         self.exports = Exports(database)
         self.iterations = Iterations(database)
@@ -66,11 +70,14 @@ class Store:
         edits: Sequence[TagEdit] = (),
         kind: str = "do",
         target: int | None = None,
+        decisions: Sequence[Decision] = (),
     ) -> int:
-        """Add one batch to the log, and return its id."""
+        """Add one batch to the log, which is one step to undo, and return its id."""
         self.database.require_writer()
-        with self.lock:
-            log = self.state.log.append(self.database, label, verdicts, edits, kind, target)
+        scopes = [each.images for each in (*edits, *decisions) if each.images is not None]
+        with self.transaction():
+            self.fingerprint(np.concatenate([verdicts["key"], *scopes]))
+            log = self.state.log.append(self.database, label, verdicts, edits, kind, target, decisions)
             self.state = self.state.with_log(log)
         return log.batches[-1].id
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from tagfix.collection import Collection
 from tagfix.project.catalog import Catalog, Images, TagNames
+from tagfix.project.edits import edited, edited_tags
 from tagfix.project.fingerprints import Fingerprints
-from tagfix.project.keys import holds, images_of, pair_keys, union, without
-from tagfix.project.log import Answer, edited
+from tagfix.project.keys import holds, images_of, pair_keys, tags_of, union, without
+from tagfix.project.log import Answer
 from tagfix.project.state import State
 
 
@@ -21,6 +22,7 @@ class Reading(NamedTuple):
     pairs: np.ndarray
     absent: np.ndarray
     unread: np.ndarray
+    hierarchy: np.ndarray
 
 
 def identify(collection: Collection, known: Images, tags: TagNames, fingerprints: Fingerprints) -> Reading:
@@ -29,7 +31,7 @@ def identify(collection: Collection, known: Images, tags: TagNames, fingerprints
     new_paths = [item.path for item, image in zip(items, ids, strict=True) if image < 0]
     gone = sorted(set(range(len(known.paths))).difference(ids)) if new_paths else []
     moves = fingerprints.moves(collection.root, gone, new_paths)
-    paths, texts, albums = list(known.paths), list(known.texts), list(known.albums)
+    paths, texts, albums = map(list, (known.paths, known.texts, known.albums))
     for place, item in enumerate(items):
         if ids[place] < 0:
             ids[place] = moves.get(item.path, len(paths))
@@ -47,9 +49,10 @@ def identify(collection: Collection, known: Images, tags: TagNames, fingerprints
         return pair_keys(owners, tags.register([name for names in per_item for name in names]))
 
     held, absent = pairs([item.tags for item in items]), union(pairs([item.absent for item in items]))
-    tags.register([parent for parents in collection.parents.values() for parent in parents])
+    links = [name for child, above in collection.parents.items() for one in above for name in (one, child)]
+    hierarchy = union(pair_keys(*tags.register(links).reshape(-1, 2).T))
     unread = np.array(sorted(images.ids[path] for path in collection.unread), np.int64)
-    return Reading(collection, images, held, absent, unread)
+    return Reading(collection, images, held, absent, unread, hierarchy)
 
 
 def reconcile(
@@ -77,12 +80,26 @@ def reconcile(
         np.concatenate([old.evidence_since[kept], np.full(len(fresh), state.log.position)]),
         reading.absent,
         {tag: list(parents) for tag, parents in collection.parents.items()},
+        *_hierarchy(state, reading.hierarchy),
         collection.internal_tags,
         reading.unread,
         collection.problems,
+        {
+            name: np.array(sorted(reading.images.ids[path] for path in paths), np.int64)
+            for name, paths in getattr(collection, "splits", {}).items()
+        },
     )
     overruled = [
         appeared[state.answers(appeared) == Answer.NO],
         vanished[state.answers(vanished) == Answer.YES],
     ]
     return catalog, union(*overruled)
+
+
+def _hierarchy(state: State, in_files: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A link stays evidence while the files hold it, under the names it was read with or under today's."""
+    links, since = state.catalog.hierarchy, state.catalog.hierarchy_since
+    today = pair_keys(*(edited_tags(end(links), since, state.given.edits) for end in (images_of, tags_of)))
+    kept = holds(in_files, links) | holds(in_files, today) | (today < 0)
+    fresh = without(in_files, union(links[kept], today[kept]))
+    return np.append(links[kept], fresh), np.append(since[kept], np.full(len(fresh), state.log.position))

@@ -35,7 +35,7 @@ class History:
 
     def verdicts_csv(self) -> str:
         """Those verdicts as a table that `Project.review_files` reads, for pooling with colleagues."""
-        header = ("image", "tag", "present", "source", "reviewer", "time")
+        header = ("image", "tag", "present", "source", "reviewer", "time", "origin")
         return spreadsheet_csv([header, *([getattr(v, name) for name in header] for v in self.verdicts())])
 
     def steps(self) -> Sequence[Step]:

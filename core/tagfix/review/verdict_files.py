@@ -25,7 +25,7 @@ def read_verdicts(
     state: State, paths: Sequence[Path], encoding: str | None
 ) -> tuple[list[Verdict], list[str]]:
     """The verdicts, and the file and line of each."""
-    verdicts, origins = [], []
+    verdicts, lines = [], []
     # A table's cells lose their outer spaces, and macOS may spell accents in another way.
     spellings = {_plain(name): name for name in state.tags.names}
     for path in paths:
@@ -39,10 +39,11 @@ def read_verdicts(
                     cells.get("source", "").lower() or "seen",
                     unguarded(cells.get("reviewer", "")),
                     cells.get("time", ""),
+                    cells.get("origin", "").lower(),
                 )
             )
-            origins.append(f"{path}, line {line}")
-    return verdicts, origins
+            lines.append(f"{path}, line {line}")
+    return verdicts, lines
 
 
 def _rows(path: Path, encoding: str | None) -> list[tuple[int, dict[str, str]]]:

@@ -3,7 +3,7 @@
 import getpass
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ import numpy as np
 
 from tagfix.errors import TagfixError, require_choice
 from tagfix.project.database import now
+from tagfix.project.decisions import Decision
 from tagfix.project.keys import find, holds, images_of, pair_keys, tags_of
-from tagfix.project.log import Answer, new_verdicts
+from tagfix.project.log import SEEN_ORIGINS, Answer, Origin, new_verdicts
 from tagfix.project.proposals import proposals
 from tagfix.project.state import State
 from tagfix.project.store import Store
@@ -21,6 +22,7 @@ from tagfix.review.rows import Rows
 
 ANSWERS = ("no", "yes", "unsure", "retract", "overruled")
 """In the order of `Answer`. Only tagfix itself records the last."""
+ORIGINS = tuple(origin.name.lower() for origin in Origin)
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,13 @@ class Verdict:
     present: str
     """yes, no, unsure or retract."""
     source: str = "seen"
-    """seen, or bulk if it was accepted unseen above a threshold."""
+    """seen, or bulk if nobody saw it."""
     reviewer: str = ""
     """Your login name, if empty."""
     time: str = ""
     """ISO 8601; now, if empty."""
+    origin: str = field(default="", compare=False)
+    """seen or audit, if a person saw it; else bulk, rule or twin. If empty, it is the `source`."""
 
 
 class Conflict(NamedTuple):
@@ -57,8 +61,8 @@ def login_name() -> str:
     return ""
 
 
-def record(store: Store, verdicts: Sequence[Verdict], origins: Sequence[str] = (), label: str = "") -> Review:
-    """`origins` names each verdict's file and line, for the message if one is refused."""
+def record(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str] = (), label: str = "") -> Review:
+    """`lines` names each verdict's file and line, for the message if one is refused."""
     state = store.state
     new_tags = _new_tags(state, verdicts)
     images, times, moment = [], [], now()
@@ -68,20 +72,25 @@ def record(store: Store, verdicts: Sequence[Verdict], origins: Sequence[str] = (
             times.append(_in_utc(verdict.time) if verdict.time else moment)
             _check(state, verdict, new_tags)
         except TagfixError as error:
-            origin = f"{origins[place]}: " if origins else ""
-            raise TagfixError(f"{origin}{error} (no verdict was recorded)") from None
+            line = f"{lines[place]}: " if lines else ""
+            raise TagfixError(f"{line}{error} (no verdict was recorded)") from None
     store.database.require_writer()
     keys = pair_keys(np.array(images), state.tags.register([verdict.tag for verdict in verdicts]))
     login = login_name()
-    entries = new_verdicts(keys, np.array([ANSWERS.index(verdict.present) for verdict in verdicts]), login)
-    entries["seen"] = [verdict.source == "seen" for verdict in verdicts]
+    answers = np.array([ANSWERS.index(verdict.present) for verdict in verdicts])
+    entries = new_verdicts(keys, answers, login, np.array([_origin(verdict) for verdict in verdicts]))
     entries["reviewer"], entries["time"] = [verdict.reviewer or login for verdict in verdicts], times
     with store.transaction():
-        store.fingerprint(keys)
         entries, conflicts = _pooled(store.state, entries, np.array([bool(v.time) for v in verdicts], bool))
         if len(entries):
-            store.append(label or _label(verdicts), with_context(store, entries))
+            log_verdicts(store, label or _label(verdicts), entries)
     return Review(len(entries), conflicts, new_tags)
+
+
+def log_verdicts(store: Store, label: str, entries: np.ndarray, decisions: Sequence[Decision] = ()) -> int:
+    """Log entries from `new_verdicts` as one step, and return its batch."""
+    with store.lock:
+        return store.append(label, with_context(store, entries), decisions=decisions)
 
 
 def with_context(store: Store, entries: np.ndarray) -> np.ndarray:
@@ -100,7 +109,14 @@ def as_verdicts(state: State, entries: np.ndarray) -> Sequence[Verdict]:
 def _as_verdict(state: State, entry: np.void) -> Verdict:
     image, tag = state.catalog.images.paths[images_of(entry["key"])], state.tags.names[tags_of(entry["key"])]
     source = "seen" if entry["seen"] else "bulk"
-    return Verdict(image, tag, ANSWERS[entry["answer"]], source, entry["reviewer"], entry["time"])
+    answer, origin = ANSWERS[entry["answer"]], ORIGINS[entry["origin"]]
+    return Verdict(image, tag, answer, source, entry["reviewer"], entry["time"], origin)
+
+
+def _origin(verdict: Verdict) -> Origin:
+    """A verdict is unseen if its source or its origin says so."""
+    origin = Origin(ORIGINS.index(verdict.origin or verdict.source))
+    return Origin.BULK if verdict.source == "bulk" and origin in SEEN_ORIGINS else origin
 
 
 def _new_tags(state: State, verdicts: Sequence[Verdict]) -> list[str]:
@@ -111,6 +127,7 @@ def _new_tags(state: State, verdicts: Sequence[Verdict]) -> list[str]:
 def _check(state: State, verdict: Verdict, new_tags: list[str]) -> None:
     require_choice("answer", verdict.present, ANSWERS[: Answer.OVERRULED])
     require_choice("source", verdict.source, ("seen", "bulk"))
+    require_choice("origin", verdict.origin or verdict.source, ORIGINS)
     if verdict.tag in new_tags:
         check_tag_name(verdict.tag)
     elif verdict.tag not in state.tags.ids:
