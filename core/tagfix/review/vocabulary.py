@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from tagfix.errors import TagfixError
+from tagfix.learn.vocabulary.spelling import spelling_variants
 from tagfix.project.keys import holds, images_of, pair_keys, tag_span, tags_of
 from tagfix.project.log import Answer, TagEdit, new_verdicts
 from tagfix.project.store import Store
 from tagfix.review import lookup
-from tagfix.learn.vocabulary.spelling import spelling_variants
 from tagfix.review.verdicts import check_tag_name, login_name, with_context
 
 

@@ -114,7 +114,9 @@ def _abbreviations(names: Sequence[str], held: sparse.csc_array) -> dict[tuple[i
         columns = np.flatnonzero(starts == start)
         shared = sparse.coo_array(sparse.triu(held[:, columns].T @ held[:, columns], 1))
         often = shared.data >= LEAST_SHARED
-        for a, b in zip(columns[shared.row[often]].tolist(), columns[shared.col[often]].tolist(), strict=True):
+        for a, b in zip(
+            columns[shared.row[often]].tolist(), columns[shared.col[often]].tolist(), strict=True
+        ):
             if spelling.may_abbreviate(folded[a], folded[b]):
                 found[a, b] = "abbreviation"
     return found
