@@ -4,7 +4,7 @@ import pytest
 
 from tagfix.errors import ChoiceNeeded
 from tagfix.formats.edits import Edit
-from tagfix.formats.separators import find_gap, find_separator, joined_keywords
+from tagfix.formats.separators import find_gap, find_separator
 from tagfix.formats.splice.taglists import edit_tokens, split_tags, split_tokens
 
 WIDE, LISTING = "\uff0c", "\u3001"
@@ -33,22 +33,6 @@ def test_the_separator_comes_from_all_lists(lists, first, gap):
 def test_two_marks_that_fit_alike_are_a_choice():
     with pytest.raises(ChoiceNeeded, match="--separator"):
         find_separator(Path("t"), ["a, b", "c; d"], expect_lists=True)
-
-
-@pytest.mark.parametrize(
-    ("images", "joined"),
-    [
-        ([["harbour", "boat", "harbour,boat"], ["Paris, France", "boat"]], {"harbour,boat"}),
-        ([["P|North,P|North|Old"], ["P|North"]], {"P|North,P|North|Old"}),
-        ([["dog, sea, sun"], ["cat, sea"], ["owl"]], {"dog, sea, sun", "cat, sea"}),
-        ([["dog; sea"], ["cat; sea"]], {"dog; sea", "cat; sea"}),
-        ([["Lee, Ann"], ["Lee, Bo"], ["Roe, Ann"]], set()),
-        ([["Paris, France", "tower"], ["Lyon, France", "river"], ["France"]], set()),
-    ],
-)
-def test_keywords_joined_in_one_entry_are_told_from_a_keyword_with_a_comma(images, joined):
-    assert set(joined_keywords(images)) == joined
-    assert joined_keywords(images, "none") == {}
 
 
 @pytest.mark.parametrize(

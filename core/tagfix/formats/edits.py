@@ -49,3 +49,5 @@ class WritePlan:
     """What the target format cannot hold, a sentence each."""
     warnings: list[str] = field(default_factory=list)
     """What may go wrong in the user's next step, a sentence each."""
+    skipped: Mapping[str, str] = field(default_factory=dict)
+    """Why each of these images' files is left alone."""

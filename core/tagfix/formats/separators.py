@@ -12,7 +12,6 @@ from tagfix.formats.splice.taglists import (
     SEMICOLONS,
     WHOLE,
     marks_of,
-    separator_named,
     split_tags,
     split_tokens,
 )
@@ -108,39 +107,3 @@ def _spaces_part_tags(path: Path, lists: Sequence[str], expect_lists: bool) -> b
             f"{path}: {example!r} could be one tag or several", "separator", ["space", "comma"]
         )
     return False
-
-
-def joined_keywords(images: Iterable[Sequence[str]], chosen: str | None = None) -> dict[str, str]:
-    """The entries that are several keywords, each with its separator. `images` has each one's entries.
-
-    `Paris, France` is one keyword. `harbour,boat` is two if an image also has them singly, or if the
-    collection's images have one such entry each and its parts recur in other mixes.
-    """
-    lists = {frozenset(entries) for entries in images}
-    entries = set[str]().union(*lists)
-    if chosen:
-        separator = separator_named(chosen)
-        return {entry: separator for entry in entries if len(split_tags(entry, separator)) > 1}
-    joined: dict[str, str] = {}
-    for marks in (COMMAS, SEMICOLONS):
-        parts = {entry: found for entry in entries if len(found := split_tags(entry, marks)) > 1}
-        uses = Counter(part for entry in entries for part in set(parts.get(entry, (entry,))))
-        alone = set()
-        for own in lists:
-            single = {*own, *(level for entry in own.difference(parts) for level in entry.split("|"))}
-            for entry in own.intersection(parts):
-                if single.issuperset(parts[entry]) or all("|" in part for part in parts[entry]):
-                    joined[entry] = marks
-                if len(own) == 1:
-                    alone.add(entry)
-        # Names such as "Lee, Ann" share parts too, but a part never changes sides, and there are just two.
-        firsts = {parts[entry][0] for entry in alone}
-        mixed = any(
-            len(parts[entry]) > 2 or not entries.isdisjoint(parts[entry]) or parts[entry][1] in firsts
-            for entry in alone
-        )
-        recurring = sum(any(uses[part] > 1 for part in parts[entry]) for entry in alone)
-        only_entries = 2 * sum(len(own) == 1 for own in lists) > sum(map(bool, lists))
-        if only_entries and (mixed or marks == SEMICOLONS) and 2 * recurring > len(alone):
-            joined |= dict.fromkeys(alone, marks)
-    return joined

@@ -4,7 +4,6 @@ import ast
 import json
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,17 +11,18 @@ from typing import NamedTuple
 
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.edits import Edit
+from tagfix.formats.separators import find_gap, find_separator
 from tagfix.formats.splice.taglists import (
     WHOLE,
     Token,
     edit_tokens,
+    marks_of,
     separator_named,
     split_tags,
     split_tokens,
     usual_gap,
 )
 
-_MARKS = (",", ";", "|", "\t", "\u3001", "\uff0c")
 _LITERAL = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|-?\d++)"""
 _LITERAL_LIST = re.compile(rf"[\[({{]\s*+(?:{_LITERAL}\s*+,?\s*+)*+[\])}}]|set\(\)")
 
@@ -112,63 +112,14 @@ def cell_style(path: Path, cells: Iterable[str], chosen: str | None, expect_list
         brackets = ""
         if distinct and len(plain) <= len(distinct) / 2:
             quote = next((cell[1] for cell in distinct if is_literal(cell) and cell[1] in "\"'"), '"')
-    separator = (
-        separator_named(chosen) if chosen else _guess_separator(path, plain, expect_lists and not quote)
-    )
+    separator = separator_named(chosen) if chosen else find_separator(path, plain, expect_lists and not quote)
     if separator == WHOLE and not chosen and not any("," in cell for cell in plain):
         separator = ","
-    gap = {",": ", ", WHOLE: ", "}.get(separator, separator)
-    for cell in plain:
-        if separator in cell and len(tokens := split_tokens(cell, separator)) > 1:
-            gap = separator + " " if separator + " " in usual_gap(cell, tokens, "") else separator
-            break
-    return CellStyle(separator, gap, quote, brackets)
+    return CellStyle(separator, find_gap(plain, separator), quote, brackets)
 
 
 def _is_within(brackets: str, cell: str) -> bool:
     return cell[0] + cell[-1] == brackets and cell.count(brackets[0]) == 1
-
-
-def _guess_separator(path: Path, cells: Sequence[str], expect_lists: bool) -> str:
-    counts = Counter({mark: _cells_parted_by(mark, cells) for mark in _MARKS})
-    (best, most), (_, second) = counts.most_common(2)
-    if most and second * 3 > most:
-        choices = [mark for mark, count in counts.most_common() if count]
-        raise ChoiceNeeded(f"{path}: more than one mark could part the tags", "separator", choices)
-    if most:
-        return best
-    if any("\n" in cell for cell in cells):
-        return "\n"
-    return " " if _spaces_part_tags(path, cells, expect_lists) else WHOLE
-
-
-def _cells_parted_by(mark: str, cells: Sequence[str]) -> int:
-    """A mark within an emoticon, such as `;)` or `:|`, parts nothing."""
-    parting = re.compile(r"," if mark == "," else rf"[^\s,:] ?{re.escape(mark)}(?![_)],?)(?!,)")
-    return sum(1 for cell in cells if mark in cell and parting.search(cell))
-
-
-def _spaces_part_tags(path: Path, cells: Sequence[str], expect_lists: bool) -> bool:
-    """Kaggle's `clear primary` is two tags and `hot dog` is one: only tags recur in many mixes."""
-    phrases = [words for cell in cells if len(words := cell.split()) > 1]
-    if not phrases:
-        return False
-    words = [word for phrase in phrases for word in phrase]
-    uses = Counter(word for cell in cells for word in set(cell.split()))
-    recurring = sum(uses[word] > 1 for word in words) / len(words)
-    joined = sum(any("_" in word for word in phrase) for phrase in phrases) / len(phrases)
-    if all(map(is_number, words)) or joined >= 0.5:
-        return True
-    # Names such as "Snowy Owl" share words too, but have capitals, and need more words than there are names.
-    mixed = len(uses) < len(cells) or (len(cells) < 30 and not any(map(str.isupper, "".join(words))))
-    if expect_lists and recurring > 0.5 and mixed:
-        return True
-    if expect_lists or (recurring > 0.9 and len(uses) < len(cells)):
-        example = " ".join(phrases[0])[:60]
-        raise ChoiceNeeded(
-            f"{path}: {example!r} could be one tag or several", "separator", ["space", "comma"]
-        )
-    return False
 
 
 def new_cells(path: Path, lists: Sequence[Sequence[str]]) -> list[str]:
@@ -198,7 +149,7 @@ def edit_column(
         return new
     # Once the last comma is gone, nothing would tell "hot dog" from two tags.
     index = next(index for index in [*new, *range(len(after))] if after[index])
-    after[index] = new[index] = after[index] + style.separator
+    after[index] = new[index] = after[index] + marks_of(style.separator)[0]
     if not reads_back(path, after, lists, expect_lists):
         raise _unclear(path, style.separator)
     return new
