@@ -1,17 +1,19 @@
 """CSV files that are meant to be opened in a spreadsheet, where users' text must not become a formula."""
 
 import csv
-import io
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def spreadsheet_csv(rows: Iterable[Sequence[str]]) -> str:
     """CSV in which a cell that would be taken for a formula starts with an apostrophe."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([guarded(cell) for cell in row] for row in rows)
-    return text.getvalue()
+    lines: list[str] = []
+    # The writer quotes only the line breaks that its own line ends have, so it must be given both kinds.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
+    writer.writerows([guarded(cell) for cell in row] for row in rows)
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
 def unguarded(cell: str) -> str:

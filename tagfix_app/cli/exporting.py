@@ -38,10 +38,20 @@ def export(
         )
         for loss in plan.losses:
             say(f"Not kept: {loss}")
-        if not dry_run:
-            plan.write(progress)
-    if changes:
-        deliver(plan.changes_csv(), changes, "utf-8-sig")
+        for warning in plan.warnings:
+            say(f"Warning: {warning}")
+        # First, so that a list that cannot be saved stops the export before a file is changed.
+        if changes:
+            deliver(plan.changes_csv(), changes, "utf-8-sig")
+        try:
+            if not dry_run:
+                plan.write(progress)
+        except BaseException:
+            if changes:
+                changes.unlink()
+            raise
+    for sentence in plan.skipped:
+        say(f"Not written: {sentence}")
     summary = f"{counted(len(plan.changes), 'change')} in {counted(len(plan.files), 'file')}"
     if dry_run:
         for image, own in groupby(plan.changes, lambda change: change.image):
@@ -52,15 +62,22 @@ def export(
 
 
 @on_collection
-def restore(target: Target) -> None:
+def restore(
+    target: Target,
+    give_up: Annotated[
+        bool, typer.Option("--give-up", help="Put back what can be, and do not try this export again.")
+    ] = False,
+) -> None:
     """Undo the last in-place export."""
     with target.opened(refresh=False) as (project, progress):
-        result = project.restore(progress=progress)
+        result = project.restore(give_up=give_up, progress=progress)
     typer.echo(f"Restored {counted(len(result.files), 'file')}.")
     for path in result.changed_since:
-        say(f"{path}: left as it is, since another program changed it after the export")
+        cause = "another program changed it" if path.exists() else "it has been moved or deleted"
+        say(f"{path}: left as it is, since {cause} after the export")
     if result.changed_since:
-        raise tagfix.TagfixError(f"the earlier content of those files is kept in {result.backup}")
+        again = "" if result.finished else "; the next restore tries again, and --give-up passes over them"
+        raise tagfix.TagfixError(f"the earlier content of those files is kept in {result.backup}{again}")
 
 
 @on_collection

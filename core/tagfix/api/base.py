@@ -34,7 +34,7 @@ class ProjectBase:
 
     def close(self) -> None:
         self._workers.close()
-        self._store.database.close()
+        self._store.close()
 
     @property
     def _engine(self) -> "Engine":
@@ -69,8 +69,8 @@ class ProjectBase:
 
     @property
     def problems(self) -> list[Problem]:
-        """What could not be read, and the images that the last run could not use."""
-        return [*self._store.state.catalog.problems, *self._store.unusable]
+        """What could not be read or carried over, and the images that the last run could not use."""
+        return [*self._store.state.catalog.problems, *self._store.not_applied, *self._store.unusable]
 
     def refresh(self, *, quick: bool = False, progress: Progress | None = None) -> bool:
         """Pick up images that were added, removed, moved or retagged, and say whether there were any.

@@ -5,8 +5,9 @@ from functools import cached_property
 from pathlib import Path
 
 from tagfix.api.base import AnyPath, ProjectBase
-from tagfix.export import exporter
-from tagfix.export.exporter import ExportPlan, Restored
+from tagfix.export import exporter, restoring
+from tagfix.export.exporter import ExportPlan
+from tagfix.export.restoring import Restored
 from tagfix.progress import Progress
 from tagfix.review.history import History
 from tagfix.review.verdict_files import read_verdicts
@@ -44,11 +45,15 @@ class Recording(ProjectBase):
         recorded as bulk verdicts. With `dry_run` nothing is written until the plan's `write` is called.
         """
         target = exporter.target(None if out is None else Path(out), in_place, format)
-        plan = ExportPlan(self._store, target, format, accept_above, progress or Progress())
-        if not dry_run:
-            plan.write(progress)
+        with self._store.reading:
+            plan = ExportPlan(self._store, target, format, accept_above, progress or Progress())
+            if not dry_run:
+                plan.write(progress)
         return plan
 
-    def restore(self, *, progress: Progress | None = None) -> Restored:
-        """Undo the last in-place export, byte for byte, and the bulk verdicts that it recorded."""
-        return exporter.restore(self._store, progress or Progress())
+    def restore(self, *, give_up: bool = False, progress: Progress | None = None) -> Restored:
+        """Undo the last in-place export, byte for byte, and the bulk verdicts that it recorded.
+
+        An export that could not be undone is tried again the next time. `give_up` passes over it instead.
+        """
+        return restoring.restore(self._store, give_up, progress or Progress())

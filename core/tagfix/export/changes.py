@@ -69,9 +69,10 @@ class Difference:
         return "an exported decision that was taken back"
 
 
-def difference(state: State) -> Difference:
+def difference(state: State, chosen: np.ndarray | bool = True) -> Difference:
+    """`chosen` is a mask over the image ids."""
     catalog = state.catalog
-    exportable = catalog.images.listed.copy()
+    exportable = catalog.images.listed & chosen
     exportable[catalog.unread] = False
     in_files = union(catalog.in_files)
     added, removed = without(state.wanted, in_files), without(in_files, state.wanted)

@@ -1,8 +1,7 @@
-"""Plans an export, writes it, and takes the last in-place one back."""
+"""Plans an export, and writes it."""
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +9,18 @@ import numpy as np
 from tagfix.errors import Cancelled, TagfixError
 from tagfix.export import journal
 from tagfix.export.changes import difference, edits_by_image
+from tagfix.export.restoring import Restored as Restored
+from tagfix.export.restoring import take_back_verdicts
+from tagfix.export.unwritten import described, unwritten
 from tagfix.formats import plan_copy, plan_in_place
 from tagfix.progress import Progress
-from tagfix.project.exports import Export
+from tagfix.project.edits import edited
+from tagfix.project.keys import holds, images_of, union
 from tagfix.project.log import NO_VERDICTS, Answer, Origin, new_verdicts
 from tagfix.project.store import Store
+from tagfix.review.protection import left_out_note
 from tagfix.review.suggestions import select
-from tagfix.review.verdicts import login_name, with_context
+from tagfix.review.verdicts import completed, login_name
 from tagfix.spreadsheet import spreadsheet_csv
 
 
@@ -29,7 +33,7 @@ def target(out: Path | None, in_place: bool, format: str | None) -> Path | None:
 
 
 class ExportPlan:
-    """What an export will do. Nothing is written before `write`."""
+    """What an export will do. Nothing is written before `write`, and later decisions wait for the next."""
 
     def __init__(
         self,
@@ -39,19 +43,27 @@ class ExportPlan:
         accept_above: float | None,
         progress: Progress,
     ) -> None:
-        collection = store.refresh(progress)
-        self._store, self._in_place, self._state = store, out is None, store.state
-        self._accept_above = accept_above
-        self._bulk = NO_VERDICTS if accept_above is None else _bulk_verdicts(store, accept_above)
-        self._difference = difference(self._state.supposing(self._bulk))
-        self.changes = self._difference.changes()
-        """Every change to a tag, by image."""
-        edits = edits_by_image(self.changes)
+        self._store, self._out, self._accept_above = store, out, accept_above
+        with store.reading:
+            collection = store.refresh(progress)
+            with store.lock:
+                self._state = state = store.state
+                chosen = np.ones(len(state.catalog.images.paths), bool)
+                self._bulk, left_out = _bulk_verdicts(store, accept_above, chosen)
+        self._difference = difference(state.supposing(self._bulk), chosen)
+        changes = self._difference.changes()
+        edits = edits_by_image(changes)
         self._plan = plan_copy(collection, edits, out, format) if out else plan_in_place(collection, edits)
+        self.changes = [change for change in changes if change.image not in self._plan.skipped]
+        """Every change to a tag, by image."""
         self.files = [file.path for file in self._plan.files]
         """The files that will be written."""
         self.losses = list(self._plan.losses)
         """What the target format cannot hold, a sentence each."""
+        self.warnings = self._plan.warnings + [left_out_note(left_out)] * bool(left_out)
+        """What to know before writing, a sentence each."""
+        self.skipped = unwritten(state, chosen, self._plan.skipped)
+        """The decisions that cannot be written, and why, a sentence each. `write` may add to them."""
 
     def changes_csv(self) -> str:
         """The change list, for a spreadsheet."""
@@ -66,72 +78,71 @@ class ExportPlan:
     def write(self, progress: Progress | None = None) -> None:
         """In place, a file that has changed since the plan was made stops it, and nothing is written."""
         progress = progress or Progress()
-        if not self._in_place:
-            journal.write_new(self._plan, progress)
+        if self._out:
+            journal.write_new(self._plan, progress, self._out)
         elif self.files:
-            self._write_in_place(progress)
+            with self._store.reading:
+                self._write_in_place(progress)
 
     def _write_in_place(self, progress: Progress) -> None:
-        store = self._store
+        store, planned = self._store, self._difference
         store.database.require_writer()
-        with store.lock:
-            if store.state.log is not self._state.log:
-                raise TagfixError("the review has gone on since this export was planned: plan it again")
-            with store.transaction():
-                label = f"Accept {len(self._bulk):,} suggestions above {self._accept_above}"
-                batch = store.append(label, self._bulk) if len(self._bulk) else None
-                export = store.exports.begin(self._difference.added, self._difference.removed, batch)
+        self._require_same_pictures()
+        with store.transaction():
+            bulk = self._still_open()
+            label = f"Accept {len(bulk):,} suggestions above {self._accept_above}"
+            batch = store.append(label, bulk) if len(bulk) else None
+            export = store.exports.begin(planned.added, planned.removed, batch)
         try:
             journal.write_in_place(self._plan, store.home, export.backup, progress)
         except (TagfixError, Cancelled):
             # If the disk is too full even for this, the export stays on record for `restore`.
             with suppress(TagfixError):
                 if not journal.has_written(store.home, export.backup):
-                    _forget(store, export)
+                    with store.transaction():
+                        take_back_verdicts(store, export)
+                        store.exports.mark(export, "restored")
             raise
+        store.fingerprints.rewritten(store.root, store.state.catalog.images, self.files)
         store.refresh(Progress())
-        # Tags written into an image change its hash.
-        store.fingerprint(np.concatenate([self._difference.added, self._difference.removed]))
+        store.exports.mark(export, "finished")
+        self._check_files()
+
+    def _require_same_pictures(self) -> None:
+        then, now = self._state.catalog.images, self._store.state.catalog.images
+        ids = np.array([then.ids[path] for path in {change.image for change in self.changes}], np.int64)
+        moved = [image for image in ids.tolist() if now.ids.get(then.paths[image]) != image]
+        if changed := moved or self._store.replaced(ids):
+            raise TagfixError(
+                f"{then.paths[changed[0]]}: has changed since the export was planned; export again"
+            )
+
+    def _still_open(self) -> np.ndarray:
+        """The bulk verdicts, after what the reviewer has decided since the plan."""
+        state, position, bulk = self._store.state, self._state.log.position, self._bulk.copy()
+        bulk["key"] = edited(bulk["key"], position, state.given.edits)
+        since = state.standing_keys[state.standing["position"] > position]
+        return bulk[(bulk["key"] >= 0) & ~holds(since, bulk["key"])]
+
+    def _check_files(self) -> None:
+        """Say if the files, read again, lack a change that was to be written."""
+        state, planned = self._store.state, self._difference
+        pending = difference(state)
+        missed = union(
+            *(a[holds(b, a)] for a, b in ((planned.added, pending.added), (planned.removed, pending.removed)))
+        )
+        told = [state.catalog.images.ids[path] for path in self._plan.skipped]
+        if len(missed := missed[~np.isin(images_of(missed), told)]):
+            self.skipped.append(described(state, missed, "change", "the file does not read back with it"))
 
 
-@dataclass(frozen=True)
-class Restored:
-    files: list[Path]
-    """The files that have their old bytes again."""
-    changed_since: list[Path]
-    """The files that were left alone, because another program changed them after the export."""
-    backup: Path
-    """The folder that keeps what the files held before the export."""
-
-
-def restore(store: Store, progress: Progress) -> Restored:
-    store.database.require_writer()
-    export = store.exports.last_unrestored()
-    if export is None:
-        raise TagfixError(f"{store.source.path}: there is no in-place export to undo")
-    with suppress(TagfixError):  # Files that cannot be read any more are the best reason to restore.
-        store.refresh(progress)
-    store.exports.mark(export, "restoring")
-    files, changed_since = journal.restore(store.home, export.backup, progress)
-    with suppress(TagfixError):
-        store.refresh(Progress())
-    _forget(store, export)
-    return Restored(files, changed_since, export.backup)
-
-
-def _forget(store: Store, export: Export) -> None:
-    with store.transaction():
-        if export.batch is not None:
-            store.append("Restore the files", kind="revert", target=export.batch)
-        store.exports.mark(export, "restored")
-
-
-def _bulk_verdicts(store: Store, threshold: float) -> np.ndarray:
-    iteration = store.last_iteration()
-    pairs = select(store, store.state, iteration, {"min_probability": threshold})
+def _bulk_verdicts(
+    store: Store, threshold: float | None, chosen: np.ndarray
+) -> tuple[np.ndarray, dict[str, int]]:
+    if threshold is None:
+        return NO_VERDICTS, {}
+    pairs = select(store, store.state, store.last_iteration(), {"min_probability": threshold})
     # Another program has overruled a reviewer here, so only a reviewer decides.
-    pairs = pairs.take(store.state.answers(pairs.keys) != Answer.OVERRULED)
-    entries = new_verdicts(
-        pairs.keys, np.where(pairs.given, Answer.NO, Answer.YES), login_name(), Origin.BULK
-    )
-    return with_context(store, entries)
+    pairs = pairs.take((store.state.answers(pairs.keys) != Answer.OVERRULED) & chosen[images_of(pairs.keys)])
+    answers = np.where(pairs.given, Answer.NO, Answer.YES)
+    return completed(store, new_verdicts(pairs.keys, answers, login_name(), Origin.BULK))

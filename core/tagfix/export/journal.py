@@ -1,7 +1,7 @@
 """Carries out a plan wholly or not at all, and takes an in-place export back."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -10,14 +10,21 @@ from pathlib import Path
 from tagfix.errors import TagfixError
 from tagfix.export.backup import Backup, Entry
 from tagfix.export.swaps import Swap, apply, checked_content, current_digest, in_batches
+from tagfix.export.unfinished import Unfinished
 from tagfix.files import flush_folders, real_path, remove_strays, writing
 from tagfix.formats.disk import digest_of
 from tagfix.formats.edits import FileWrite, WritePlan
 from tagfix.progress import Progress
 
 
-def write_new(plan: WritePlan, progress: Progress) -> None:
-    """Write files that do not exist yet. After an error or Cancel, nothing of them is left."""
+def write_new(plan: WritePlan, progress: Progress, out: Path | None = None) -> None:
+    """Write files that do not exist yet. After an error or Cancel, nothing of them is left.
+
+    What a killed export to `out` has left is removed first.
+    """
+    unfinished = Unfinished(out, [file.path for file in plan.files]) if out and len(plan.files) > 1 else None
+    if unfinished:
+        unfinished.clear()
     for file in plan.files:
         checked_content(file.path, None)
     created: list[Path] = []
@@ -31,13 +38,18 @@ def write_new(plan: WritePlan, progress: Progress) -> None:
         remove_strays(file.path for file in plan.files)
         files = progress.track("Writing", plan.files, len(plan.files))
         for batch in in_batches(Swap(file.path, None, file.render()) for file in files):
+            if unfinished:
+                unfinished.record(batch)
             apply(batch, written)
+        flush_folders(written + created)
+        if unfinished:
+            unfinished.finish()
     except BaseException:
+        written += [unfinished.path] if unfinished else []
         for remove in [path.unlink for path in written] + [folder.rmdir for folder in reversed(created)]:
             with suppress(OSError):
                 remove()
         raise
-    flush_folders(written + created)
 
 
 def write_in_place(plan: WritePlan, root: Path, backup: Path, progress: Progress) -> None:
@@ -71,10 +83,13 @@ def has_written(root: Path, backup: Path) -> bool:
     return any(current_digest(entry.path) == entry.after for entry in Backup(root, backup).entries())
 
 
-def restore(root: Path, backup: Path, progress: Progress) -> tuple[list[Path], list[Path]]:
+def restore(
+    root: Path, backup: Path, progress: Progress, follow: Callable[[Path], Path | None] = Path
+) -> tuple[list[Path], list[Path]]:
     """Return the files put back, and those left alone because another program has changed them.
 
     A file that cannot be written does not stop the others; it is named in an error at the end.
+    `follow` says where a file has moved to.
     """
     store = Backup(root, backup)
     entries = store.entries()
@@ -83,11 +98,12 @@ def restore(root: Path, backup: Path, progress: Progress) -> tuple[list[Path], l
     remove_strays(entry.path for entry in entries)
     ours, changed = [], []
     for entry in progress.track("Comparing", entries, len(entries)):
-        digest = current_digest(entry.path)
-        if digest == entry.after and real_path(entry.path).is_relative_to(store.root):
-            ours.append(entry._replace(path=real_path(entry.path)))
+        followed = follow(entry.path)
+        digest = current_digest(path := followed or entry.path)
+        if followed and digest == entry.after and real_path(path).is_relative_to(store.root):
+            ours.append(entry._replace(path=real_path(path)))
         elif digest != entry.before:
-            changed.append(entry.path)
+            changed.append(path)
     restored: list[Path] = []
     failures = _put_back(ours, store, restored, progress) if ours else []
     flush_folders(restored)

@@ -3,18 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
 from tagfix.collection import Problem
 from tagfix.project.database import Database
-
-
-class Fingerprint(NamedTuple):
-    size: int = 0
-    modified: int = 0
-    digest: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +21,11 @@ class Images:
 
     @cached_property
     def ids(self) -> dict[str, int]:
-        return {path: image for image, path in enumerate(self.paths)}
+        """A path belongs to the listed image, if another picture has had it too."""
+        ids = {path: image for image, path in enumerate(self.paths)}
+        if len(ids) < len(self.paths):
+            ids.update((self.paths[image], image) for image in np.flatnonzero(self.listed).tolist())
+        return ids
 
     @cached_property
     def in_order(self) -> np.ndarray:

@@ -144,6 +144,8 @@ class Database:
                 f"{self.folder}: cannot use the project folder ({cause}); "
                 "put that right, or keep the project elsewhere with --project DIR"
             ) from error
+        except UnicodeEncodeError as error:
+            raise TagfixError(f"{error.object[:80]!a} is not valid Unicode; check the encoding") from error
         except sqlite3.ProgrammingError:
             raise
         except sqlite3.DatabaseError as error:
@@ -152,14 +154,22 @@ class Database:
 
 def stored_fact(folder: Path, name: str) -> Any:
     """One fact of a project that is not open; `None` where it cannot be had, which opening explains."""
+    found = _first_row(folder, "SELECT json FROM facts WHERE name = ?", name)
+    return json.loads(found[0]) if found else None
+
+
+def has_decisions(folder: Path) -> bool:
+    return bool(_first_row(folder, "SELECT 1 FROM batches WHERE kind = 'do'"))
+
+
+def _first_row(folder: Path, query: str, *values: object) -> Any:
     if not (folder / FILE_NAME).is_file():
         return None
     try:
         with closing(_connect(folder / FILE_NAME)) as connection:
-            found = connection.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
+            return connection.execute(query, values).fetchone()
     except sqlite3.DatabaseError:
         return None
-    return json.loads(found[0]) if found else None
 
 
 def damaged(path: Path, cause: object) -> TagfixError:

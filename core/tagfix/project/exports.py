@@ -12,6 +12,8 @@ from tagfix.project.keys import NO_KEYS, union
 class Export(NamedTuple):
     number: int
     batch: int | None
+    state: str
+    time: str
     backup: Path
 
 
@@ -24,14 +26,23 @@ class Exports:
             number = self._database.rows("SELECT count(*) + 1 FROM exports")[0][0]
             row = (number, batch, to_blob(added), to_blob(removed), now())
             self._database.write("INSERT INTO exports VALUES (?, 'writing', ?, ?, ?, ?)", [row])
-        return self._export(number, batch)
+        return self._export(number, batch, "writing", row[-1])
 
     def mark(self, export: Export, state: str) -> None:
         self._database.write("UPDATE exports SET state = ? WHERE number = ?", [(state, export.number)])
 
     def last_unrestored(self) -> Export | None:
-        rows = self._database.rows("SELECT number, batch FROM exports WHERE state != 'restored' ORDER BY 1")
+        rows = self._database.rows(
+            "SELECT number, batch, state, time FROM exports WHERE state != 'restored' ORDER BY 1"
+        )
         return self._export(*rows[-1]) if rows else None
+
+    def changes(self, export: Export) -> tuple[np.ndarray, np.ndarray]:
+        """The pairs that it was to add, and to remove."""
+        ((added, removed),) = self._database.rows(
+            "SELECT added, removed FROM exports WHERE number = ?", export.number
+        )
+        return from_blob(added), from_blob(removed)
 
     def own_changes(self) -> tuple[np.ndarray, np.ndarray]:
         """The pairs that tagfix may have added to the files, and removed, since it last read them."""
@@ -47,7 +58,9 @@ class Exports:
     def settle(self) -> None:
         """The files have been read again. A restore that was cut short can still be finished."""
         if self._database.rows("SELECT 1 FROM exports WHERE state IN ('writing', 'restoring')"):
-            self._database.write("UPDATE exports SET state = 'written' WHERE state != 'restored'", [()])
+            self._database.write(
+                "UPDATE exports SET state = 'written' WHERE state IN ('writing', 'restoring')", [()]
+            )
 
-    def _export(self, number: int, batch: int | None) -> Export:
-        return Export(number, batch, self._database.folder / "backups" / str(number))
+    def _export(self, number: int, batch: int | None, state: str, time: str) -> Export:
+        return Export(number, batch, state, time, self._database.folder / "backups" / str(number))

@@ -1,15 +1,23 @@
 """Finds a collection's source of tags and its project folder, with the options that it remembers."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from tagfix.collection import ReadOptions, Source
+import numpy as np
+
+from tagfix.collection import Collection, ReadOptions, Source
 from tagfix.errors import TagfixError
-from tagfix.formats import candidate_sources, find_source
+from tagfix.formats import FORMATS, candidate_sources, find_source, project_name
 from tagfix.progress import Progress
-from tagfix.project.database import Database, stored_fact
+from tagfix.project.database import FILE_NAME, Database, has_decisions, stored_fact
+from tagfix.project.identity import Matching
+from tagfix.project.keys import images_of
+from tagfix.project.state import State
 
 FOUND_FROM_FOLDER = "found_from_folder"
+READER = 2
+"""Raise it when a release reads tags differently from the same files, so that decisions follow them."""
 
 
 def locate(
@@ -24,6 +32,13 @@ def locate(
         if len(candidates) == 1:
             collection, options = candidates[0].path, _pointing_at(candidates[0], options)
             progress.note(f"Of the folder's sources of tags, going on with {_folder_of(candidates[0]).name}")
+    elif candidates and not options.input_format and (earlier := _earlier_format(candidates[0])):
+        progress.note(
+            f"Going on with the folder's {earlier} project, which has verdicts; "
+            f"--input-format {candidates[0].format} starts another"
+        )
+        options = replace(options, input_format=earlier)
+        candidates = candidate_sources(collection, options)
     folder = project or (_folder_of(candidates[0]) if len(candidates) == 1 else None)
     remembered = stored_fact(folder, "source") if folder else None
     if remembered:
@@ -42,16 +57,59 @@ def locate(
 
 
 def _pointing_at(source: Source, options: ReadOptions) -> ReadOptions:
+    if source.options.tag_file:
+        return source.options
     return replace(options, input_format=source.format) if source.path.is_dir() else options
 
 
-def remember(database: Database, source: Source) -> None:
+def _earlier_format(source: Source) -> str | None:
+    """A folder keeps the format in which it was reviewed, even if another is found in it today."""
+    if source.options.tag_file or (_folder_of(source) / FILE_NAME).exists():
+        return None
+    folders = [home_of(source.path) / ".tagfix" / name for name in FORMATS if source.path.is_dir()]
+    return next((f.name for f in folders if stored_fact(f, FOUND_FROM_FOLDER) and has_decisions(f)), None)
+
+
+def reads_otherwise(database: Database, collection: Collection) -> bool:
+    """Whether the last reading followed other rules: those of another release, or other options."""
+    earlier = database.fact("source")
+    now = _stored_options(collection.source)
+    return bool(earlier) and (earlier.get("reader"), earlier["options"]) != (READER, now)
+
+
+def refuse_other_pictures(
+    database: Database, collection: Collection, matching: Matching, state: State
+) -> None:
+    """A project kept elsewhere may go on with a copy of its collection, but not with another of that name."""
+    earlier, source = Path((database.fact("source") or {}).get("path", "")), collection.source
+    if not earlier.is_absolute() or not earlier.exists() or earlier.samefile(source.path):
+        return
+    held = set(state.catalog.in_files.tolist())
+    counts = np.bincount(images_of(state.catalog.in_files), minlength=len(state.catalog.images.paths))
+
+    def same_tags(image: int, tags: Sequence[str]) -> bool:
+        keys = {state.tags.ids.get(tag, -1) << 32 | image for tag in tags}
+        return len(keys) == counts[image] and keys <= held
+
+    known = sum(
+        image >= 0 and (place not in matching.by_name or same_tags(image, item.tags))
+        for place, (image, item) in enumerate(zip(matching.ids, collection.items, strict=True))
+    )
+    if 2 * known <= min(len(collection.items), len(state.catalog.images.in_order)):
+        raise _other_project(database.folder, earlier)
+
+
+def _stored_options(source: Source) -> dict[str, str]:
     options = _chosen(source.options)
     if "images" in options:
         options["images"] = portable_path(options["images"], source.path)
+    return options
+
+
+def remember(database: Database, source: Source) -> None:
     # Only a project kept elsewhere needs the way back to its source.
     path = source.path.name if database.folder == _folder_of(source) else str(source.path)
-    database.set_fact("source", {"path": path, "options": options})
+    database.set_fact("source", {"path": path, "options": _stored_options(source), "reader": READER})
 
 
 def portable_path(path: str, source: Path) -> str:
@@ -70,7 +128,7 @@ def home_of(source: Path) -> Path:
 
 
 def _folder_of(source: Source) -> Path:
-    return home_of(source.path) / ".tagfix" / (source.format if source.path.is_dir() else source.path.name)
+    return home_of(source.path) / ".tagfix" / project_name(source)
 
 
 def _chosen(options: ReadOptions) -> dict[str, str]:
@@ -79,4 +137,8 @@ def _chosen(options: ReadOptions) -> dict[str, str]:
 
 def _refuse_other_source(project: Path, earlier: Path, source: Source) -> None:
     if earlier.is_absolute() and earlier.name != source.path.name and earlier.exists():
-        raise TagfixError(f"{project}: this is the project of {earlier}; give --project another folder")
+        raise _other_project(project, earlier)
+
+
+def _other_project(project: Path, earlier: Path) -> TagfixError:
+    return TagfixError(f"{project}: this is the project of {earlier}; give --project another folder")

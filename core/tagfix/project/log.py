@@ -92,6 +92,13 @@ class Log:
     def active_decisions(self) -> tuple[Decision, ...]:
         return tuple(decision for decision in self.decisions if decision.batch not in self.inactive)
 
+    def decided_images(self, seen: bool = False) -> np.ndarray:
+        """The images on which anything was ever decided, undone or not. `seen` leaves out unseen verdicts."""
+        own = [batch.kind == "do" for batch in self.batches]
+        verdicts = np.array(own, bool)[self.verdicts["batch"]] & (self.verdicts["seen"] | (not seen))
+        scopes = [e.images for e in (*self.edits, *self.decisions) if own[e.batch] and e.images is not None]
+        return np.unique(np.concatenate([images_of(self.verdicts["key"][verdicts]), *scopes]))
+
     def append(
         self,
         database: Database,

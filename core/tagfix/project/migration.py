@@ -28,6 +28,8 @@ PRAGMA user_version = 2;
 def migrate(copy: sqlite3.Connection) -> None:
     """Change a copy in memory of a format 1 file. `Origin` keeps the numbers of format 1's `seen`."""
     copy.executescript(TO_FORMAT_2)
+    # This release reads some files differently, so the next reading may not be skipped.
+    copy.execute("DELETE FROM facts WHERE name = 'stamp'")
     ids = dict(copy.execute("SELECT name, id FROM tags"))
     links = [
         (ids[parent], ids[child])

@@ -61,7 +61,7 @@ CREATE TABLE decisions (
 CREATE TABLE iterations (number INTEGER PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE exports (
     number INTEGER PRIMARY KEY,
-    state TEXT NOT NULL,      -- writing, written, restoring or restored
+    state TEXT NOT NULL,      -- writing, written (maybe in part), finished, restoring or restored
     batch INTEGER,            -- the bulk verdicts that it recorded
     added BLOB NOT NULL,
     removed BLOB NOT NULL,

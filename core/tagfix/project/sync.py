@@ -1,14 +1,14 @@
 """Works out the catalog after a new reading of the files: images added, gone, moved or retagged."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tagfix.collection import Collection
 from tagfix.project.catalog import Catalog, Images, TagNames
-from tagfix.project.edits import edited, edited_tags
-from tagfix.project.fingerprints import Fingerprints
+from tagfix.project.edits import TagEdit, edited, edited_tags
 from tagfix.project.keys import holds, images_of, pair_keys, tags_of, union, without
 from tagfix.project.log import Answer
 from tagfix.project.state import State
@@ -25,16 +25,13 @@ class Reading(NamedTuple):
     hierarchy: np.ndarray
 
 
-def identify(collection: Collection, known: Images, tags: TagNames, fingerprints: Fingerprints) -> Reading:
+def in_ids(collection: Collection, ids: list[int], known: Images, tags: TagNames) -> Reading:
+    """`ids` has each item's image, or -1 for a new one, which gets its id here."""
     items = collection.items
-    ids = [known.ids.get(item.path, -1) for item in items]
-    new_paths = [item.path for item, image in zip(items, ids, strict=True) if image < 0]
-    gone = sorted(set(range(len(known.paths))).difference(ids)) if new_paths else []
-    moves = fingerprints.moves(collection.root, gone, new_paths)
     paths, texts, albums = map(list, (known.paths, known.texts, known.albums))
     for place, item in enumerate(items):
         if ids[place] < 0:
-            ids[place] = moves.get(item.path, len(paths))
+            ids[place] = len(paths)
         if (image := ids[place]) == len(paths):
             for column in (paths, texts, albums):
                 column.append("")
@@ -56,10 +53,19 @@ def identify(collection: Collection, known: Images, tags: TagNames, fingerprints
 
 
 def reconcile(
-    state: State, reading: Reading, own_added: np.ndarray, own_removed: np.ndarray
+    state: State,
+    reading: Reading,
+    own_added: np.ndarray,
+    own_removed: np.ndarray,
+    respelled: Sequence[TagEdit],
 ) -> tuple[Catalog, np.ndarray]:
     """The new catalog, and the pairs that another program changed against their verdicts."""
     old, collection = state.catalog, reading.collection
+    if respelled:
+        held, own_added, own_removed = (
+            edited(k, -1, respelled) for k in (old.in_files, own_added, own_removed)
+        )
+        old, own_added, own_removed = replace(old, in_files=held), union(own_added), union(own_removed)
     unknown = ~reading.images.listed
     unknown[reading.unread] = True
     in_files = np.concatenate([old.in_files[unknown[images_of(old.in_files)]], reading.pairs])
@@ -86,7 +92,7 @@ def reconcile(
         collection.problems,
         {
             name: np.array(sorted(reading.images.ids[path] for path in paths), np.int64)
-            for name, paths in getattr(collection, "splits", {}).items()
+            for name, paths in collection.splits.items()
         },
     )
     overruled = [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tagfix.project.keys import images_of
 from tagfix.project.log import Answer
 from tagfix.project.store import Store
 from tagfix.review.rows import Rows
@@ -30,7 +31,13 @@ class History:
     def verdicts(self) -> Sequence[Verdict]:
         """The verdicts that stand, the oldest first."""
         state = self._store.state
-        standing = state.standing[state.standing["answer"] <= Answer.UNSURE]
+        images = state.catalog.images
+        # An image that is away is not listed by a name that another picture has taken.
+        named = np.zeros(len(images.paths), bool)
+        named[list(images.ids.values())] = True
+        standing = state.standing[
+            (state.standing["answer"] <= Answer.UNSURE) & named[images_of(state.standing_keys)]
+        ]
         return as_verdicts(state, standing[np.argsort(standing["position"])])
 
     def verdicts_csv(self) -> str:

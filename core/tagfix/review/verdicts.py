@@ -3,21 +3,25 @@
 import getpass
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
 
 from tagfix.errors import TagfixError, require_choice
+from tagfix.formats import plain_spaces
+from tagfix.progress import Progress
 from tagfix.project.database import now
 from tagfix.project.decisions import Decision
-from tagfix.project.keys import find, holds, images_of, pair_keys, tags_of
+from tagfix.project.keys import holds, images_of, pair_keys, tags_of
 from tagfix.project.log import SEEN_ORIGINS, Answer, Origin, new_verdicts
+from tagfix.project.moves import FormerPaths
 from tagfix.project.proposals import proposals
 from tagfix.project.state import State
 from tagfix.project.store import Store
-from tagfix.review import lookup
+from tagfix.review import lookup, pooling
+from tagfix.review.protection import admitted, left_out_note
 from tagfix.review.rows import Rows
 
 ANSWERS = ("no", "yes", "unsure", "retract", "overruled")
@@ -53,6 +57,10 @@ class Review:
     recorded: int
     conflicts: list[Conflict]
     new_tags: list[str]
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many unseen verdicts each protected split turned away."""
+    notes: list[str] = field(default_factory=list)
+    """A sentence for each kind of verdict that was left out, or that went to a renamed tag."""
 
 
 def login_name() -> str:
@@ -63,34 +71,75 @@ def login_name() -> str:
 
 def record(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str] = (), label: str = "") -> Review:
     """`lines` names each verdict's file and line, for the message if one is refused."""
-    state = store.state
-    new_tags = _new_tags(state, verdicts)
-    images, times, moment = [], [], now()
-    for place, verdict in enumerate(verdicts):
-        try:
-            images.append(lookup.image_id(state.catalog.images, store.root, verdict.image))
-            times.append(_in_utc(verdict.time) if verdict.time else moment)
-            _check(state, verdict, new_tags)
-        except TagfixError as error:
-            line = f"{lines[place]}: " if lines else ""
-            raise TagfixError(f"{line}{error} (no verdict was recorded)") from None
+    verdicts = [_plainly_spaced(store.state, verdict) for verdict in verdicts]
+    images, times = _checked(store, verdicts, lines)
     store.database.require_writer()
-    keys = pair_keys(np.array(images), state.tags.register([verdict.tag for verdict in verdicts]))
+    # The reviewer has looked at what the files hold now, which may be other pictures than were read.
+    if store.replaced(images) and store.reading.acquire(blocking=False):
+        try:
+            store.refresh(Progress())
+        finally:
+            store.reading.release()
+        images, times = _checked(store, verdicts, lines)
+    keys = pair_keys(images, store.state.tags.register([verdict.tag for verdict in verdicts]))
     login = login_name()
     answers = np.array([ANSWERS.index(verdict.present) for verdict in verdicts])
     entries = new_verdicts(keys, answers, login, np.array([_origin(verdict) for verdict in verdicts]))
     entries["reviewer"], entries["time"] = [verdict.reviewer or login for verdict in verdicts], times
-    with store.transaction():
-        entries, conflicts = _pooled(store.state, entries, np.array([bool(v.time) for v in verdicts], bool))
-        if len(entries):
-            log_verdicts(store, label or _label(verdicts), entries)
-    return Review(len(entries), conflicts, new_tags)
-
-
-def log_verdicts(store: Store, label: str, entries: np.ndarray, decisions: Sequence[Decision] = ()) -> int:
-    """Log entries from `new_verdicts` as one step, and return its batch."""
+    dated = np.array([bool(verdict.time) for verdict in verdicts], bool)
     with store.lock:
-        return store.append(label, with_context(store, entries), decisions=decisions)
+        state = store.state
+        entries, keep, notes = pooling.in_todays_vocabulary(state, entries, dated, bool(lines))
+        entries, opposed = pooling.in_order_of_time(state, entries[keep], dated[keep])
+        entries, left_out = completed(store, entries)
+        if len(entries):
+            store.append(label or _label(verdicts), entries)
+    conflicts = [Conflict(*(_as_verdict(state, entry) for entry in pair)) for pair in opposed]
+    added = np.unique(tags_of(entries["key"][entries["answer"] == Answer.YES])).tolist()
+    new_tags = sorted(state.tags.names[tag] for tag in added if not state.in_vocabulary(tag))
+    return Review(
+        len(entries), conflicts, new_tags, left_out, notes + [left_out_note(left_out)] * bool(left_out)
+    )
+
+
+def _checked(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """Each verdict's image and time."""
+    state = store.state
+    new_tags, former = (
+        _new_tags(state, verdicts),
+        FormerPaths(state) if any(v.time for v in verdicts) else None,
+    )
+    images, times, moment = [], [], now()
+    for place, verdict in enumerate(verdicts):
+        try:
+            times.append(_in_utc(verdict.time) if verdict.time else moment)
+            image = former and pooling.former_image(state, former, verdict.image, verdict.tag, times[-1])
+            if image is None:
+                image = lookup.image_id(state.catalog.images, store.root, verdict.image)
+            images.append(image)
+            _check(state, verdict, new_tags)
+        except TagfixError as error:
+            line = f"{lines[place]}: " if lines else ""
+            raise TagfixError(f"{line}{error} (no verdict was recorded)") from None
+    return np.array(images, np.int64), times
+
+
+def log_verdicts(store: Store, label: str, entries: np.ndarray, decisions: Sequence[Decision] = ()) -> Review:
+    """Log entries from `new_verdicts` as one step."""
+    with store.lock:
+        entries, left_out = completed(store, entries)
+        if len(entries) or decisions:
+            store.append(label, entries, decisions=decisions)
+    return Review(len(entries), [], [], left_out, [left_out_note(left_out)] * bool(left_out))
+
+
+def completed(store: Store, entries: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
+    """What every batch of verdicts goes through. Also says how many each protected split turned away."""
+    keep, left_out = admitted(
+        store, entries["key"], entries["seen"] | (entries["answer"] == Answer.RETRACTED)
+    )
+    entries = store.audits.marked(store.state, entries[keep])
+    return with_context(store, entries), left_out
 
 
 def with_context(store: Store, entries: np.ndarray) -> np.ndarray:
@@ -119,12 +168,19 @@ def _origin(verdict: Verdict) -> Origin:
     return Origin.BULK if verdict.source == "bulk" and origin in SEEN_ORIGINS else origin
 
 
-def _new_tags(state: State, verdicts: Sequence[Verdict]) -> list[str]:
+def _plainly_spaced(state: State, verdict: Verdict) -> Verdict:
+    """A new tag is spelled as it would be read back from the files."""
+    if verdict.tag in state.tags.ids or (plain := plain_spaces(verdict.tag)) == verdict.tag:
+        return verdict
+    return replace(verdict, tag=plain or verdict.tag)
+
+
+def _new_tags(state: State, verdicts: Sequence[Verdict]) -> set[str]:
     added = {verdict.tag for verdict in verdicts if verdict.present == "yes"}
-    return sorted(t for t in added if t not in state.tags.ids or not state.in_vocabulary(state.tags.ids[t]))
+    return {t for t in added if t not in state.tags.ids or not state.in_vocabulary(state.tags.ids[t])}
 
 
-def _check(state: State, verdict: Verdict, new_tags: list[str]) -> None:
+def _check(state: State, verdict: Verdict, new_tags: set[str]) -> None:
     require_choice("answer", verdict.present, ANSWERS[: Answer.OVERRULED])
     require_choice("source", verdict.source, ("seen", "bulk"))
     require_choice("origin", verdict.origin or verdict.source, ORIGINS)
@@ -137,6 +193,8 @@ def _check(state: State, verdict: Verdict, new_tags: list[str]) -> None:
 def check_tag_name(name: str) -> None:
     if not name.strip() or len(name.splitlines()) > 1 or any(letter < " " for letter in name):
         raise TagfixError(f"{name!r} cannot be a tag: it is empty or holds a control character")
+    if any("\ud800" <= letter <= "\udfff" for letter in name):
+        raise TagfixError(f"{name!a} cannot be a tag: it is not valid Unicode; check the terminal's encoding")
 
 
 def _in_utc(time: str) -> str:
@@ -144,27 +202,6 @@ def _in_utc(time: str) -> str:
         return datetime.fromisoformat(time).astimezone(UTC).isoformat(timespec="microseconds")
     except (ValueError, OverflowError, OSError):
         raise TagfixError(f"{time!r} is no ISO 8601 time, such as 2025-03-31T14:05:00Z") from None
-
-
-def _pooled(state: State, entries: np.ndarray, dated: np.ndarray) -> tuple[np.ndarray, list[Conflict]]:
-    """The entries in the order of their times, less those that a later verdict has outdated."""
-    order = np.argsort(entries["time"], kind="stable")
-    entries, dated = entries[order], dated[order]
-    places = find(state.standing_keys, entries["key"])
-    last = {int(entry["key"]): entry for entry in state.standing[places[places >= 0]]}
-    keep, conflicts = np.ones(len(entries), bool), []
-    for place, entry in enumerate(entries):
-        earlier = last.get(key := int(entry["key"]))
-        if earlier is not None:
-            repeated = all(entry[name] == earlier[name] for name in ("time", "answer", "reviewer"))
-            keep[place] = not (dated[place] and (repeated or entry["time"] < earlier["time"]))
-            opposite = {entry["answer"], earlier["answer"]} == {Answer.YES, Answer.NO}
-            if opposite and (entry["reviewer"] != earlier["reviewer"] or dated[place]):
-                pair = (entry, earlier) if keep[place] else (earlier, entry)
-                conflicts.append(Conflict(*(_as_verdict(state, each) for each in pair)))
-        if keep[place]:
-            last[key] = entry
-    return entries[keep], conflicts
 
 
 def _label(verdicts: Sequence[Verdict]) -> str:

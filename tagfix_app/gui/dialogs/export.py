@@ -11,7 +11,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QRadioButton
 
 import tagfix
-from tagfix_app.gui.dialogs.base import Dialog, form
+from tagfix_app.gui.dialogs.base import Dialog, Message, form
 from tagfix_app.gui.dialogs.bulk import USUAL_PERCENT, cost_of
 from tagfix_app.gui.dialogs.saving import save_text
 from tagfix_app.gui.dialogs.waiting import Waiting
@@ -26,6 +26,7 @@ from tagfix_app.plurals import counted
 
 COLUMNS = {"Image": 0, "Change": 10, "Tag": 0, "Probability": 11, "Decided by": 0}
 CHANGES = {"add": "+ add", "remove": "− remove", "rename": "→ rename"}
+MOST_WARNINGS = 8
 
 
 def unused_name(source: Path) -> Path:
@@ -121,14 +122,17 @@ class Export(Dialog):
             tag = f"{change.tag} → {change.new_tag}" if change.new_tag else change.tag
             return change.image, CHANGES[change.action], tag, percent(change.probability), change.decided_by
 
-        self.plan = plan
+        self.plan, self._known_skips = plan, len(plan.skipped)
         actions = Counter(change.action for change in plan.changes)
         done = {"add": "added", "remove": "removed", "rename": "renamed"}
         counts = ", ".join(f"{actions[action]:,} {word}" for action, word in done.items() if actions[action])
         changes = f"Tags: {counts}" if counts else "No tag changes"
         self.summary.setText(f"{changes} · {counted(len(plan.files), 'file')} to write")
-        self.losses.setText("\n".join(f"! {sentence(loss)}" for loss in plan.losses))
-        self.losses.setVisible(bool(plan.losses))
+        lines = [*plan.losses, *plan.warnings, *(f"Not written: {each}" for each in plan.skipped)]
+        if len(lines) > MOST_WARNINGS:
+            lines[MOST_WARNINGS:] = [f"And {len(lines) - MOST_WARNINGS:,} more"]
+        self.losses.setText("\n".join(f"! {sentence(line)}" for line in lines))
+        self.losses.setVisible(bool(lines))
         self.table.show_rows(len(plan.changes), cells)
         self.confirm_button.setEnabled(bool(plan.files))
         self.save_list.setEnabled(bool(plan.changes))
@@ -138,6 +142,8 @@ class Export(Dialog):
         self.accept()
         self._controller.take_in(keep_lists=True)
         self._controller.said.emit(f"Exported {counted(len(plan.changes), 'change')} {where}")
+        if missed := plan.skipped[self._known_skips :]:
+            Message(self._controller.widget, "Not everything was written", "\n".join(missed)).open()
 
     def _save_change_list(self) -> None:
         assert self.plan
