@@ -20,7 +20,7 @@ def run(*command: object) -> None:
 
 
 def freeze() -> None:
-    # An environment of its own keeps the extras out, above all exiv2, which is under the GPL.
+    # An environment of its own keeps the extras out, above all pillow-heif, whose encoder is under the GPL.
     python = BUILD / "venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
         venv.create(BUILD / "venv", with_pip=True, symlinks=os.name != "nt")

@@ -12,12 +12,18 @@ from pathlib import Path
 
 TEXTS = Path(__file__).with_name("licences")
 NOTICE_NAME = re.compile(r"licen[cs]e|copying|notice|authors", re.IGNORECASE)
+GPL_CODECS = re.compile(r"x26[45]|xvid", re.IGNORECASE)
 WHEELS_WITHOUT_TEXT = {
     "flatbuffers": ["Apache-2.0.txt"],
     "pyside6_essentials": ["LGPL-3.txt", "GPL-3.txt"],
     "shiboken6": ["LGPL-3.txt", "GPL-3.txt"],
     "tokenizers": ["Apache-2.0.txt"],
 }
+
+
+def refuse_gpl_codecs(libraries: Iterable[str]) -> None:
+    if found := [name for name in libraries if GPL_CODECS.search(Path(name).name)]:
+        sys.exit(f"{', '.join(found)}: a codec under the GPL must not be in the bundle; delete build/venv")
 
 
 def write(folder: Path, sources: Iterable[str]) -> None:

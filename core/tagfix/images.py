@@ -5,19 +5,22 @@ import mmap
 import re
 import struct
 import warnings
-from functools import lru_cache
+from contextlib import suppress
+from functools import cache, lru_cache
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-import pi_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from tagfix.errors import TagfixError
+from tagfix.errors import TagfixError, import_extra
 from tagfix.formats.suffixes import RAW_SUFFIXES
 
 MAX_PIXELS = 300_000_000
-FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
+FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
+HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"hevm", b"hevs", b"mif1", b"msf1")
 BACKGROUND = "white"
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -31,11 +34,31 @@ TURNS = {
 MAX_PREVIEWS = 500
 JPEG_HEADER_BYTES = 2**19
 
-pi_heif.register_heif_opener()
 # Pillow's own limit would refuse a phone's 200-megapixel photo, and its warnings name no file.
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+def open_image(file: BinaryIO) -> Image.Image:
+    """Reads only the header. The kind is told from the content, since phones put HEIC into `.jpg` files."""
+    try:
+        return Image.open(file, formats=FORMATS)
+    except UnidentifiedImageError:
+        file.seek(4)
+        if file.read(4) != b"ftyp" or file.read(4) not in HEIF_BRANDS:
+            raise
+    _register_heif()
+    return Image.open(file, formats=["HEIF"])
+
+
+@cache
+def _register_heif() -> None:
+    """pillow-heif is kept up to date, but brings a GPL encoder. pi-heif is its discontinued decoder alone."""
+    for module in ("pillow_heif", "pi_heif"):
+        with suppress(ImportError):
+            return import_module(module).register_heif_opener()
+    import_extra("pillow_heif", "heic", "reading HEIC")
 
 
 def load_image(path: Path | str, max_side: int | None = None) -> Image.Image:
@@ -44,8 +67,10 @@ def load_image(path: Path | str, max_side: int | None = None) -> Image.Image:
     try:
         if path.suffix.lower() in RAW_SUFFIXES:
             return _raw_preview(path, max_side)
-        with Image.open(path, formats=FORMATS) as image:
+        with path.open("rb") as file, open_image(file) as image:
             return _decode(image, max_side)
+    except TagfixError as error:
+        raise TagfixError(f"{path}: {error}") from error
     except (Image.DecompressionBombError, MemoryError) as error:
         raise TagfixError(
             f"{path}: too large to decode (the limit is {MAX_PIXELS // 10**6} megapixels): use a smaller copy"

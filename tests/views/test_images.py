@@ -1,14 +1,20 @@
 import io
 import random
+import shutil
 import struct
+import sys
 import zlib
 
 import numpy as np
 import pytest
 from PIL import Image, ImageCms, ImageOps
 
+from tagfix import images
+from tagfix.collection import ReadOptions
 from tagfix.errors import TagfixError
+from tagfix.formats import find_source, read_collection
 from tagfix.images import load_image
+from tagfix.progress import Progress
 
 RED, GREEN, BLUE, WHITE = (220, 30, 30), (30, 200, 30), (30, 30, 220), (255, 255, 255)
 ORIENTATION = 0x0112
@@ -205,3 +211,17 @@ def test_a_raw_file_shows_its_largest_preview_upright(tmp_path, name, header, ex
 def test_a_raw_file_with_only_a_tiff_thumbnail(tmp_path):
     flag().save(tmp_path / "a.dng", "TIFF")
     assert_looks_like(load_image(tmp_path / "a.dng"), flag())
+
+
+def test_without_a_heic_decoder_the_extra_is_named_and_the_rest_works(request, tmp_path, monkeypatch):
+    for module in ("pi_heif", "pillow_heif"):
+        monkeypatch.setitem(sys.modules, module, None)
+    images._register_heif.cache_clear()
+    shutil.copy(request.path.with_name("flag.heic"), tmp_path / "a.heic")
+    with pytest.raises(TagfixError, match=r"a\.heic: reading HEIC needs the 'heic' extra"):
+        load_image(tmp_path / "a.heic")
+    Image.new("RGB", (4, 3)).save(tmp_path / "b.jpg")
+    assert load_image(tmp_path / "b.jpg").size == (4, 3)
+    source = find_source(tmp_path, ReadOptions(input_format="xmp"))
+    collection = read_collection(source, Progress())
+    assert collection.unread == {"a.heic"} and "'heic' extra" in collection.problems[0].message

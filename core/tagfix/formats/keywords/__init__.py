@@ -1,1 +1,1 @@
-"""Photographers' keywords: their `hierarchy`, and the metadata within an `image_file`."""
+"""Photographers' keywords: their hierarchy, and the fields that hold them in XMP, IPTC and Exif."""

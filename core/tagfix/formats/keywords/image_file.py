@@ -1,41 +1,38 @@
-"""The XMP, IPTC and Windows keywords within an image file. Pillow reads them, and exiv2 writes them."""
+"""The XMP, IPTC and Windows keywords within an image file. Pillow reads them; `containers` writes them."""
 
 import struct
 import warnings
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from types import ModuleType
 from typing import Any, BinaryIO
 
-from tagfix.errors import TagfixError, import_extra
-from tagfix.formats.keywords.hierarchy import Metadata, Revision, parts_of
+from tagfix.errors import TagfixError
+from tagfix.formats.containers import Blocks, photoshop, png, tiff, with_blocks
+from tagfix.formats.keywords.hierarchy import Metadata, Pieces, Revision, split
+from tagfix.formats.keywords.iptc import Iptc
 from tagfix.formats.splice.packet import Packet
-from tagfix.formats.text import decode
 
 WRITABLE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff"})
-_CHARSET, _TITLE, _KEYWORDS, _CAPTION = (1, 90), (2, 5), (2, 25), (2, 120)
-_UTF8 = b"\x1b%G"
-_IPTC_KEYWORD_BYTES = 64
-_TIFF_XMP, _TIFF_IPTC, _WINDOWS_KEYWORDS, _PHOTOSHOP_IPTC = 700, 33723, 0x9C9E, 0x0404
+_PHOTOSHOP_IPTC = 0x0404
+_EXIF_CODECS = {
+    tiff.DESCRIPTION: "utf-8",
+    tiff.WINDOWS_TITLE: "utf-16-le",
+    tiff.WINDOWS_KEYWORDS: "utf-16-le",
+}
 
 
-def load_exiv2() -> ModuleType:
-    return import_extra("exiv2", "embedded", "Writing tags into image files")
+class UnreadableImage(TagfixError):
+    """The file is no image whose metadata can be found."""
 
 
-@dataclass
-class _Blocks:
-    xmp: bytes = b""
-    iptc: list[tuple[tuple[int, int], bytes]] = field(default_factory=list)
-    windows: bytes = b""
+class NeedsCodec(TagfixError):
+    """The file may hold keywords, but its kind needs a library that is not installed."""
 
 
-def _read_blocks(file: BinaryIO) -> _Blocks:
+def _read_blocks(file: BinaryIO) -> Blocks:
     from PIL import Image, TiffImagePlugin, TiffTags
 
-    from tagfix.images import FORMATS  # also lets Pillow open HEIC files
+    from tagfix.images import open_image
 
     start = file.read(8)
     if start[:4] in (b"II*\0", b"MM\0*", b"II+\0"):  # also DNG and most RAW files, which Pillow cannot open
@@ -43,21 +40,27 @@ def _read_blocks(file: BinaryIO) -> _Blocks:
         file.seek(tags.next)
         tags.load(file)
         # Photoshop declares IPTC a list of numbers, of which Pillow would keep the first.
-        tags.tagtype |= dict.fromkeys((_TIFF_XMP, _TIFF_IPTC, _WINDOWS_KEYWORDS), TiffTags.UNDEFINED)
-        xmp, iptc, windows = tags.get(_TIFF_XMP), tags.get(_TIFF_IPTC), tags.get(_WINDOWS_KEYWORDS)
+        numbers = tiff.XMP, tiff.IPTC, *tiff.EXIF_TAGS
+        tags.tagtype |= dict.fromkeys(numbers, TiffTags.UNDEFINED)
+        xmp, iptc, *values = map(tags.get, numbers)
     else:
-        info = _png_text(file) if start.startswith(b"\x89PNG") else Image.open(file, formats=FORMATS).info
-        xmp = info.get("xmp") or _raw_profile(info, "xmp")
-        iptc = info.get("photoshop", {}).get(_PHOTOSHOP_IPTC) or _raw_profile(info, "iptc")
+        info = _png_text(file) if start.startswith(b"\x89PNG") else open_image(file).info
+        xmp = info.get("xmp") or png.raw_profile(info.get("Raw profile type xmp", ""))
+        iptc = png.raw_profile(info.get("Raw profile type iptc", ""))
+        iptc = photoshop.iptc_in(iptc) or iptc or info.get("photoshop", {}).get(_PHOTOSHOP_IPTC)
         exif = Image.Exif()
         with suppress(SyntaxError, struct.error):  # damaged Exif data hide no other keywords
             exif.load(info.get("exif") or b"")
-        windows = exif.get(_WINDOWS_KEYWORDS)
-    return _Blocks(_as_bytes(xmp).rstrip(b"\0"), list(_datasets(_as_bytes(iptc))), _as_bytes(windows))
+        values = list(map(exif.get, tiff.EXIF_TAGS))
+    return Blocks(
+        _as_bytes(xmp), _as_bytes(iptc), dict(zip(tiff.EXIF_TAGS, map(_as_bytes, values), strict=True))
+    )
 
 
 def _as_bytes(value: object) -> bytes:
     first = value[0] if isinstance(value, tuple) else value
+    if isinstance(first, str):
+        return first.encode("latin-1", "replace")  # as Pillow decoded it
     return first if isinstance(first, bytes) else b""
 
 
@@ -77,131 +80,84 @@ def _png_text(file: BinaryIO) -> dict[Any, Any]:
     return stream.im_info
 
 
-def _raw_profile(info: dict[Any, Any], kind: str) -> bytes:
-    """ImageMagick's way to put a block in a PNG file: its name, its length, and hexadecimal digits."""
-    return bytes.fromhex("".join(info.get(f"Raw profile type {kind}", "").split("\n")[3:]))
-
-
-def _datasets(block: bytes) -> Iterator[tuple[tuple[int, int], bytes]]:
-    position = block.find(b"8BIM\x04\x04") + 12 if block.startswith(b"8BIM") else 0
-    while position + 5 <= len(block) and block[position] == 0x1C:
-        _, record, number, size = struct.unpack_from(">BBBH", block, position)
-        position += 5
-        if size & 0x8000:  # the length of a long dataset follows, in this many bytes
-            digits = size & 0x7FFF
-            size, position = int.from_bytes(block[position : position + digits]), position + digits
-        yield (record, number), block[position : position + size]
-        position += size
-
-
 class ImageFile:
-    """`encoding` is for IPTC text that does not say that it is UTF-8."""
+    """`encoding` is for IPTC text that does not say that it is UTF-8. `pieces` parts a joined entry."""
 
-    def __init__(self, path: Path, file: BinaryIO, encoding: str | None) -> None:
+    def __init__(
+        self, path: Path, file: BinaryIO, encoding: str | None, pieces: Pieces | None = None
+    ) -> None:
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._blocks = blocks = _read_blocks(file)
+                blocks = _read_blocks(file)
+        except TagfixError as error:
+            raise NeedsCodec(f"{path}: {error}") from error
         except Exception as error:  # Pillow meets a damaged file with errors of every type
             raise UnreadableImage(
                 f"{path}: its metadata cannot be read; repair or replace the file"
             ) from error
-        self.path = path
-        self._is_utf8 = (_CHARSET, _UTF8) in blocks.iptc
-        self._encoding = None if self._is_utf8 else encoding
-        self.packet = Packet(decode(path, blocks.xmp, None)) if blocks.xmp.strip() else Packet.new(path)
+        self._has_xmp = bool(blocks.xmp.strip(b"\0 \t\r\n"))
+        packet = Packet.embedded(path, blocks.xmp) if self._has_xmp else Packet.new(path)
+        self._iptc = Iptc(path, blocks.iptc, encoding, packet.entries)
+        self._exif = {
+            tag: value.decode(_EXIF_CODECS[tag], "replace").partition("\0")[0].strip()
+            for tag, value in blocks.exif.items()
+        }
+        windows = self._exif[tiff.WINDOWS_KEYWORDS]
+        self._as_stored = [self._iptc.keywords, list(filter(None, map(str.strip, windows.split(";"))))]
+        self.packet = packet.separated(pieces) if pieces else packet
         xmp = self.packet.metadata
-        self._known = sorted(parts_of(xmp.keywords))
-        self._iptc = [self._whole(value) for key, value in blocks.iptc if key == _KEYWORDS]
-        windows = blocks.windows.decode("utf-16-le", "replace").partition("\0")[0]
-        self._windows = [entry.strip() for entry in windows.split(";") if entry.strip()]
-        self._windows_paths = {"/".join(keyword): "|".join(keyword) for keyword in xmp.keywords}
-        self._windows = [self._windows_paths.get(entry, entry) for entry in self._windows]
-        text = xmp.text or "\n".join(
-            self._text(value) for key, value in blocks.iptc if key in (_TITLE, _CAPTION)
+        paths = {"/".join(keyword): "|".join(keyword) for keyword in xmp.keywords}
+        self._fields = [[paths.get(entry, entry) for entry in field] for field in self._as_stored]
+        self._spelling = {paths.get(entry, entry): entry for field in self._as_stored for entry in field}
+        if pieces:
+            self._fields = [[piece for entry in field for piece in pieces(entry)] for field in self._fields]
+        self._caption = self.packet.caption if xmp.text else self._iptc.caption
+        self.metadata = Metadata(
+            [*xmp.flat, *self._fields[0], *self._fields[1]],
+            xmp.tree,
+            self._caption.text,
+            xmp.alone + [field[0] for field in self._fields if len(field) == 1],
         )
-        self.metadata = Metadata([*xmp.flat, *filter(str.strip, self._iptc), *self._windows], xmp.tree, text)
 
     @classmethod
-    def at(cls, path: Path, encoding: str | None) -> "ImageFile":
+    def at(cls, path: Path, encoding: str | None, pieces: Pieces | None = None) -> "ImageFile":
         try:
             if not path.is_file():
                 raise UnreadableImage(f"{path}: is not an ordinary file; remove it, or repair the link")
             with path.open("rb") as file:
-                return cls(path, file, encoding)
+                return cls(path, file, encoding, pieces)
         except OSError as error:
             raise UnreadableImage(
                 f"{path}: cannot be read ({error.strerror}); check its permissions"
             ) from error
 
-    def _text(self, value: bytes) -> str:
-        return decode(self.path, value.rstrip(b"\0"), self._encoding).content
-
-    def _whole(self, value: bytes) -> str:
-        """IPTC cuts a long keyword short, which XMP holds in full."""
-        if len(value) > _IPTC_KEYWORD_BYTES - 4:
-            return next(
-                (part for part in self._known if part.encode().startswith(value)), None
-            ) or self._text(value)
-        return self._text(value)
-
     def revised(self, data: bytes, revision: Revision) -> bytes:
-        exiv2 = load_exiv2()
-        exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
-        try:
-            image = exiv2.ImageFactory.open(data)
-            image.readMetadata()
-            if self._blocks.xmp.strip() or revision.fresh:
-                packet = self.packet.revised(revision).decode()
-                image.setXmpPacket(packet)
-                image.xmpData().setPacket(packet)
-                image.writeXmpFromPacket(True)
-            else:
-                image.clearXmpPacket()
-            if self._iptc:
-                self._revise_iptc(exiv2, image.iptcData(), revision)
-            if self._windows:
-                self._revise_windows(image.exifData(), revision)
-            image.writeMetadata()
-            return bytes(image.data())
-        except exiv2.Exiv2Error as error:
-            cause = " ".join(str(error.message).split())
-            raise TagfixError(f"{self.path}: cannot take tags ({cause}); export with --format xmp") from error
+        """The file's bytes with the new keywords and text. A field that it lacks is made only in XMP."""
+        needs_xmp = self._has_xmp or revision.fresh or revision.text
+        xmp = self.packet.revised(revision, self._caption) if needs_xmp else b""
+        iptc, windows = (self._revised_field(field, revision) if field else [] for field in self._fields)
+        caption = None if revision.text is None else self._caption.holding(revision.text)
+        exif = {}
+        if windows != self._as_stored[1]:
+            exif[tiff.WINDOWS_KEYWORDS] = ";".join(
+                entry.replace("|", "/") for entry in windows if ";" not in entry
+            )
+        if caption:
+            # Cameras put their own name into these, so only a copy of the old text follows.
+            follows = {
+                old: new for old, new in zip(self._caption, caption, strict=True) if old and old != new
+            }
+            copies = (tiff.DESCRIPTION, tiff.WINDOWS_TITLE)
+            exif |= {tag: follows[self._exif[tag]] for tag in copies if self._exif[tag] in follows}
+        values = {tag: (value + "\0").encode(_EXIF_CODECS[tag]) for tag, value in exif.items()}
+        return with_blocks(data, Blocks(xmp, self._iptc.holding(iptc, caption), values))
 
-    def _revise_iptc(self, exiv2: ModuleType, datasets: Any, revision: Revision) -> None:
-        fates, appended = revision.of_flat(self._iptc)
-        old = [value for key, value in self._blocks.iptc if key == _KEYWORDS]
-        values = [
-            value if index not in fates else self._encoded(datasets, fates[index] or "")
-            for index, value in enumerate(old)
-        ]
-        values += [self._encoded(datasets, entry) for entry in appended]
-        key = exiv2.IptcKey("Iptc.Application2.Keywords")
-        while (found := datasets.findKey(key)) != datasets.end():
-            datasets.erase(found)
-        for value in filter(None, values):
-            datasets.add(exiv2.Iptcdatum(key, exiv2.DataValue(value)))
-
-    def _encoded(self, datasets: Any, keyword: str) -> bytes:
-        if not keyword.isascii() and not self._is_utf8 and not self._encoding:
-            if not all(_is_utf8(value) for (record, _), value in self._blocks.iptc if record == 2):
-                raise TagfixError(
-                    f"{self.path}: its IPTC text is not UTF-8; name its encoding with --encoding"
-                )
-            datasets["Iptc.Envelope.CharacterSet"] = _UTF8.decode()
-        return decode(self.path, b"", self._encoding).encode(keyword)
-
-    def _revise_windows(self, exif: Any, revision: Revision) -> None:
-        fates, appended = revision.of_flat(self._windows)
-        kept: Sequence[str] = [
-            new for index, old in enumerate(self._windows) if (new := fates.get(index, old))
-        ]
-        joined = ";".join(entry.replace("|", "/") for entry in [*kept, *appended] if ";" not in entry)
-        exif["Exif.Image.XPKeywords"] = " ".join(map(str, (joined + "\0").encode("utf-16-le")))
-
-
-def _is_utf8(value: bytes) -> bool:
-    return value.decode(errors="ignore").encode() == value
-
-
-class UnreadableImage(TagfixError):
-    """The file is no image whose metadata can be found."""
+    def _revised_field(self, entries: list[str], revision: Revision) -> list[str]:
+        if self.packet.has_paths_throughout:
+            moved, added = revision.of_tree(paths := list(map(split, entries)))
+            paths = [*filter(None, (moved.get(index, path) for index, path in enumerate(paths))), *added]
+            return ["/".join(paths[place]) for place in revision.sorted_places(paths)]
+        fates, appended = revision.of_flat(entries)
+        kept = [*filter(None, (fates.get(index, entry) for index, entry in enumerate(entries))), *appended]
+        places = revision.sorted_places(list(map(split, kept)))
+        return [self._spelling.get(kept[place], kept[place]) for place in places]

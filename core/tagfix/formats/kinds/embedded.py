@@ -9,7 +9,8 @@ from pathlib import Path
 from tagfix.collection import Collection, Source
 from tagfix.errors import TagfixError
 from tagfix.formats.base import Edits, Format, decided_items, ready, tag_files
-from tagfix.formats.beside import Sidecars, list_both, pair
+from tagfix.formats.beside import Sidecars, list_both
+from tagfix.formats.containers import Unsafe
 from tagfix.formats.disk import (
     Listing,
     changed_since_read,
@@ -22,11 +23,13 @@ from tagfix.formats.disk import (
 )
 from tagfix.formats.edits import Edit, FileWrite, WritePlan
 from tagfix.formats.keywords.hierarchy import Vocabulary
-from tagfix.formats.keywords.image_file import WRITABLE_SUFFIXES, ImageFile, UnreadableImage, load_exiv2
+from tagfix.formats.keywords.image_file import WRITABLE_SUFFIXES, ImageFile, NeedsCodec, UnreadableImage
 from tagfix.formats.kinds import xmp
-from tagfix.formats.suffixes import short_names, suffix_of
+from tagfix.formats.suffixes import suffix_of
 from tagfix.limits import MAX_IMAGE_BYTES
 from tagfix.progress import Progress
+
+_SIDECAR_INSTEAD = "write a sidecar for it with --out FOLDER --format xmp"
 
 
 def _takes_tags(image: str) -> bool:
@@ -40,19 +43,19 @@ def share_with_keywords(folder: Path, images: list[str], sample_size: int) -> fl
         try:
             count += bool(ImageFile.at(folder / image, None).metadata.keywords)
         except TagfixError as error:
-            count += not isinstance(error, UnreadableImage)
+            count += not isinstance(error, UnreadableImage | NeedsCodec)
     return count / max(1, len(sample))
 
 
 def _pair(images: Listing, files: Listing, extension: str) -> dict[str, list[str]]:
     with_raw = set(images.twins.values())
-    paired = pair(images, files, extension)
+    paired = xmp.pair_with_versions(images, files, extension)
     return {image: found for image, found in paired.items() if image in with_raw or not _takes_tags(image)}
 
 
 def _sidecars(source: Source, progress: Progress | None = None) -> Sidecars:
     here = replace(source, options=replace(source.options, images=None))
-    return Sidecars(*list_both(here, progress), xmp.EXTENSION, _pair)
+    return xmp.XmpSidecars(*list_both(here, progress), xmp.EXTENSION, _pair)
 
 
 def read(source: Source, progress: Progress) -> Collection:
@@ -72,9 +75,9 @@ def read(source: Source, progress: Progress) -> Collection:
 
 
 def _with_tags(vocabulary: Vocabulary, encoding: str | None, path: Path, data: bytes, edit: Edit) -> bytes:
-    file = ImageFile(path, io.BytesIO(data), encoding)
+    file = ImageFile(path, io.BytesIO(data), encoding, vocabulary.pieces)
     revision = vocabulary.revision(file.metadata, edit)
-    if revision.final == file.metadata.keywords:
+    if revision.is_empty:
         return data
     new = file.revised(data, revision)
     xmp.check_revision(path, ImageFile(path, io.BytesIO(new), encoding).metadata, revision)
@@ -85,33 +88,38 @@ def _tags_in(vocabulary: Vocabulary, file: ImageFile) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(vocabulary.tag, file.metadata.keywords)))
 
 
-def rewrite(collection: Collection, edits: Edits) -> list[FileWrite]:
+def rewrite(collection: Collection, edits: Edits) -> WritePlan:
+    """Each image is tried now, so that one which cannot take its tags stops no other."""
     sidecars, vocabulary = _sidecars(collection.source), Vocabulary(collection)
     encoding = collection.source.options.encoding
     beside = [item for item in collection.items if item.path in sidecars.of or not _takes_tags(item.path)]
     files = sidecars.rewrite(replace(collection, items=beside), edits, partial(xmp.edited, vocabulary, None))
+    skipped = {}
 
     def render(path: Path, digest: str, edit: Edit) -> bytes:
         return _with_tags(vocabulary, encoding, path, read_unchanged(path, digest, MAX_IMAGE_BYTES), edit)
 
     for item in collection.items:
         if item.path in edits and _takes_tags(item.path):
-            load_exiv2()
             # Opening a collection hashes no images, so a change since then shows in the file's tags and text.
             path, edit = collection.root / item.path, edits[item.path]
             data = read_bytes(path, MAX_IMAGE_BYTES)
-            file = ImageFile(path, io.BytesIO(data), encoding)
-            tags = _tags_in(vocabulary, file)
+            file = ImageFile(path, io.BytesIO(data), encoding, vocabulary.pieces)
+            tags = set(_tags_in(vocabulary, file))
             same = (
-                set(tags) <= set(item.tags)
+                tags <= set(item.tags)
                 if item.path in sidecars.of
-                else (tags, file.metadata.text) == item[1:3]
+                else (tags, file.metadata.text) == (set(item.tags), item.text)
             )
             if not same:
                 raise changed_since_read(path)
-            if edit.applied_to(tags) != tags:
-                files.append(FileWrite(path, partial(render, path, digest_of(data), edit), digest_of(data)))
-    return files
+            try:
+                if _with_tags(vocabulary, encoding, path, data, edit) != data:
+                    digest = digest_of(data)
+                    files.append(FileWrite(path, partial(render, path, digest, edit), digest))
+            except Unsafe as cause:
+                skipped[item.path] = f"is left as it is, since {cause}; {_SIDECAR_INSTEAD}"
+    return WritePlan(files, skipped=skipped)
 
 
 def _own_files(collection: Collection) -> Mapping[Path, Callable[[], bytes]]:
@@ -120,10 +128,9 @@ def _own_files(collection: Collection) -> Mapping[Path, Callable[[], bytes]]:
 
 
 def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
-    load_exiv2()
     vocabulary, items = Vocabulary(collection), decided_items(collection, edits)
-    names = short_names([item.path for item in collection.items])
-    files, missing, overridden = [], [], []
+    names = xmp.usual_names([item.path for item in collection.items])
+    files, missing, overridden, beside = [], [], [], []
 
     def render(path: Path, edit: Edit) -> bytes:
         return _with_tags(vocabulary, None, path, read_bytes(path, MAX_IMAGE_BYTES), edit)
@@ -132,20 +139,26 @@ def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
         path = collection.root / item.path
         if not is_file(path):
             missing.append(item.path)
-        elif _takes_tags(item.path):
+            continue
+        if _takes_tags(item.path):
             try:
-                own = _tags_in(vocabulary, ImageFile.at(path, None))
+                own = _tags_in(vocabulary, ImageFile.at(path, None, vocabulary.pieces))
             except TagfixError:
                 missing.append(item.path)
                 continue
             edit = Edit(add=item.tags, remove=tuple(tag for tag in own if tag not in item.tags))
-            if set(edit.remove) - set(edits.get(item.path, Edit()).remove):
-                overridden.append(item.path)
-            files.append(FileWrite(target / item.path, partial(render, path, edit)))
-        else:
-            sidecar = target / (names[item.path] + xmp.EXTENSION)
-            files.append(FileWrite(target / item.path, partial(read_bytes, path, MAX_IMAGE_BYTES)))
-            files.append(ready(sidecar, xmp.new_sidecar(vocabulary, sidecar, item)))
+            try:
+                render(path, edit)
+            except Unsafe:
+                beside.append(item.path)
+            else:
+                if set(edit.remove) - set(edits.get(item.path, Edit()).remove):
+                    overridden.append(item.path)
+                files.append(FileWrite(target / item.path, partial(render, path, edit)))
+                continue
+        sidecar = target / names[item.path]
+        files.append(FileWrite(target / item.path, partial(read_bytes, path, MAX_IMAGE_BYTES)))
+        files.append(ready(sidecar, xmp.new_sidecar(vocabulary, sidecar, item)))
     losses = xmp.bar_losses(collection, vocabulary, items)
     if missing:
         losses.append(
@@ -153,6 +166,8 @@ def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
         )
     if overridden:
         losses.append(f"The copies of {some_of(overridden)} lose the other keywords that were within them.")
+    if beside:
+        losses.append(f"The copies of {some_of(beside)} cannot take tags safely, so theirs are in sidecars.")
     return WritePlan(files, losses)
 
 

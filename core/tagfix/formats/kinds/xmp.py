@@ -1,26 +1,29 @@
 """XMP sidecars: `photo.xmp` (Lightroom) or `photo.jpg.xmp` (darktable, digiKam)."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
-from tagfix.collection import Collection, Item, Source
+from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import TagfixError
 from tagfix.formats.base import Edits, Format, check_holds, decided_items, ready
-from tagfix.formats.beside import Sidecars, list_both
-from tagfix.formats.disk import counted, head_of, some_of
+from tagfix.formats.beside import Sidecars, list_both, names_whole_image, pair
+from tagfix.formats.disk import Listing, counted, head_of, some_of
 from tagfix.formats.edits import Edit, FileWrite, WritePlan
 from tagfix.formats.keywords.hierarchy import Metadata, Revision, Vocabulary, is_internal, name_keywords
 from tagfix.formats.keywords.image_file import ImageFile, UnreadableImage
+from tagfix.formats.keywords.joined import joined_entries
 from tagfix.formats.splice.packet import Packet
 from tagfix.formats.splice.xml_text import decode_xml
-from tagfix.formats.suffixes import short_names
+from tagfix.formats.suffixes import RAW_SUFFIXES, short_names, suffix_of
 from tagfix.formats.tagfile import merged
 from tagfix.progress import Progress
 
 EXTENSION = ".xmp"
+_VERSION = re.compile(r"(.+)_\d{2,}(\.\w+)\.xmp", re.IGNORECASE)
 
 
 def has_keywords(folder: Path, paired: Sequence[Sequence[str]]) -> bool:
@@ -31,10 +34,61 @@ def has_keywords(folder: Path, paired: Sequence[Sequence[str]]) -> bool:
     )
 
 
+def pair_with_versions(images: Listing, files: Listing, extension: str) -> dict[str, list[str]]:
+    """darktable keeps further versions of `a.jpg` in `a_01.jpg.xmp` and so on."""
+    paired, known = pair(images, files, extension), set(images.image_files)
+    taken = {file for found in paired.values() for file in found}
+    for file in files.other_files:
+        if (
+            file not in taken
+            and (found := _VERSION.fullmatch(file))
+            and (image := found[1] + found[2]) in known
+        ):
+            paired.setdefault(images.twins.get(image, image), []).append(file)
+    return paired
+
+
+class XmpSidecars(Sidecars):
+    def new_name(self, image: str) -> str:
+        """As the collection names those of such images, or failing that of the others."""
+        counts = self._naming[_is_raw(image)] or self._naming[not _is_raw(image)]
+        whole = counts[True] >= counts[False] if counts else not _is_raw(image)
+        return (image if whole else self._short_names.get(image, image)) + EXTENSION
+
+    @cached_property
+    def _naming(self) -> dict[bool, Counter[bool]]:
+        """For RAW files and for the others, how many sidecars do and do not have the image's whole name."""
+        naming: dict[bool, Counter[bool]] = {True: Counter(), False: Counter()}
+        with_raw = set(self.images.twins.values())
+        for image, files in self.of.items():
+            naming[_is_raw(image) or image in with_raw].update(map(names_whole_image, files))
+        return naming
+
+    @cached_property
+    def _short_names(self) -> dict[str, str]:
+        return short_names(self.images.images)
+
+
+def _is_raw(image: str) -> bool:
+    return suffix_of(image) in RAW_SUFFIXES
+
+
+def usual_names(images: Sequence[str]) -> dict[str, str]:
+    """Lightroom reads sidecars only for RAW files, as `a.xmp`. darktable and digiKam look for `a.jpg.xmp`."""
+    short = short_names(images)
+    return {image: (short[image] if _is_raw(image) else image) + EXTENSION for image in images}
+
+
+def _sidecars(source: Source, progress: Progress | None = None) -> Sidecars:
+    return XmpSidecars(*list_both(source, progress), EXTENSION, pair_with_versions)
+
+
 def _packet(encoding: str | None, path: Path, data: bytes) -> Packet:
+    if not data.strip():
+        raise TagfixError(f"{path}: is empty, so the image's tags are unknown; write it again, or remove it")
     if 'begin="\ufeff"'.encode() in data[:100]:  # how a packet says that it is UTF-8
         encoding = None
-    return Packet(decode_xml(path, data, encoding)) if data.strip() else Packet.new(path)
+    return Packet(decode_xml(path, data, encoding))
 
 
 def read_sidecars(
@@ -44,7 +98,7 @@ def read_sidecars(
 
 
 def read(source: Source, progress: Progress) -> Collection:
-    sidecars = Sidecars(*list_both(source, progress), EXTENSION)
+    sidecars = _sidecars(source, progress)
     found = {}
     for image, files in read_sidecars(sidecars, source.options.encoding, progress):
         found[image] = files
@@ -56,11 +110,13 @@ def read(source: Source, progress: Progress) -> Collection:
             except UnreadableImage:
                 pass  # the pixels' reader reports it
             except TagfixError as error:
-                sidecars.report(image, image, path, TagfixError(f"{error}, with --input-format embedded"))
+                where = ", with --input-format embedded" if "--encoding" in str(error) else ""
+                sidecars.report(image, image, path, TagfixError(f"{error}{where}"))
     return collection_of(source, sidecars, found)
 
 
 def collection_of(source: Source, sidecars: Sidecars, found: Mapping[str, Sequence[Metadata]]) -> Collection:
+    found = _separated(source, sidecars, found)
     names, parents = name_keywords(
         keyword for files in found.values() for file in files for keyword in file.keywords
     )
@@ -78,7 +134,25 @@ def collection_of(source: Source, sidecars: Sidecars, found: Mapping[str, Sequen
     return replace(sidecars.collection(source, items), parents=parents, internal_tags=internal)
 
 
+def _separated(
+    source: Source, sidecars: Sidecars, found: Mapping[str, Sequence[Metadata]]
+) -> Mapping[str, Sequence[Metadata]]:
+    separator = source.options.separator
+    joined, doubtful = joined_entries((file for files in found.values() for file in files), separator)
+    if doubtful:
+        image = next(image for image in found if any(doubtful[0] in file.entries for file in found[image]))
+        message = (
+            f"{doubtful[0]!r} is read as one keyword; if it is several, give --separator comma or semicolon"
+        )
+        sidecars.problems.append(Problem(image, message))
+    if not joined:
+        return found
+    return {image: [file.separated(joined, separator) for file in files] for image, files in found.items()}
+
+
 def check_revision(path: Path, found: Metadata, revision: Revision) -> None:
+    if revision.text is not None and found.text.split() != revision.text.split():
+        raise TagfixError(f"{path}: cannot hold the new text as its title and description; change the text")
     check_holds(path, list(map("|".join, found.keywords)), list(map("|".join, revision.final)))
 
 
@@ -87,31 +161,30 @@ def edited(
 ) -> bytes:
     """A new sidecar gets all the image's tags, since it will hide the embedded ones."""
     if old is None:
-        return new_sidecar(vocabulary, path, item._replace(tags=edit.applied_to(item.tags)))
-    packet = _packet(encoding, path, old)
+        return new_sidecar(vocabulary, path, edit.applied_to_item(item))
+    packet = _packet(encoding, path, old).separated(vocabulary.pieces)
     revision = vocabulary.revision(packet.metadata, edit)
-    if revision.final == packet.metadata.keywords:
+    if revision.is_empty:
         return old
-    data = packet.revised(revision)
+    data = packet.revised(revision, packet.caption)
     check_revision(path, _packet(encoding, path, data).metadata, revision)
     return data
 
 
 def new_sidecar(vocabulary: Vocabulary, path: Path, item: Item) -> bytes:
     packet = Packet.new(path, item.text)
-    return packet.revised(vocabulary.revision(packet.metadata, Edit(add=item.tags)))
+    return packet.revised(vocabulary.revision(packet.metadata, Edit(add=item.tags)), packet.caption)
 
 
 def rewrite(collection: Collection, edits: Edits) -> list[FileWrite]:
-    sidecars = Sidecars(*list_both(collection.source), EXTENSION)
     edit_file = partial(edited, Vocabulary(collection), collection.source.options.encoding)
-    return sidecars.rewrite(collection, edits, edit_file)
+    return _sidecars(collection.source).rewrite(collection, edits, edit_file)
 
 
 def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
     vocabulary, items = Vocabulary(collection), decided_items(collection, edits)
-    names = short_names([item.path for item in collection.items])
-    paths = [target / (names[item.path] + EXTENSION) for item in items]
+    names = usual_names([item.path for item in collection.items])
+    paths = [target / names[item.path] for item in items]
     files = [
         ready(path, new_sidecar(vocabulary, path, item)) for path, item in zip(paths, items, strict=True)
     ]

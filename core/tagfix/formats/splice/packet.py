@@ -1,30 +1,35 @@
 """The keywords and the text in an XMP packet."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tagfix.errors import TagfixError
-from tagfix.formats.keywords.hierarchy import Keyword, Metadata, Revision, split
+from tagfix.formats.keywords.caption import Caption
+from tagfix.formats.keywords.copies import revised_copy
+from tagfix.formats.keywords.hierarchy import Keyword, Metadata, Pieces, Revision, split
 from tagfix.formats.splice.xml_text import UNWRITABLE, Element, escaped, parse_xml
+from tagfix.formats.splice.xmp_field import Field, bag
 from tagfix.formats.text import Splice, Text, spliced
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _DC = "http://purl.org/dc/elements/1.1/"
 _LIGHTROOM = "http://ns.adobe.com/lightroom/1.0/"
 _ACDSEE = "http://ns.acdsee.com/iptc/1.0/"
+_WINDOWS = "http://ns.microsoft.com/photo/1.0/"
 _SUBJECT = (_DC, "subject")
-_CATEGORIES = (_ACDSEE, "categories")
 _SEPARATORS = {
     _SUBJECT: "",
     (_ACDSEE, "keywords"): "",
     (_LIGHTROOM, "hierarchicalSubject"): "|",
     ("http://ns.iview-multimedia.com/mediapro/1.0/", "CatalogSets"): "|",
     ("http://www.digikam.org/ns/1.0/", "TagsList"): "/",
-    ("http://ns.microsoft.com/photo/1.0/", "LastKeywordXMP"): "/",
-    ("http://ns.microsoft.com/photo/1.0/", "LastKeywordIPTC"): "/",
+    (_WINDOWS, "LastKeywordXMP"): "/",
+    (_WINDOWS, "LastKeywordIPTC"): "/",
 }
 """The fields that hold keywords, with what parts the levels of a path. A flat field has nothing."""
+_CODECS = {"<".encode(codec): codec for codec in ("utf-32-be", "utf-32-le", "utf-16-be", "utf-16-le")}
 _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/">
  <rdf:RDF xmlns:rdf="{_RDF}">
@@ -36,52 +41,24 @@ _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 """
 
 
-def _key(element: Element, name: str) -> tuple[str, str]:
-    namespace, local = element.expanded(name)
-    return namespace.rstrip("/") + "/", local  # Windows leaves the last slash out
-
-
-@dataclass
-class _Field:
-    key: tuple[str, str]
-    element: Element
-    """The property, or else the description that has it as an attribute."""
-    attribute: str | None = None
-
-    @property
-    def items(self) -> list[Element]:
-        return (
-            [] if self.attribute else [item for item in self.element.descendants("li") if item.text.strip()]
-        )
-
-    @property
-    def is_list(self) -> bool:
-        return not self.attribute and bool(self.element.children)
-
-    @property
-    def entries(self) -> list[str]:
-        if self.is_list:
-            return [item.text for item in self.items]
-        value = self.element.attributes[self.attribute] if self.attribute else self.element.text
-        return [value] if value.strip() else []
-
-
 class Packet:
-    def __init__(self, text: Text) -> None:
-        self.text = text
+    def __init__(self, text: Text, is_embedded: bool = False) -> None:
+        self.text, self._is_embedded = text, is_embedded
         root = parse_xml(text)
         found = [root] if root.local == "RDF" else list(root.descendants("RDF"))
         if not found:
             raise TagfixError(f"{text.path}: holds no XMP (rdf:RDF); repair or remove it")
         self._rdf = found[0]
-        self._fields: list[_Field] = []
+        # In a sidecar, an empty list overrules the keywords within the image.
+        field_of = partial(Field, text.path, self._rdf.prefix, not is_embedded)
+        self._fields: list[Field] = []
         for description in self._rdf.children:
-            self._fields += [_Field(_key(child, child.name), child) for child in description.children]
-            self._fields += [
-                _Field(_key(description, name), description, name) for name in description.attributes
-            ]
+            self._fields += map(field_of, description.children)
+            self._fields += [field_of(description, name) for name in description.attributes]
         self._lists = [field for field in self._fields if field.key in _SEPARATORS]
-        flat = [entry for field in self._lists if not _SEPARATORS[field.key] for entry in field.entries]
+        self.has_paths_throughout = self._is_from_windows()
+        """Windows writes `Animals/Dog` even into the fields that others keep flat."""
+        flat = [entry for field in self._lists if not self._separator(field) for entry in field.entries]
         barred = [
             split(entry) for field in self._lists if _SEPARATORS[field.key] == "|" for entry in field.entries
         ]
@@ -89,15 +66,34 @@ class Packet:
         self._slashed = {"/".join(keyword): keyword for keyword in barred}
         self._slashed_leaves = [entry for entry in flat if "/" in entry]
         tree = [
-            keyword for field in self._lists if _SEPARATORS[field.key] for keyword in self._keywords(field)
+            keyword for field in self._lists if self._separator(field) for keyword in self._keywords(field)
         ]
-        sentences = [
-            field.entries[0].strip()
-            for name in ("title", "description")
-            for field in self._fields
-            if field.key == (_DC, name) and field.entries
+        self._caption_fields = [
+            next((field for field in self._fields if field.key == (_DC, name)), None)
+            for name in Caption._fields
         ]
-        self.metadata = Metadata(flat, tree, "\n".join(dict.fromkeys(sentences)))
+        self.caption = Caption(
+            *("".join(field.entries[:1]).strip() if field else "" for field in self._caption_fields)
+        )
+        alone = [
+            "|".join(self._keywords(field)[0]) if self._separator(field) else field.entries[0]
+            for field in self._lists
+            if len(field.entries) == 1
+        ]
+        self.metadata = Metadata(flat, tree, self.caption.text, alone)
+        self.entries = list(dict.fromkeys(entry for field in self._lists for entry in field.entries))
+        """As they are written."""
+
+    @classmethod
+    def embedded(cls, path: Path, data: bytes) -> "Packet":
+        """Within an image, a packet's first character shows its encoding."""
+        codec = next((codec for start, codec in _CODECS.items() if data.startswith(start)), "utf-8")
+        try:
+            return cls(Text(path, data.decode(codec).strip("\0\ufeff"), codec), is_embedded=True)
+        except UnicodeError as error:
+            raise TagfixError(
+                f"{path}: its XMP is not valid {codec.upper()}; save its keywords again"
+            ) from error
 
     @classmethod
     def new(cls, path: Path, description: str = "") -> "Packet":
@@ -107,7 +103,20 @@ class Packet:
             markup = f'\n   <dc:description xmlns:dc="{_DC}"><rdf:Alt>{item}</rdf:Alt></dc:description>'
         return cls(Text(path, _EMPTY.format(markup)))
 
-    def _keywords(self, field: _Field) -> list[Keyword]:
+    def _is_from_windows(self) -> bool:
+        nested = [field for field in self._lists if _SEPARATORS[field.key]]
+        subjects = {entry for field in self._lists if field.key == _SUBJECT for entry in field.entries}
+        copies = {entry for field in nested for entry in field.entries}
+        return (
+            all(field.key[0] == _WINDOWS for field in nested)
+            and bool(subjects & copies)
+            and not any(entry.rpartition("/")[2] in subjects for entry in copies - subjects)
+        )
+
+    def _separator(self, field: Field) -> str:
+        return "/" if self.has_paths_throughout else _SEPARATORS[field.key]
+
+    def _keywords(self, field: Field) -> list[Keyword]:
         return [
             split(entry) if _SEPARATORS[field.key] == "|" else self._by_slashes(entry)
             for entry in field.entries
@@ -123,86 +132,102 @@ class Packet:
                 return (*split(entry[: -len(leaf) - 1], "/"), leaf)
         return split(entry, "/")
 
-    def revised(self, revision: Revision) -> bytes:
+    def separated(self, pieces: Pieces) -> "Packet":
+        """The packet with an entry for each keyword, where one entry held several."""
         splices: list[Splice] = []
         for field in self._lists:
-            if separator := _SEPARATORS[field.key]:
-                paths, appended = revision.of_tree(self._keywords(field))
-                fates = {index: separator.join(path) if path else None for index, path in paths.items()}
-                splices += self._changed(field, fates, [separator.join(path) for path in appended])
+            separator = self._separator(field)
+            entries = list(map("|".join, self._keywords(field))) if separator else field.entries
+            joined = {index: parts for index, parts in enumerate(map(pieces, entries)) if len(parts) > 1}
+            parted = [(separator or "|").join(split(part)) for parts in joined.values() for part in parts]
+            if joined:
+                splices += field.with_entries(dict.fromkeys(joined), list(dict.fromkeys(parted)))
+        return self._spliced(splices)
+
+    def revised(self, revision: Revision, caption: Caption) -> bytes:
+        """`caption` is the file's old one, which may be in IPTC alone."""
+        packet = self._with_keywords(revision)
+        if revision.order:
+            packet = packet._sorted(revision)
+        if revision.text is not None:
+            packet = packet._with_caption(caption.holding(revision.text))
+        return self.text.encode(packet.text.content)
+
+    def _spliced(self, splices: Sequence[Splice]) -> "Packet":
+        content = spliced(self.text.content, splices)
+        return Packet(replace(self.text, content=content), self._is_embedded) if splices else self
+
+    def _sorted(self, revision: Revision) -> "Packet":
+        splices = []
+        for field in self._lists:
+            keywords = self._keywords(field) if self._separator(field) else list(map(split, field.entries))
+            items = field.items
+            for item, place in zip(items, revision.sorted_places(keywords), strict=False):
+                splices.append(
+                    (item.start, item.end, self.text.content[items[place].start : items[place].end])
+                )
+        return self._spliced(splices)
+
+    def _with_caption(self, caption: Caption) -> "Packet":
+        """Only the first language changes."""
+        splices, new_fields, rdf = [], [], self._rdf.prefix
+        for name, field, old, new in zip(
+            Caption._fields, self._caption_fields, self.caption, caption, strict=True
+        ):
+            markup = f'<{rdf}Alt><{rdf}li xml:lang="x-default">{escaped(new)}</{rdf}li></{rdf}Alt>'
+            if new == old:
+                continue
+            if not field:
+                new_fields.append(("dc", _DC, name, markup))
+            elif field.attribute:
+                splices.append(field.with_value(new))
+            elif new:
+                splices.append(
+                    field.items[0].holding(escaped(new)) if field.items else field.element.holding(markup)
+                )
             else:
-                splices += self._changed(field, *revision.of_flat(field.entries))
-        # digiKam falls back on this field when the others are empty.
+                splices.append(field.element.removed())
+        return self._spliced([*splices, *self._added(new_fields)])
+
+    def _with_keywords(self, revision: Revision) -> "Packet":
+        splices: list[Splice] = []
+        for field in self._lists:
+            if separator := self._separator(field):
+                splices += field.with_paths(separator, *revision.of_tree(self._keywords(field)))
+            else:
+                splices += field.with_entries(*revision.of_flat(field.entries))
         for field in self._fields:
-            if field.key == _CATEGORIES and not field.is_list:
-                splices.append(_with_value(field, f"<Categories>{_categories(revision.final)}</Categories>"))
+            splices += revised_copy(field, revision)
 
         new_fields = []
         if all(field.key != _SUBJECT for field in self._lists):
             new_fields.append(("dc", _DC, "subject", revision.of_flat([])[1]))
         slash_in_parent = any("/" in part for keyword in revision.fresh for part in keyword[:-1])
-        separators = {_SEPARATORS[field.key] for field in self._lists}
+        separators = {self._separator(field) for field in self._lists}
         if revision.needs_tree and "|" not in separators and ("/" not in separators or slash_in_parent):
             new_fields.append(
                 ("lr", _LIGHTROOM, "hierarchicalSubject", list(map("|".join, revision.of_tree([])[1])))
             )
-        splices += self._added([field for field in new_fields if field[-1]])
-        return self.text.encode(spliced(self.text.content, splices))
+        lead = self._holder.inner_lead
+        bags = [
+            (prefix, namespace, local, bag(self._rdf.prefix, entries, lead and lead + " ") + lead)
+            for prefix, namespace, local, entries in new_fields
+            if entries
+        ]
+        return self._spliced([*splices, *self._added(bags)])
 
-    def _changed(
-        self, field: _Field, fates: Mapping[int, str | None], appended: Sequence[str]
-    ) -> Iterator[Splice]:
-        if field.is_list:
-            items, bag = field.items, field.element.children[0]
-            for index, new in fates.items():
-                yield items[index].holding(escaped(new)) if new else items[index].removed()
-            yield bag.extended([f"<{bag.prefix}li>{escaped(entry)}</{bag.prefix}li>" for entry in appended])
-        elif fates or appended:
-            entries = [new for index, old in enumerate(field.entries) if (new := fates.get(index, old))] + [
-                *appended
-            ]
-            if not field.attribute:
-                yield field.element.holding(self._bag(entries, ""))
-            elif len(entries) > 1:
-                raise TagfixError(
-                    f"{self.text.path}: {field.attribute} is not a list; save its keywords again"
-                )
-            else:
-                yield _with_value(field, "".join(entries))
+    @property
+    def _holder(self) -> Element:
+        return self._rdf.children[0] if self._rdf.children else self._rdf
 
-    def _bag(self, entries: Sequence[str], lead: str) -> str:
-        rdf, deeper = self._rdf.prefix, lead and lead + " "
-        items = "".join(f"{deeper}<{rdf}li>{escaped(entry)}</{rdf}li>" for entry in entries)
-        return f"{lead}<{rdf}Bag>{items}{lead}</{rdf}Bag>"
-
-    def _added(self, fields: Sequence[tuple[str, str, str, list[str]]]) -> Iterator[Splice]:
-        holder = self._rdf.children[0] if self._rdf.children else self._rdf
-        lead, markups = holder.inner_lead, []
-        for prefix, namespace, local, entries in fields:
+    def _added(self, fields: Sequence[tuple[str, str, str, str]]) -> Iterator[Splice]:
+        holder, markups = self._holder, []
+        for prefix, namespace, local, inner in fields:
             declaration = (
                 "" if holder.namespaces.get(prefix) == namespace else f' xmlns:{prefix}="{namespace}"'
             )
-            bag = self._bag(entries, lead and lead + " ")
-            markups.append(f"<{prefix}:{local}{declaration}>{bag}{lead}</{prefix}:{local}>")
+            markups.append(f"<{prefix}:{local}{declaration}>{inner}</{prefix}:{local}>")
         if markups and holder is self._rdf:
             rdf = holder.prefix
             markups = [f'<{rdf}Description {rdf}about="">{"".join(markups)}</{rdf}Description>']
         yield holder.extended(markups)
-
-
-def _with_value(field: _Field, value: str) -> Splice:
-    element = field.element
-    return (
-        element.with_attribute(field.attribute, value) if field.attribute else element.holding(escaped(value))
-    )
-
-
-def _categories(keywords: Sequence[Keyword]) -> str:
-    below: dict[str, list[Keyword]] = {}
-    for keyword in keywords:
-        below.setdefault(keyword[0], []).append(keyword[1:])
-    return "".join(
-        f'<Category Assigned="{int(() in rests)}">{escaped(name)}'
-        f"{_categories([*filter(None, rests)])}</Category>"
-        for name, rests in below.items()
-    )

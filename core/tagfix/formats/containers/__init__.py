@@ -1,0 +1,25 @@
+"""Replaces the blocks of an image file that hold keywords, and keeps every other byte."""
+
+import struct
+import zlib
+
+from tagfix.formats.containers import jpeg, png, tiff, webp
+from tagfix.formats.containers.blocks import Blocks, Unsafe
+
+__all__ = ["Blocks", "Unsafe", "with_blocks"]
+
+_BY_SIGNATURE = {b"\xff\xd8": jpeg, b"\x89P": png, b"RI": webp, b"II": tiff, b"MM": tiff}
+
+
+def with_blocks(data: bytes, blocks: Blocks) -> bytes:
+    """The file with new blocks. It is parsed again, to check that all its other parts are still there."""
+    if not (container := _BY_SIGNATURE.get(data[:2])):
+        raise Unsafe("it is not the kind of image that its name says")
+    try:
+        new = container.with_blocks(data, blocks)
+        intact = container.other_parts(new) == container.other_parts(data)
+    except (struct.error, zlib.error, LookupError, ValueError, OverflowError) as error:
+        raise Unsafe("its structure is damaged") from error
+    if not intact:
+        raise Unsafe("other parts of it would change")
+    return new
