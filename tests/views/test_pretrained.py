@@ -1,8 +1,8 @@
 """DINOv2's path from download to features, on a tiny random model; the real ones where they are at hand."""
 
 import hashlib
+import json
 import pickle
-import random
 import threading
 
 import huggingface_hub.constants
@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 from PIL import Image
 from safetensors.numpy import save_file
+from tokenizers import Tokenizer
+from tokenizers.models import WordLevel
+from tokenizers.pre_tokenizers import Whitespace
 
-from tagfix.demo.landscape import paint
 from tagfix.errors import Cancelled, TagfixError
 from tagfix.progress import Progress
-from tagfix.settings import Settings
-from tagfix.views import device_name, models, name_evidence, pretrained, runtime
-from tagfix.views.pretrained import Dinov2
+from tagfix.views import device_name, models, pretrained, runtime
+from tagfix.views.pretrained import Dinov2, MiniLm
 
 WIDTH = 64
 DINOV2 = {"image_views": ("dinov2",)}
@@ -50,14 +51,6 @@ def tiny(tmp_path, monkeypatch):
     return folder
 
 
-def require(model):
-    for name in model.checksums:
-        if not isinstance(
-            huggingface_hub.try_to_load_from_cache(model.repository, name, None, model.revision), str
-        ):
-            pytest.skip(f"{model.repository} has not been downloaded")
-
-
 def test_a_model_that_cannot_be_had_names_both_ways_out(album, tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "empty"))
     with pytest.raises(TagfixError, match=r"facebook/dinov2-small.*--model-dir.*--image-view classic"):
@@ -72,10 +65,41 @@ def test_other_weights_are_refused(album, tiny):
         album.build(album.pictures([0]), model_dir=str(tiny), **DINOV2)
 
 
+def test_a_damaged_download_is_fetched_again(album, tiny, monkeypatch):
+    blob, whole = tiny / "model.safetensors", (tiny / "model.safetensors").read_bytes()
+    blob.write_bytes(b"damaged")
+
+    def download(*names, force_download, **options):
+        if force_download:
+            blob.write_bytes(whole)
+        return str(blob)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert album.build(album.pictures([0]), **DINOV2).views["image"].present.all()
+
+
+def test_a_tokenizers_own_padding_and_length_are_ignored(tmp_path, monkeypatch):
+    tokenizer = Tokenizer(WordLevel({"[PAD]": 0, "dog": 1, "[SEP]": 2}, "dog"))
+    tokenizer.pre_tokenizer = Whitespace()
+    settings = json.loads(tokenizer.to_str())
+    settings["truncation"] = {
+        "direction": "Right",
+        "max_length": 128,
+        "strategy": "LongestFirst",
+        "stride": 0,
+    }
+    settings["padding"] = {"strategy": {"Fixed": 128}, "direction": "Right", "pad_to_multiple_of": None}
+    settings["padding"] |= {"pad_id": 0, "pad_type_id": 0, "pad_token": "[PAD]"}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(settings))
+    monkeypatch.setattr(models, "fetch", lambda *arguments: tmp_path / "tokenizer.json")
+    tokenize = MiniLm().load_tokenizer(Progress())
+    assert (tokenize("dog dog", 256), len(tokenize("dog " * 400, 256))) == ([1, 1], 256)
+
+
 def test_a_stalled_download_shows_its_progress_and_can_be_cancelled(album, monkeypatch, capfd):
     released = threading.Event()
 
-    def stall(*names, revision, tqdm_class):
+    def stall(*names, revision, tqdm_class, force_download):
         tqdm_class(total=88_000_000, initial=0).update(5_000_000)
         released.wait(10)
 
@@ -124,24 +148,3 @@ def test_a_gpu_is_used_in_half_precision_only_if_it_starts(monkeypatch, works):
         runtime.onnxruntime.InferenceSession, "get_providers", lambda self: offered[not works :]
     )
     assert (device_name(), Dinov2().precision) == (("GPU (CUDA)", "float16") if works else ("CPU", "int8"))
-
-
-def test_minilm_puts_like_meanings_together(album):
-    require(models.MINILM)
-    texts = ["a puppy on the lawn", "a dog in the garden", "stock prices fell " * 999, ""]
-    view = album.build(list("abcd"), texts, image_views=(), text_view="minilm").views["text"]
-    assert view.present.tolist() == [True, True, True, False]
-    assert view.features[0] @ view.features[1] > 0.5 > 0.2 > view.features[0] @ view.features[2]
-
-
-def test_siglip_matches_pictures_with_the_names_of_tags(album):
-    require(models.SIGLIP)
-    for name, tags in [("a.png", {"sea", "boat"}), ("b.png", {"desert", "balloon"})]:
-        paint(frozenset(tags), random.Random(0)).save(album.root / name)
-    both = {"image_views": ("classic", "siglip")}
-    built = album.build(["a.png", "b.png"], **both)
-    names = name_evidence(
-        built, ["sailing_boat", "hot-air balloon"], Settings(**both), album.cache, Progress()
-    )
-    assert (names.images @ names.tags.T).argmax(axis=0).tolist() == [0, 1]
-    np.testing.assert_allclose(np.linalg.norm(names.tags, axis=1), 1, atol=0.01)

@@ -54,13 +54,22 @@ def models_folder() -> Path:
 def fetch(model: Published, name: str, model_dir: str | None, progress: Progress) -> Path:
     """One of the model's files, checked to be the published one: cached features rely on that."""
     path = _in_folder(model, name, Path(model_dir)) if model_dir else _download(model, name, progress)
-    with path.open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != model.checksums[name]:
-            raise TagfixError(
-                f"{path}: not the {name} of {model.repository} at revision {model.revision}: "
-                f"delete it and download it again, name another --model-dir, or use {model.alternative}"
-            )
+    intact = _checksum(path) == model.checksums[name]
+    if not intact and not model_dir:
+        # The cached path is a link, so deleting it would only bring the same damaged blob back.
+        path = _download(model, name, progress, again=True)
+        intact = _checksum(path) == model.checksums[name]
+    if not intact:
+        raise TagfixError(
+            f"{path.resolve()}: not the {name} of {model.repository} at revision {model.revision}: "
+            f"delete it and download it again, name another --model-dir, or use {model.alternative}"
+        )
     return path
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _in_folder(model: Published, name: str, folder: Path) -> Path:
@@ -73,7 +82,7 @@ def _in_folder(model: Published, name: str, folder: Path) -> Path:
     )
 
 
-def _download(model: Published, name: str, progress: Progress) -> Path:
+def _download(model: Published, name: str, progress: Progress, again: bool = False) -> Path:
     import huggingface_hub
     from huggingface_hub.utils import tqdm
 
@@ -94,7 +103,7 @@ def _download(model: Published, name: str, progress: Progress) -> Path:
         try:
             result.set_result(
                 huggingface_hub.hf_hub_download(
-                    model.repository, name, revision=model.revision, tqdm_class=Meter
+                    model.repository, name, revision=model.revision, tqdm_class=Meter, force_download=again
                 )
             )
         except Exception as error:  # The client's errors differ with its version and its transport.

@@ -1,5 +1,6 @@
 """The encoders that run a pretrained network."""
 
+import json
 import math
 import threading
 from collections.abc import Callable
@@ -55,7 +56,9 @@ class Pretrained(Encoder):
         from tokenizers import Tokenizer
 
         path = models.fetch(self.model, "tokenizer.json", self.model_dir, progress)
-        tokenizer: Any = Tokenizer.from_file(str(path))
+        # A tokenizer's file may pad and cut texts to a length of its own, which is not the model's.
+        settings = json.loads(path.read_bytes()) | {"padding": None, "truncation": None}
+        tokenizer: Any = Tokenizer.from_str(json.dumps(settings))
         if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
             tokenizer = tokenizer.compile()
 
@@ -122,6 +125,10 @@ class MiniLm(Pretrained):
     seconds = 0.01
     length = 256
     precision: str = "float32"
+
+    @property
+    def space(self) -> str:
+        return f"{super().space} unpadded {self.length}"
 
     def load(self, progress: Progress) -> Any:
         graph = models.fetch(self.model, "onnx/model.onnx", self.model_dir, progress)

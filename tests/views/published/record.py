@@ -1,0 +1,57 @@
+"""Stores what the publishers' own code gives for the inputs in this folder, as outputs.npz.
+
+It needs torch, transformers, sentencepiece and Pillow, and no tagfix.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from transformers import AutoModel, AutoTokenizer
+
+HERE = Path(__file__).parent
+TEXTS = [
+    "A photo of a sailing-boat, Zürich",
+    "a puppy on the lawn",
+    "stock prices fell",
+    "rain in the hills, " * 40 + "then a cat sleeps on a red sofa. " * 40,
+]
+
+
+def pixels(name, mean, deviation):
+    """The pictures have the size that tagfix gives the networks, so resizing plays no part."""
+    values = (np.asarray(Image.open(HERE / name)) / 255 - mean) / deviation
+    return torch.tensor(values).float().permute(2, 0, 1)[None]
+
+
+def dinov2():
+    model = AutoModel.from_pretrained("facebook/dinov2-small")
+    tokens = model(pixels("wide.png", [0.485, 0.456, 0.406], [0.229, 0.224, 0.225])).last_hidden_state[0]
+    return {"dinov2": torch.cat([tokens[0], tokens[1:].mean(dim=0)])[None]}
+
+
+def siglip():
+    name = "google/siglip-base-patch16-224"
+    tokens = AutoTokenizer.from_pretrained(name)(
+        TEXTS, padding="max_length", truncation=True, return_tensors="pt"
+    )
+    output = AutoModel.from_pretrained(name)(
+        input_ids=tokens.input_ids, pixel_values=pixels("square.png", 0.5, 0.5)
+    )
+    return {"siglip": output.image_embeds, "siglip-text": output.text_embeds}
+
+
+def minilm():
+    """The mean over the real tokens, of which sentence-transformers takes 256."""
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    tokens = tokenizer(TEXTS, padding=True, truncation=True, max_length=256, return_tensors="pt")
+    states = AutoModel.from_pretrained(name)(**tokens).last_hidden_state
+    return {"minilm": torch.nn.functional.normalize((states * tokens.attention_mask[..., None]).sum(dim=1))}
+
+
+if __name__ == "__main__":
+    with torch.no_grad():
+        outputs = {name: rows.numpy() for name, rows in (dinov2() | siglip() | minilm()).items()}
+    np.savez_compressed(HERE / "outputs.npz", texts=TEXTS, **outputs)
