@@ -6,13 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from tagfix.errors import TagfixError
 from tagfix.export import journal
 from tagfix.export.backup import Backup
 from tagfix.files import real_path
 from tagfix.progress import Progress
 from tagfix.project.exports import Export
-from tagfix.project.keys import holds, union
+from tagfix.project.keys import holds, images_of, union
 from tagfix.project.moves import FormerPaths
 from tagfix.project.store import Store
 
@@ -72,14 +74,20 @@ def _follower(store: Store, export: Export) -> Callable[[Path], Path | None]:
     """Where a file of the export is today, as it moves with its image. `None` if the picture is gone."""
     images, root = store.state.catalog.images, real_path(store.root)
     moved: dict[str, list[tuple[Path, Path | None]]] = defaultdict(list)
-    for path, image in FormerPaths(store.state).left_since(export.time).items():
+    left = FormerPaths(store.state).left_since(export.time)
+    if not store.source.path.is_dir():
+        # A table's old rows would give one picture's tags to another.
+        written = set(images_of(np.concatenate(store.exports.changes(export))).tolist())
+        taken = any(image in written and images.ids.get(path, image) != image for path, image in left.items())
+        return lambda file: None if taken else file
+    for path, image in left.items():
         old, new = root / path, root / images.paths[image] if images.listed[image] else None
         for name in {old.name, old.stem}:
             moved[name].append((old, new))
 
     def follow(file: Path) -> Path | None:
         name = file.name if file.name in moved else file.stem
-        owners = moved.get(name, []) if store.source.path.is_dir() else []
+        owners = moved.get(name, [])
         beside = [pair for pair in owners if pair[0].parent == file.parent]
         # These formats keep an image's file in a folder of their own.
         apart = len(owners) == 1 and store.source.format in ("yolo", "voc")

@@ -48,6 +48,10 @@ class Matching:
             copies = {place for place in self._loose if self.files[place].size in sizes}
             self._match_by_look(copies)
             self._match_by_path(decided, copies)
+            # A folder that was copied under another name keeps only its files' names and sizes.
+            self._lost = {image for image in self._lost if known.listed[image]}
+            self._loose -= self.doubted.keys()
+            self._match(lambda file: file.size, [_file_name], unhashed=True)
 
     def _match_untouched(self) -> None:
         # Files out of one archive can share a size and a time, and then only the inode shows a swap.
@@ -69,7 +73,6 @@ class Matching:
         self._match(lambda file: file.digest)
         # An image that was never hashed is known by less. A move to another drive keeps a file's time.
         self._match(lambda file: file.size and file[:2], unhashed=True)
-        self._match(lambda file: file.size, (_whole_path, _file_name), unhashed=True)
 
     def _match(
         self, trait: Trait, names: Sequence[Callable[[str], str]] = (), unhashed: bool = False
@@ -120,7 +123,7 @@ class Matching:
             if (image := self._known.ids.get(path)) not in self._lost:
                 continue
             old = self._stored[image]
-            if file == NO_FILE or old == NO_FILE or image not in decided:
+            if file == NO_FILE or old == NO_FILE or not (old.look or image in decided):
                 is_edit = True
             elif place in copies and old.digest:
                 is_edit = False
@@ -134,7 +137,7 @@ class Matching:
                 self.files[place] = old if file == NO_FILE else file
                 self.by_name.add(place)
                 self._pair(place, image)
-            else:
+            elif self._known.listed[image]:
                 self.doubted[place] = image
 
     def _pair(self, place: int, image: int) -> None:

@@ -26,7 +26,7 @@ def find(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """The place of each key, or -1."""
     if not len(sorted_keys):
         return np.full(len(keys), -1)
-    places = np.searchsorted(sorted_keys, keys).clip(max=len(sorted_keys) - 1)
+    places = np.minimum(sorted_keys.searchsorted(keys), len(sorted_keys) - 1)
     return np.where(sorted_keys[places] == keys, places, -1)
 
 
@@ -41,7 +41,9 @@ def without(keys: np.ndarray, sorted_keys: np.ndarray) -> np.ndarray:
 def last_of_each(keys: np.ndarray) -> np.ndarray:
     """The places of each key's last occurrence, in the order of the keys."""
     order = np.argsort(keys, kind="stable")
-    return order[np.diff(keys[order], append=-1) != 0]
+    in_order, last = keys[order], np.ones(len(keys), bool)
+    last[:-1] = in_order[1:] != in_order[:-1]
+    return order[last]
 
 
 def union(*parts: np.ndarray) -> np.ndarray:

@@ -90,6 +90,8 @@ class Store:
         self.database.require_writer()
         scopes = [each.images for each in (*edits, *decisions) if each.images is not None]
         with self.transaction():
+            if retagged := [edit.tag for edit in edits if edit.moves and edit.images is None]:
+                scopes.append(self.state.given.keys[np.isin(tags_of(self.state.given.keys), retagged)])
             self.fingerprint(np.concatenate([verdicts["key"], *scopes]))
             log = self.state.log.append(self.database, label, verdicts, edits, kind, target, decisions)
             self.state = self.state.with_log(log)
@@ -132,7 +134,7 @@ class Store:
         self.complete_fingerprints()
 
     def _reconcile(self, reading: Reading, respelled: Respelling) -> list[str]:
-        old = self.state.catalog
+        old, notes = self.state.catalog, self._gone_with_changes(reading)
         self._notice("Tags that are now read differently", respelled.verdicts, respelled.renames)
         catalog, overruled = reconcile(self.state, reading, *self.exports.own_changes(), respelled.renames)
         if save_catalog(self.database, catalog, old):
@@ -141,7 +143,7 @@ class Store:
         self._notice(
             "Changed by another program", new_verdicts(overruled, Answer.OVERRULED, "another program")
         )
-        notes = list(map(str, respelled.problems[:LISTED_PROBLEMS]))
+        notes += list(map(str, respelled.problems[:LISTED_PROBLEMS]))
         if respelled.problems:
             self.database.set_fact("not_applied", [*map(list, self.not_applied + respelled.problems)])
             notes.append(f"{counted(len(respelled.problems), 'decision')} could not follow the new reading")
@@ -151,6 +153,15 @@ class Store:
                 "the files stand, and those tags are flagged for review"
             )
         return notes
+
+    def _gone_with_changes(self, reading: Reading) -> list[str]:
+        state, images = self.state, self.state.catalog.images
+        gone = images.listed & ~reading.images.listed[: len(images.listed)]
+        if not (gone.any() and state.log.batches):
+            return []
+        changes = images_of(np.setxor1d(state.wanted, state.catalog.in_files))
+        paths = [images.paths[image] for image in np.unique(changes[gone[changes]]).tolist()]
+        return [f"{some_of(paths)}: the picture is gone, so its changes wait for it to return"] * bool(paths)
 
     def _flag_doubted(self, matching: Matching) -> list[str]:
         """The verdicts wait for their own picture, and are put to the reviewer again for the new one."""

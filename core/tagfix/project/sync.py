@@ -105,6 +105,8 @@ def reconcile(
 def _hierarchy(state: State, in_files: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A link stays evidence while the files hold it, under the names it was read with or under today's."""
     links, since = state.catalog.hierarchy, state.catalog.hierarchy_since
+    if not len(links):
+        return in_files, np.full(len(in_files), state.log.position)
     today = pair_keys(*(edited_tags(end(links), since, state.given.edits) for end in (images_of, tags_of)))
     kept = holds(in_files, links) | holds(in_files, today) | (today < 0)
     fresh = without(in_files, union(links[kept], today[kept]))
