@@ -77,3 +77,7 @@ class Collection:
     """The images of each split of a data set. Empty unless several splits are opened together."""
     spelled: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The tags as the file has them, for each image that has stray spaces in one."""
+    text_first: frozenset[str] = frozenset()
+    """Images whose sidecar starts with the caption, so that not even the first tag leads the file."""
+    reading: str = ""
+    """How the files were understood, in a sentence, where that had to be found out."""

@@ -51,3 +51,5 @@ class WritePlan:
     """What may go wrong in the user's next step, a sentence each."""
     skipped: Mapping[str, str] = field(default_factory=dict)
     """Why each of these images' files is left alone."""
+    ignored: frozenset[str] = frozenset()
+    """Which of "order" and "text" the format cannot write. `losses` says so."""

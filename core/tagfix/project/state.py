@@ -7,6 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
+from tagfix.project.arrangement import decided_captions, decided_orders, led_by, pinned_tags
 from tagfix.project.catalog import Catalog, TagNames
 from tagfix.project.decisions import Decisions, excluded_images, new_tags
 from tagfix.project.edits import TagEdit, edited, edited_tags
@@ -33,8 +34,13 @@ class Given:
 
     @cached_property
     def by_image(self) -> tuple[np.ndarray, np.ndarray]:
-        """The tags image after image, in the order in which they were read, and where each image starts."""
-        keys = edited(self.catalog.evidence, self.catalog.evidence_since, self.edits)
+        """The tags image after image, in the files' order, and where each image starts."""
+        evidence, in_files = self.catalog.evidence, self.catalog.in_files
+        keys = edited(evidence, self.catalog.evidence_since, self.edits)
+        if not np.array_equal(evidence, in_files):
+            order = np.argsort(in_files)
+            as_read, today = (pick(order, find(in_files[order], k), len(order)) for k in (evidence, keys))
+            keys = keys[np.argsort(np.minimum(as_read, today), kind="stable")]
         keys = keys[keys >= 0]
         keys = keys[np.argsort(images_of(keys), kind="stable")]
         return tags_of(keys), np.searchsorted(images_of(keys), np.arange(len(self.catalog.images.paths) + 1))
@@ -135,10 +141,34 @@ class State:
         return pick(self.standing["answer"], find(self.standing_keys, keys), Answer.RETRACTED)
 
     def tags_on(self, image: int) -> list[int]:
+        """In the decided order, with the pinned tags first."""
         tags, starts = self.given.by_image
-        added, removed = (tags_of(k[images_of(k) == image]).tolist() for k in (self.added, self.removed))
-        given = dict.fromkeys(tags[starts[image] : starts[image + 1]].tolist())
-        return [tag for tag in given if tag not in removed] + added
+        added, removed = (k[images_of(k) == image] for k in (self.added, self.removed))
+        given, gone = (
+            dict.fromkeys(tags[starts[image] : starts[image + 1]].tolist()),
+            tags_of(removed).tolist(),
+        )
+        held = [tag for tag in given if tag not in gone] + tags_of(self.oldest_first(added)).tolist()
+        return led_by([*self.pinned, *decided_orders(self).get(image, ())], held)
+
+    def oldest_first(self, keys: np.ndarray) -> np.ndarray:
+        """The pairs in the order of their verdicts."""
+        positions = pick(self.standing["position"], find(self.standing_keys, keys), 0)
+        return keys[np.argsort(positions, kind="stable")]
+
+    @property
+    def pinned(self) -> tuple[int, ...]:
+        return pinned_tags(self)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Each image's text by id, with the edited captions."""
+        return _replaced(self.catalog.images.texts, decided_captions(self))
+
+    @cached_property
+    def folded_texts(self) -> list[str]:
+        edits = {image: text.casefold() for image, text in decided_captions(self).items()}
+        return _replaced(self.catalog.images.folded_texts, edits)
 
     def with_log(self, log: Log) -> "State":
         same_edits = log.inactive == self.log.inactive and len(log.edits) == len(self.log.edits)
@@ -163,6 +193,13 @@ def initial_state(catalog: Catalog, log: Log, tags: TagNames) -> State:
     edits = log.active_edits()
     decisions = Decisions(log.active_decisions(), edits)
     return State(Given(catalog, edits), log, tags, _replayed(log.active_verdicts(), edits), decisions)
+
+
+def _replaced(texts: list[str], edits: dict[int, str]) -> list[str]:
+    texts = texts.copy() if edits else texts
+    for image, text in edits.items():
+        texts[image] = text
+    return texts
 
 
 def _extended(standing: np.ndarray, later: np.ndarray) -> np.ndarray:

@@ -1,0 +1,83 @@
+"""What was decided about the order of tags and about captions.
+
+Before an export rewrites either, it logs what the file had. That counts wherever no decision does, so an
+undo reaches the files even after an export.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from tagfix.project.decisions import Decision, reads
+
+ORDER = "order"
+"""Pairs: each image's tags in their new order."""
+FORMER_ORDER = "former order"
+"""Pairs: each image's tags as its file had them before an export."""
+ORDER_OVERRULED = "order overruled"
+"""Another program has reordered its images' tags, and the files stand."""
+PINNED = "pinned"
+"""Its tags come first on every image that has them. The last such decision counts."""
+CAPTION = "caption"
+"""The value holds the new caption of each of its images."""
+FORMER_CAPTION = "former caption"
+"""The value holds the caption that each of its images had before an export."""
+CAPTION_OVERRULED = "caption overruled"
+"""Another program has changed its images' captions, and the files stand."""
+
+
+def order_decision(orders: Mapping[int, Sequence[int]], reviewer: str, kind: str = ORDER) -> Decision:
+    """`orders` has tag ids by image id. An image's other tags follow those that are named."""
+    images = np.repeat(list(orders), [len(tags) for tags in orders.values()])
+    return Decision(kind, np.array([tag for tags in orders.values() for tag in tags]), images, None, reviewer)
+
+
+def pinned_decision(tags: Sequence[int], reviewer: str) -> Decision:
+    return Decision(PINNED, np.array(tags), reviewer=reviewer)
+
+
+def caption_decision(captions: Mapping[int, str], reviewer: str, kind: str = CAPTION) -> Decision:
+    """A caption is stored as files give it back: with plain line ends, and without spaces around it."""
+    texts = list(captions.values())
+    if kind == CAPTION:
+        texts = [text.replace("\r\n", "\n").replace("\r", "\n").strip() for text in texts]
+    return Decision(kind, images=np.array(list(captions)), value=texts, reviewer=reviewer)
+
+
+@reads(ORDER, FORMER_ORDER, ORDER_OVERRULED)
+def decided_orders(decisions: Sequence[Decision]) -> dict[int, list[int]]:
+    orders: dict[int, list[int]] = {}
+    for decision in decisions:
+        images = decision.images.tolist()
+        if decision.kind == ORDER_OVERRULED:
+            for image in images:
+                orders.pop(image, None)
+            continue
+        own: dict[int, list[int]] = {}
+        for image, tag in zip(images, decision.tags.tolist(), strict=True):
+            own.setdefault(image, []).append(tag)
+        orders = orders | own if decision.kind == ORDER else own | orders
+    return orders
+
+
+@reads(PINNED)
+def pinned_tags(decisions: Sequence[Decision]) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(tag for last in decisions[-1:] for tag in last.tags.tolist() if tag >= 0))
+
+
+@reads(CAPTION, FORMER_CAPTION, CAPTION_OVERRULED)
+def decided_captions(decisions: Sequence[Decision]) -> dict[int, str]:
+    captions: dict[int, str] = {}
+    for decision in decisions:
+        for place, image in enumerate(decision.images.tolist()):
+            if decision.kind == CAPTION_OVERRULED:
+                captions.pop(image, None)
+            elif decision.kind == CAPTION or image not in captions:
+                captions[image] = decision.value[place]
+    return captions
+
+
+def led_by(leading: Iterable[int], tags: Sequence[int]) -> list[int]:
+    """The tags, starting with those of `leading` that are among them."""
+    held = set(tags)
+    return list(dict.fromkeys([*(tag for tag in leading if tag in held), *tags]))
