@@ -18,8 +18,12 @@ if TYPE_CHECKING:
     from tagfix.export.exporter import ExportPlan, Restored
     from tagfix.formats import FORMATS, WRITABLE_FORMATS
     from tagfix.images import load_image
+    from tagfix.insight.audit.estimate import Interval
+    from tagfix.insight.audit.result import Audit, Question
     from tagfix.insight.inspector import Inspector
     from tagfix.insight.results import Agreement, Explanation, Flip, IterationFigures
+    from tagfix.insight.spot_check import SpotCheck
+    from tagfix.insight.status import Status
     from tagfix.inspection import inspect
     from tagfix.learn.colabeling.estimator import CoLabeling
     from tagfix.learn.mss2k.estimator import MSS2K
@@ -37,6 +41,7 @@ __all__ = [
     "MSS2K",
     "WRITABLE_FORMATS",
     "Agreement",
+    "Audit",
     "Cancelled",
     "Change",
     "ChoiceNeeded",
@@ -50,17 +55,21 @@ __all__ = [
     "History",
     "Image",
     "Inspector",
+    "Interval",
     "Iteration",
     "IterationFigures",
     "PredictedTag",
     "Problem",
     "Progress",
     "Project",
+    "Question",
     "ReadOptions",
     "Restored",
     "Review",
     "Settings",
     "Split",
+    "SpotCheck",
+    "Status",
     "Step",
     "Suggestion",
     "Suggestions",
@@ -87,8 +96,12 @@ _LAZY = {
     "export.exporter": ("ExportPlan", "Restored"),
     "formats": ("FORMATS", "WRITABLE_FORMATS"),
     "images": ("load_image",),
-    "insight.results": ("Agreement", "Explanation", "Flip", "IterationFigures"),
+    "insight.audit.estimate": ("Interval",),
+    "insight.audit.result": ("Audit", "Question"),
     "insight.inspector": ("Inspector",),
+    "insight.results": ("Agreement", "Explanation", "Flip", "IterationFigures"),
+    "insight.spot_check": ("SpotCheck",),
+    "insight.status": ("Status",),
     "inspection": ("inspect",),
     "learn.colabeling.estimator": ("CoLabeling",),
     "learn.mss2k.estimator": ("MSS2K",),

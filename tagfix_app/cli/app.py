@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -62,10 +63,19 @@ def main() -> None:
     sys.exit(run_command(sys.argv[1:]))
 
 
+def _names_a_collection(name: str, *rest: str) -> bool:
+    """Whether `tagfix images` means the folder of that name, since it gives the command no collection."""
+    if name not in COMMANDS or name == "open" or not Path(name).exists() or {"-h", "--help"} & set(rest):
+        return False
+    command = typer.main.get_group(app).commands[name]
+    given = command.make_context(name, list(rest), resilient_parsing=True).params
+    return "collection" in given and not given["collection"]
+
+
 def run_command(arguments: list[str]) -> int:
     log = logging.getLogger(__name__)
     log.info("tagfix %s %s", tagfix.__version__, arguments)
-    if not arguments or arguments[0] not in (*COMMANDS, *OWN_OPTIONS):
+    if not arguments or arguments[0] not in (*COMMANDS, *OWN_OPTIONS) or _names_a_collection(*arguments):
         arguments = ["open", *arguments]
     try:
         return app(arguments, prog_name="tagfix", standalone_mode=False) or 0
