@@ -43,7 +43,7 @@ PIECES = [
 ]
 VALUES = [None, True, 0, -1, 2.5, 10**30, "", " ", "dog", "\ud800", [], {}, [[]], [None], {"label": []}]
 SLOW_SECONDS = 2
-TABLES = (*LAYOUTS, "xlsx")
+TABLES = (*LAYOUTS, "xlsx", "label-studio-csv")
 
 
 def mutated_bytes(rng: random.Random, data: bytes) -> bytes:
@@ -111,6 +111,8 @@ def run_case(seed: int, folder: Path) -> str:
                 add=tuple(tag for tag in rng.sample(["dog", "owl", "é <1>"], 1) if tag not in item.tags),
                 remove=item.tags[: rng.randrange(2)],
                 rename=dict.fromkeys(item.tags[1:2], "hound"),
+                order=rng.choice([(), ("owl", "hound")]),
+                text=None if sample.format == "sidecar" else rng.choice([None, None, None, "", "A <dog>, é"]),
             )
             for item in collection.items
             if item.path not in collection.unread
@@ -119,7 +121,8 @@ def run_case(seed: int, folder: Path) -> str:
             for write in plan_copy(collection, edits, folder / "out", rng.choice(WRITABLE_FORMATS)).files:
                 assert write.path.is_relative_to(folder / "out"), write.path
                 write.render()
-        carry_out(plan_in_place(collection, edits))
+        for image in carry_out(plan_in_place(collection, edits)).skipped:
+            del edits[image]
         stage = "exported"
         found = tag_sets(read(collection.source.path, **options | {"input_format": collection.source.format}))
         for item in collection.items:

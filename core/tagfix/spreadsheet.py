@@ -1,6 +1,7 @@
 """CSV files that are meant to be opened in a spreadsheet, where users' text must not become a formula."""
 
 import csv
+import re
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 
@@ -14,6 +15,11 @@ def spreadsheet_csv(rows: Iterable[Sequence[str]]) -> str:
     writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
     writer.writerows([guarded(cell) for cell in row] for row in rows)
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
+
+
+def is_formula(cell: str) -> bool:
+    """A sign alone, or a number with a sign, is none."""
+    return cell.startswith(FORMULA_STARTS) and not re.fullmatch(r"[-+]?[\d.]*|.", cell)
 
 
 def unguarded(cell: str) -> str:

@@ -1,5 +1,6 @@
 """One small collection, as each program saves it."""
 
+import csv
 import io
 import json
 import struct
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from xml.sax.saxutils import escape
 
 import openpyxl
+import pyarrow.parquet
 
 from formats.files import lay_out, picture
 
@@ -62,6 +64,12 @@ def workbook(**sheets):
     return out.getvalue()
 
 
+def parquet(records):
+    out = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), out)
+    return out.getvalue()
+
+
 def choices(*tags, control="choice"):
     return {
         "value": {"choices": list(tags)},
@@ -112,6 +120,22 @@ def _label_studio():
         for number, (image, tags) in enumerate(TAGS.items())
     ]
     return json.dumps(tasks, indent=2)
+
+
+def _label_studio_csv():
+    out = io.StringIO()
+    csv.writer(out).writerow(["annotation_id", "annotator", "choice", "id", "image", "lead_time"])
+    for number, (image, tags) in enumerate(TAGS.items()):
+        cell = json.dumps({"choices": tags}) if tags[1:] else "".join(tags)
+        csv.writer(out).writerow([number, 1, cell, number, f"/data/upload/3/0a1b2c3{number}-{image}", 2.5])
+    return out.getvalue()
+
+
+def _celeba():
+    rows = (
+        image + "".join("  1" if name in tags else " -1" for name in CLASSES) for image, tags in TAGS.items()
+    )
+    return "\n".join([str(len(TAGS)), " ".join(CLASSES) + " ", *rows, ""])
 
 
 def _coco():
@@ -189,6 +213,7 @@ SAMPLES = {
         {"tags.xlsx": workbook(Tags=[["image", *CLASSES], *([i, *_marks(t)] for i, t in TAGS.items())])},
     ),
     "jsonl": Sample("huggingface", {"metadata.jsonl": "\n".join(_LINES) + "\n"}),
+    "parquet": Sample("huggingface", {"metadata.parquet": parquet(list(map(json.loads, _LINES)))}),
     "metadata-csv": Sample(
         "huggingface",
         {"metadata.csv": _table("file_name,labels,caption", lambda i, t: f'{i},"{",".join(t)}",Hi')},
@@ -200,6 +225,8 @@ SAMPLES = {
     ),
     "iptc": Sample("embedded", {i: jpeg(None, [tag.encode() for tag in t]) for i, t in TAGS.items()}),
     "label-studio": Sample("label-studio", {"project-3.json": _label_studio()}),
+    "label-studio-csv": Sample("label-studio-csv", {"project-3.csv": _label_studio_csv()}),
+    "celeba": Sample("celeba", {"list_attr_celeba.txt": _celeba()}),
     "cvat": Sample("cvat", {"annotations.xml": _cvat()}, "images/"),
     "fiftyone-names": Sample("fiftyone", _fiftyone(lambda t: t if t[1:] else t[0] if t else None), "data/"),
     "fiftyone-indices": Sample("fiftyone", _fiftyone(lambda t: [CLASSES.index(tag) for tag in t]), "data/"),

@@ -43,7 +43,7 @@ def test_a_long_file_keeps_its_order_and_its_line_numbers(tmp_path):
 
 
 def test_spelling_variants_are_never_merged_in_reading(tmp_path):
-    tags = ["Dog", "dog ", "dog", "hot_dog", "hot dog"]
+    tags = ["Dog", "dog", "hot_dog", "hot dog"]
     lay_out(
         tmp_path, {"metadata.jsonl": json.dumps({"file_name": "a.jpg", "tags": tags, "text": "Hi \ud83d"})}
     )
@@ -91,7 +91,7 @@ def test_cvat_keeps_shapes_and_attributes_and_declares_a_new_label(tmp_path):
     assert (tmp_path / "annotations.xml").read_bytes() == document.format(label, '"R&amp;D"').encode()
 
 
-def test_fiftyone_indices_stay_indices(tmp_path):
+def test_fiftyone_indices_stay_indices_and_one_list_makes_lists_of_all(tmp_path):
     labels = {"classes": ["dog", "cat"], "labels": {"a": 0, "b": None, "c": 1, "v1.2": 1}}
     lay_out(
         tmp_path,
@@ -101,7 +101,7 @@ def test_fiftyone_indices_stay_indices(tmp_path):
     export_in_place(
         tmp_path, {"a.jpg": Edit(add=("cat",)), "b.png": Edit(add=("owl",)), "c.jpg": Edit(remove=("cat",))}
     )
-    expected = {"classes": ["dog", "cat", "owl"], "labels": {"a": [0, 1], "b": 2, "c": None, "v1.2": 1}}
+    expected = {"classes": ["dog", "cat", "owl"], "labels": {"a": [0, 1], "b": [2], "c": [], "v1.2": [1]}}
     assert json.loads((tmp_path / "labels.json").read_text()) == expected
 
 

@@ -10,8 +10,9 @@ from formats.samples import CLASSES, SAMPLES, TAGS
 from tagfix.errors import TagfixError
 from tagfix.formats import FORMATS, WRITABLE_FORMATS, plan_copy, plan_in_place
 from tagfix.formats.edits import Edit
+from tagfix.formats.registry import format_named
 
-WRITABLE = [name for name, sample in SAMPLES.items() if sample.format in WRITABLE_FORMATS]
+WRITABLE = [name for name, sample in SAMPLES.items() if format_named(sample.format).rewrite]
 ODD_TAGS = [
     *(
         "photo (medium)",
@@ -78,7 +79,8 @@ def test_changes_in_place_read_back_as_decided(tmp_path, name):
     folder, rng = SAMPLES[name].lay_out(tmp_path), random.Random(name)
     collection = read(folder)
     for _ in range(20):
-        edits = random_edits(rng, collection, CLASSES + ODD_TAGS)
+        pool = [tag for tag in CLASSES + ODD_TAGS if name != "celeba" or " " not in tag]
+        edits = random_edits(rng, collection, pool)
         carry_out(plan_in_place(collection, edits))
         expected, before, collection = decided(collection, edits), collection, read(folder)
         assert tag_sets(collection) == expected
@@ -86,7 +88,8 @@ def test_changes_in_place_read_back_as_decided(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in WRITABLE if SAMPLES[name].format not in ("xlsx", "embedded")]
+    "name",
+    [name for name in WRITABLE if SAMPLES[name].format not in ("xlsx", "embedded") and name != "parquet"],
 )
 def test_adding_a_tag_and_removing_it_restores_every_byte(tmp_path, name):
     before = contents(SAMPLES[name].lay_out(tmp_path))

@@ -48,11 +48,10 @@ def test_two_sources_are_a_choice(tmp_path, other, option, choices):
     assert chosen == [source.path for source in candidate_sources(tmp_path, ReadOptions())]
 
 
-def test_splits_in_subfolders_are_a_choice(tmp_path):
+def test_splits_in_subfolders_open_together_or_alone(tmp_path):
     for split in ("test", "train"):
         SAMPLES["jsonl"].lay_out(tmp_path / split)
-    with pytest.raises(ChoiceNeeded, match=r"train/metadata\.jsonl"):
-        read(tmp_path)
+    assert list(read(tmp_path).splits) == ["train", "test"]
     assert read(tmp_path, tag_file="train/metadata.jsonl").root == tmp_path / "train"
 
 

@@ -1,5 +1,6 @@
 """The users' files: finding a source of tags, reading it, and planning how to write changes back."""
 
+from tagfix.formats.copying import plan_copy
 from tagfix.formats.detect.sources import candidate_sources, find_source
 from tagfix.formats.detect.splits import HELD_OUT, project_name
 from tagfix.formats.kinds.table import read_table
@@ -7,7 +8,7 @@ from tagfix.formats.reading import read_collection
 from tagfix.formats.registry import FORMATS, WRITABLE_FORMATS
 from tagfix.formats.spaces import plain_spaces
 from tagfix.formats.stamp import Stamped, read_stamped, stamp_of
-from tagfix.formats.writing import plan_copy, plan_in_place
+from tagfix.formats.writing import plan_in_place
 
 __all__ = [
     "FORMATS",

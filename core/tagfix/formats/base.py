@@ -1,6 +1,6 @@
 """What a format offers to the rest of the package."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -30,11 +30,17 @@ class Format:
     """The collection's own files that the edits change. `None` for a format that is only read."""
     create: Callable[[Collection, Edits, Path], WritePlan] | None = None
     """Any collection in this format, in a new file or folder."""
+    cut: Callable[[Collection, Edits, Set[str]], WritePlan] | None = None
+    """The collection's own tag file with the edits made, and with only some of its images."""
     file_name: str | None = None
     """The usual name of the tag file. `None` where each image has its own."""
     suffixes: tuple[str, ...] = ()
+    image_folder: str = ""
+    """Where the format's own tool expects the images, beside the tag file."""
     holds: tuple[str, ...] = ()
     """Which of "text", "album", "absent" and "hierarchy" `create` writes."""
+    ordered: bool = True
+    """Whether `create` writes an image's tags in their order."""
     reads_images: bool = False
     """Whether tags may be inside the image files."""
     other_data: Callable[[Collection], Sequence[str]] = lambda collection: ()

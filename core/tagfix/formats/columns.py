@@ -26,6 +26,7 @@ _LISTS = "tags labels keywords classes categories taglist tagstring attributeids
 _SINGLES = "tag label keyword class category tagname labelname classname"
 TAGS = _groups(_LISTS, _SINGLES, "subject subjects genre genres target targets concepts attributes")
 TEXT = _groups("text caption", "captions description imagedescription prompt", "alttext alt", "title")
+SPLIT = _groups("split subset partition set")
 
 
 def key_of(name: str) -> str:

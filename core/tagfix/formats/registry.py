@@ -3,6 +3,7 @@
 from tagfix.errors import TagfixError
 from tagfix.formats.base import Format
 from tagfix.formats.kinds import (
+    celeba,
     coco,
     cvat,
     embedded,
@@ -10,6 +11,7 @@ from tagfix.formats.kinds import (
     folders,
     huggingface,
     label_studio,
+    label_studio_csv,
     open_images,
     sidecar,
     table,
@@ -22,7 +24,7 @@ _ALL = [
     sidecar.FORMAT,
     *table.FORMATS,
     *(module.FORMAT for module in (huggingface, xmp, embedded, label_studio, cvat, fiftyone)),
-    *(module.FORMAT for module in (open_images, coco, voc, yolo, folders)),
+    *(module.FORMAT for module in (label_studio_csv, celeba, open_images, coco, voc, yolo, folders)),
 ]
 BY_NAME = {format.name: format for format in _ALL}
 FORMATS = tuple(BY_NAME)

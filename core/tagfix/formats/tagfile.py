@@ -1,38 +1,32 @@
 """What the formats share that keep a whole collection in one file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import TagfixError
-from tagfix.formats.base import Edits, Format, check_holds, decided_items, ready
-from tagfix.formats.detect.image_paths import locate
-from tagfix.formats.disk import changed_since_read, counted, digest_of, read_bytes, read_unchanged, some_of
-from tagfix.formats.edits import Edit, FileWrite, WritePlan
+from tagfix.formats.base import Edits, Format, decided_items, ready
+from tagfix.formats.detect.image_paths import Located, locate, unlisted_problem
+from tagfix.formats.detect.splits import grouped
+from tagfix.formats.disk import counted, digest_of, read_bytes, read_unchanged, some_of
+from tagfix.formats.document import Document, Parse, Revised, revised
+from tagfix.formats.edits import WritePlan
 from tagfix.limits import MAX_TAG_FILE_BYTES
 from tagfix.progress import Progress
 
 
-@dataclass
-class Document:
-    """A parsed tag file."""
+@dataclass(frozen=True)
+class TagFileCollection(Collection):
+    """With what a data set needs to know of its parts."""
 
-    entries: list[Item]
-    """With paths as the file spells them, and a tag as often as the file has it."""
-    edited: Callable[[Mapping[int, Edit]], bytes] | None = None
-    """The whole file with edits made to some entries, by their index."""
-    notes: list[str] = field(default_factory=list)
-    other_data: Sequence[str] = ()
-    settled: Mapping[str, str | None] = field(default_factory=dict)
-    """The `ReadOptions` that were found out from the content, and that an edit might obscure."""
-    fold: Callable[[str], str] | None = None
-    """See `locate`."""
+    unlisted: Sequence[str] = ()
+    """Images under the root that the file does not name."""
+    separator: str | None = None
 
 
-Parse = Callable[[Source, bytes], Document]
 Render = Callable[[Path, list[Item]], bytes]
 
 
@@ -44,18 +38,28 @@ def tag_file_format(
     file_name: str,
     suffixes: tuple[str, ...],
     holds: tuple[str, ...] = (),
+    edits: bool = False,
 ) -> Format:
-    """A format made of a parser and, unless it is only read, a writer of new files."""
+    """A format made of a parser and a writer of new files.
+
+    With `edits`, one that has no such writer still changes files.
+    """
     return Format(
         name=name,
         read=partial(_read, parse),
-        rewrite=partial(_rewrite, parse) if render else None,
+        rewrite=partial(_rewrite, parse) if render or edits else None,
         create=partial(_create, render) if render else None,
+        cut=partial(_cut, parse) if render or edits else None,
         file_name=file_name,
         suffixes=suffixes,
         holds=holds,
         other_data=lambda collection: parse(collection.source, _data_of(collection)).other_data,
     )
+
+
+def _located(source: Source, document: Document, progress: Progress) -> Located:
+    names = [entry.path for entry in document.entries]
+    return locate(source, names, progress, document.fold, document.keeps_root)
 
 
 def _read(parse: Parse, source: Source, progress: Progress) -> Collection:
@@ -64,9 +68,7 @@ def _read(parse: Parse, source: Source, progress: Progress) -> Collection:
     document = parse(source, data)
     if not document.entries:
         raise TagfixError(f"{source.path}: lists no images; give a file that has an entry for each image")
-    root, paths, problems = locate(
-        source, [entry.path for entry in document.entries], progress, document.fold
-    )
+    root, paths, problems, unlisted = _located(source, document, progress)
     items: dict[str, Item] = {}
     repeats: dict[str, list[Item]] = defaultdict(list)
     for path, entry in zip(paths, document.entries, strict=True):
@@ -83,8 +85,21 @@ def _read(parse: Parse, source: Source, progress: Progress) -> Collection:
         notes.append(
             f"lists {counted(len(repeats), 'image')} twice, whose tags are joined: {some_of([*repeats])}"
         )
-    problems = [Problem(source.path.name, note) for note in notes] + problems
-    return Collection(source, root, list(items.values()), problems, digests={source.path: digest_of(data)})
+    if unlisted:
+        problems.append(unlisted_problem(source.path.name, root, unlisted))
+    names = (entry.path for entry in document.entries)
+    path_of = dict(zip(names, paths, strict=True)) if document.splits else {}
+    return TagFileCollection(
+        source,
+        root,
+        list(items.values()),
+        [Problem(source.path.name, note) for note in notes] + problems,
+        parents=document.parents,
+        digests={source.path: digest_of(data)},
+        splits=grouped((path_of[name], split) for name, split in document.splits),
+        unlisted=unlisted,
+        separator=document.settled.get("separator"),
+    )
 
 
 def merged(path: str, entries: Sequence[Item]) -> Item:
@@ -104,42 +119,24 @@ def _data_of(collection: Collection) -> bytes:
     return read_unchanged(path, collection.digests.get(path), MAX_TAG_FILE_BYTES)
 
 
-def _rewrite(parse: Parse, collection: Collection, edits: Edits) -> list[FileWrite]:
+def _rewrite(parse: Parse, collection: Collection, edits: Edits) -> WritePlan:
     source, data = collection.source, _data_of(collection)
     document = parse(source, data)
-    assert document.edited
-    paths = locate(source, [entry.path for entry in document.entries], Progress(), document.fold).paths
-    by_entry: dict[int, Edit] = {}
-    reached: set[str] = set()
-    for index, (path, entry) in enumerate(zip(paths, document.entries, strict=True)):
-        if path in edits:
-            edit = replace(edits[path], add=()) if path in reached else edits[path]
-            reached.add(path)
-            if edit.applied_to(entry.tags) != tuple(dict.fromkeys(entry.tags)):
-                by_entry[index] = edit
-    if len(reached) < len(edits):  # images were moved or renamed meanwhile
-        raise changed_since_read(collection.root)
-    new = document.edited(by_entry) if by_entry else data
-    if new == data:
-        return []
-    decided = _tags_by_name(
-        entry._replace(tags=by_entry[index].applied_to(entry.tags)) if index in by_entry else entry
-        for index, entry in enumerate(document.entries)
-    )
-    found = _tags_by_name(
-        parse(replace(source, options=replace(source.options, **document.settled)), new).entries
-    )
-    for name, tags in decided.items():
-        if found[name] != tags:
-            check_holds(source.path, found[name], tags)
-    return [ready(source.path, new, collection.digests[source.path])]
+    paths = _located(source, document, Progress()).paths
+    new = revised(parse, collection, Revised(data, document), paths, edits)
+    files = [ready(source.path, new.data, collection.digests[source.path])] if new.data != data else []
+    return WritePlan(files, [*new.losses.values()], ignored=frozenset(new.losses))
 
 
-def _tags_by_name(entries: Iterable[Item]) -> dict[str, tuple[str, ...]]:
-    tags: dict[str, tuple[str, ...]] = defaultdict(tuple)
-    for entry in entries:
-        tags[entry.path] += entry.tags
-    return tags
+def _cut(parse: Parse, collection: Collection, edits: Edits, kept: Set[str]) -> WritePlan:
+    source, data = collection.source, _data_of(collection)
+    document = parse(source, data)
+    paths = _located(source, document, Progress()).paths
+    names = {entry.path for entry, path in zip(document.entries, paths, strict=True) if path in kept}
+    _, document, losses = revised(parse, collection, Revised(data, document), paths, edits)
+    assert document.only
+    data = document.only({index for index, entry in enumerate(document.entries) if entry.path in names})
+    return WritePlan([ready(source.path, data)], [*losses.values()], ignored=frozenset(losses))
 
 
 def _create(render: Render, collection: Collection, edits: Edits, target: Path) -> WritePlan:

@@ -1,17 +1,25 @@
-"""Planning an export: which files get which bytes."""
+"""Planning an export in place, and the checks that every export passes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tagfix.collection import Collection
+from tagfix.collection import Collection, Item
 from tagfix.errors import TagfixError
-from tagfix.formats.base import Edits, Format
-from tagfix.formats.detect.image_paths import is_outside
-from tagfix.formats.disk import counted, some_of
+from tagfix.formats.base import Edits, Format, decided_items
+from tagfix.formats.checks import check_limits, tags_in, within_size
+from tagfix.formats.data_set import DataSet
+from tagfix.formats.detect.splits import is_data_set
+from tagfix.formats.disk import some_of
 from tagfix.formats.edits import FileWrite, WritePlan
-from tagfix.formats.registry import BY_NAME, WRITABLE_FORMATS, format_named
+from tagfix.formats.kinds import huggingface_loading
+from tagfix.formats.kinds.table import DELIMITED
+from tagfix.formats.registry import format_named
+from tagfix.formats.spaces import as_spelled, plain_spaces
+from tagfix.formats.suffixes import is_image
+from tagfix.limits import MAX_IMAGE_BYTES, MAX_SIDECAR_BYTES, MAX_TAG_FILE_BYTES
+from tagfix.spreadsheet import is_formula
 
 
 def plan_in_place(collection: Collection, edits: Edits) -> WritePlan:
@@ -21,57 +29,73 @@ def plan_in_place(collection: Collection, edits: Edits) -> WritePlan:
         raise TagfixError(
             f"{source.path}: tagfix only reads {format.name}; export a new table with --out tags.csv"
         )
-    edits = _effective(collection, edits)
-    folder = source.path.parent if format.file_name else source.path
-    plan = format.rewritten(collection, edits)
-    files = [_confined(file, folder) for file in plan.files]
-    _refuse_linked_conflicts(collection, files)
-    return replace(plan, files=list({file.path: file for file in files}.values()))
-
-
-def plan_copy(collection: Collection, edits: Edits, target: Path, format: str | None) -> WritePlan:
-    """The collection's tags, with the edits made, in a new file or folder."""
-    source, edits = collection.source, _effective(collection, edits)
-    target = Path(os.path.realpath(target))
-    own, chosen = format_named(source.format), _target_format(collection, target, format)
-    if not chosen.create:
-        raise TagfixError(
-            f"{target}: tagfix cannot write {chosen.name}; choose from {', '.join(WRITABLE_FORMATS)}"
+    edits = checked_edits(collection, edits)
+    spelled, respelled = as_spelled(collection, edits)
+    if isinstance(spelled, DataSet):
+        plan = joined(
+            format_named(part.collection.source.format).rewritten(part.collection, part.share_of(respelled))
+            for part in spelled.parts
         )
-    folder = target
-    if chosen.file_name and (target.is_dir() or not target.suffix):
-        target = target / (source.path.name if chosen is own else chosen.file_name)
-    elif chosen.file_name:
-        folder = target.parent
-        if target.suffix.lower() not in chosen.suffixes and _formats_with(target.suffix):
-            raise TagfixError(f"{target}: a {chosen.name} file ends in {chosen.suffixes[0]}; change --out")
-
-    if chosen is own and _same_kind_of_file(collection, own, target):
-        plan = _same_files(collection, edits, own, target)
     else:
-        if not chosen.file_name and (
-            strays := [item.path for item in collection.items if is_outside(item.path)]
-        ):
-            raise TagfixError(
-                f"{target}: the files for {some_of(strays)} would lie outside it; "
-                "name the images' folder with --images, or export to a table"
-            )
-        plan = chosen.create(collection, edits, target)
-        plan = replace(plan, losses=[*_losses(collection, own, chosen), *plan.losses])
-    return replace(plan, files=[_confined(file, folder) for file in plan.files])
+        plan = format.rewritten(spelled, respelled)
+    changed = [edits[item.path].applied_to_item(item) for item in collection.items if item.path in edits]
+    plan = finished(plan, collection, format, home_of(collection), changed)
+    _refuse_linked_conflicts(collection, plan.files)
+    return replace(plan, files=list({file.path: file for file in plan.files}.values()))
 
 
-def _effective(collection: Collection, edits: Edits) -> Edits:
-    """The edits that change something."""
-    tags = {item.path: item.tags for item in collection.items if item.path in edits}
+def home_of(collection: Collection) -> Path:
+    """The folder that holds the collection's tag files."""
+    source = collection.source
+    is_file = format_named(source.format).file_name and not is_data_set(source)
+    return source.path.parent if is_file else source.path
+
+
+def checked_edits(collection: Collection, edits: Edits) -> Edits:
+    """The edits that change something. None may lead to a file that tagfix would not read as decided."""
+    source = collection.source.path
+    items = {item.path: item for item in collection.items if item.path in edits}
     for path, edit in edits.items():
-        if path not in tags:
-            raise TagfixError(f"{collection.source.path}: has no image {path!r}; open the collection again")
+        if path not in items:
+            raise TagfixError(f"{source}: has no image {path!r}; open the collection again")
         if path in collection.unread and edit.add:
             raise TagfixError(
                 f"{path}: its tags could not be read, so they cannot be changed; repair its file first"
             )
-    return {path: edit for path, edit in edits.items() if edit.applied_to(tags[path]) != tags[path]}
+        for tag in (*edit.add, *edit.rename.values()):
+            if plain_spaces(tag) != tag:
+                raise TagfixError(f"{source}: {tag!r} would be read as {plain_spaces(tag)!r}; rename it so")
+    # A pinned tag may have to pass a caption, which leaves the item as it is.
+    edits = {
+        path: e for path, e in edits.items() if e.pinned or e.applied_to_item(items[path]) != items[path]
+    }
+    if edits:
+        decided = decided_items(collection, edits)
+        remedy = "tagfix could not read such an export again, so rename or delete tags first"
+        check_limits(source, decided, tags_in(decided), remedy)
+    return edits
+
+
+def joined(plans: Iterable[WritePlan]) -> WritePlan:
+    """The plans for the tag files of a data set, as one."""
+    plans = list(plans)
+    return WritePlan(
+        [file for plan in plans for file in plan.files],
+        list(dict.fromkeys(loss for plan in plans for loss in plan.losses)),
+        list(dict.fromkeys(warning for plan in plans for warning in plan.warnings)),
+        {image: cause for plan in plans for image, cause in plan.skipped.items()},
+        frozenset().union(*(plan.ignored for plan in plans)),
+    )
+
+
+def finished(
+    plan: WritePlan, collection: Collection, format: Format, folder: Path, written: Sequence[Item]
+) -> WritePlan:
+    """The plan, held to a folder and to the limits, with its warnings. `written` are the images it spells."""
+    warnings = [*plan.warnings, *_formula_warnings(plan.files, written)]
+    warnings += huggingface_loading.warnings(collection, plan.files)
+    files = [_limited(_confined(file, folder), format) for file in plan.files]
+    return replace(plan, files=files, warnings=warnings)
 
 
 def _confined(file: FileWrite, folder: Path) -> FileWrite:
@@ -82,6 +106,28 @@ def _confined(file: FileWrite, folder: Path) -> FileWrite:
             f"{file.path}: leads outside {folder}, where tagfix does not write; export elsewhere with --out"
         )
     return replace(file, path=real)
+
+
+def _limited(file: FileWrite, format: Format) -> FileWrite:
+    limit = MAX_TAG_FILE_BYTES if format.file_name else MAX_SIDECAR_BYTES
+    if is_image(file.path.name):
+        limit = MAX_IMAGE_BYTES
+    return replace(file, render=lambda: within_size(file.path, file.render(), limit))
+
+
+def _formula_warnings(files: Sequence[FileWrite], items: Sequence[Item]) -> list[str]:
+    """A CSV export stays exact, so it cannot guard a cell with an apostrophe."""
+    tables = [file.path.name for file in files if file.path.suffix.lower() in DELIMITED]
+    if not tables:
+        return []
+    cells = tags_in(items).union(*((item.path, item.text, item.album) for item in items))
+    if not (formulas := sorted(filter(is_formula, cells))):
+        return []
+    return [
+        f"A spreadsheet takes a cell that starts with {some_of([repr(cell[:40]) for cell in formulas])} "
+        f"for a formula, so do not open {some_of(list(dict.fromkeys(tables)))} in one. "
+        "For a spreadsheet, export to xlsx (--out tags.xlsx), which stores them as text."
+    ]
 
 
 def _refuse_linked_conflicts(collection: Collection, files: list[FileWrite]) -> None:
@@ -101,57 +147,3 @@ def _refuse_linked_conflicts(collection: Collection, files: list[FileWrite]) -> 
             raise TagfixError(
                 f"{real}: {listed} are links to one file, whose tags would differ; export with --out"
             )
-
-
-def _formats_with(suffix: str) -> list[Format]:
-    return [format for format in BY_NAME.values() if format.create and suffix.lower() in format.suffixes]
-
-
-def _target_format(collection: Collection, target: Path, name: str | None) -> Format:
-    own = format_named(collection.source.format)
-    if name:
-        return format_named(name)
-    fitting = [] if target.is_dir() else _formats_with(target.suffix)
-    if not fitting:
-        return own if own.create else BY_NAME["csv"]
-    if target.name.lower() == "metadata.csv":
-        return own if collection.source.path.name.lower() == "metadata.csv" else BY_NAME["huggingface"]
-    if own in fitting and (own.name != "huggingface" or _same_kind_of_file(collection, own, target)):
-        return own
-    if target.suffix.lower() == ".json":
-        raise TagfixError(f"{target}: several formats end in .json; choose --format label-studio or fiftyone")
-    return fitting[0]
-
-
-def _same_kind_of_file(collection: Collection, format: Format, target: Path) -> bool:
-    """Whether the source's bytes suit the target's name, as those of a CSV file do not suit `tags.tsv`."""
-    suffixes = {collection.source.path.suffix.lower(), target.suffix.lower()}
-    telling = {".tsv", ".xlsx", ".xlsm", *([".csv"] if format.name == "huggingface" else [])}
-    return not format.file_name or len(suffixes) == 1 or suffixes.isdisjoint(telling)
-
-
-def _same_files(collection: Collection, edits: Edits, format: Format, target: Path) -> WritePlan:
-    plan = format.rewritten(collection, edits)
-    renders = {**format.own_files(collection), **{file.path: file.render for file in plan.files}}
-    home = collection.source.path
-    return replace(
-        plan, files=[FileWrite(target / path.relative_to(home), to) for path, to in renders.items()]
-    )
-
-
-def _losses(collection: Collection, own: Format, chosen: Format) -> Iterator[str]:
-    for name, what in (
-        ("text", "text"),
-        ("album", "album"),
-        ("absent", "tags that were checked and found absent"),
-    ):
-        if name not in chosen.holds and (
-            count := sum(bool(getattr(item, name)) for item in collection.items)
-        ):
-            yield f"{chosen.name} cannot hold the {what} of {counted(count, 'image')}."
-    if collection.parents and "hierarchy" not in chosen.holds:
-        yield f"{chosen.name} cannot hold the keyword hierarchy of {counted(len(collection.parents), 'tag')}."
-    if others := own.other_data(collection):
-        yield f"The new {chosen.name} export leaves out {some_of(others)}."
-    if unread := sorted(collection.unread):
-        yield f"The tags of {some_of(unread)} could not be read, and are left out."

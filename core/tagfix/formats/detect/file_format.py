@@ -8,23 +8,23 @@ from tagfix.collection import ReadOptions
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import columns
 from tagfix.formats.disk import HEAD_BYTES, head_of
-from tagfix.formats.kinds import table
+from tagfix.formats.kinds import celeba, label_studio_csv, table
 from tagfix.formats.kinds.huggingface import JSON_LINES
-from tagfix.formats.suffixes import IMAGE_SUFFIXES
-from tagfix.formats.tables import delimited
+from tagfix.formats.kinds.huggingface_loading import METADATA_NAMES
+from tagfix.formats.suffixes import IMAGE_SUFFIXES, suffix_of
+from tagfix.formats.tables import delimited, parquet
 from tagfix.formats.tables.header import find_table, fit_of_tag_table
 from tagfix.formats.tables.roles import TagTable
 from tagfix.formats.text import Text
 
 TAG_FILE_SUFFIXES = (*table.DELIMITED, *table.WORKBOOKS, *JSON_LINES, ".json", ".xml")
-HUGGING_FACE_NAMES = ("metadata.jsonl", "metadata.csv")
-_IMAGE_NAME = re.compile("|".join(rf"\{suffix}\b" for suffix in IMAGE_SUFFIXES), re.IGNORECASE)
+IMAGE_NAME = re.compile("|".join(rf"\{suffix}\b" for suffix in IMAGE_SUFFIXES), re.IGNORECASE)
 
 
 def sniff(path: Path, options: ReadOptions, named: bool) -> str | None:
     """`named` says that the user gave this very file, which then gets the benefit of the doubt."""
     suffix = path.suffix.lower()
-    if path.name.lower() in HUGGING_FACE_NAMES:
+    if path.name.lower() in METADATA_NAMES or (named and suffix == parquet.SUFFIX):
         return "huggingface"
     if suffix in table.WORKBOOKS:
         return "xlsx" if named or _is_tag_workbook(path, options) else None
@@ -39,15 +39,25 @@ def sniff(path: Path, options: ReadOptions, named: bool) -> str | None:
         return _json_format(head, path)
     if suffix == ".xml":
         return "cvat" if re.search(r"<annotations[\s>]", head) else None
+    if suffix == ".txt" and celeba.recognises(head):
+        return "celeba"
     if suffix in table.DELIMITED or (named and suffix == ".txt"):
         return _table_format(path, head, options, named)
     return None
 
 
+def could_be_tag_file(name: str) -> bool:
+    """Text files are far too many to look into, except the one that CelebA's name marks."""
+    suffix = suffix_of(name)
+    if suffix == ".txt":
+        return "attr" in name.rpartition("/")[2].lower()
+    return suffix in TAG_FILE_SUFFIXES or name.rpartition("/")[2].lower() in METADATA_NAMES
+
+
 def lists_images(path: Path) -> bool:
     """Whether a file is a table about images, and none of those that tagfix itself prints or takes."""
     head = head_of(path) if path.suffix.lower() in table.DELIMITED else ""
-    return _IMAGE_NAME.search(head) is not None and not table.is_report(re.findall(r"\w+", head[:500]))
+    return IMAGE_NAME.search(head) is not None and not table.is_report(re.findall(r"\w+", head[:500]))
 
 
 def _json_format(head: str, path: Path) -> str | None:
@@ -89,6 +99,8 @@ def _table_format(path: Path, head: str, options: ReadOptions, named: bool) -> s
     keys = set(map(columns.key_of, found.header))
     if {"imageid", "labelname"} <= keys:
         return "open-images"
+    if label_studio_csv.recognises(found.header):
+        return "label-studio-csv"
     if table.is_report(found.header):
         return doubtful
     if fit(found.header) == 2:
@@ -103,7 +115,7 @@ def _table_format(path: Path, head: str, options: ReadOptions, named: bool) -> s
     if tags.tags is None and layout == "csv":
         return doubtful
     names_images = (
-        _IMAGE_NAME.search(head) or columns.matching(found.header, columns.IMAGE[:-1]) or "id" in keys
+        IMAGE_NAME.search(head) or columns.matching(found.header, columns.IMAGE[:-1]) or "id" in keys
     )
     return layout if named or names_images else None
 

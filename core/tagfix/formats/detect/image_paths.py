@@ -15,7 +15,7 @@ from tagfix.formats.disk import Listing, counted, folded, is_file, list_folder, 
 from tagfix.formats.suffixes import is_image, without_suffix
 from tagfix.progress import Progress
 
-ANNOTATION_FOLDERS = frozenset({"annotations", "annotation", "labels", "metadata", "meta"})
+ANNOTATION_FOLDERS = frozenset({"annotations", "annotation", "anno", "labels", "metadata", "meta"})
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|[a-z][a-z0-9]+://")
 _URL = re.compile(r"[a-z][a-z0-9]+://")
 
@@ -25,6 +25,8 @@ class Located(NamedTuple):
     paths: list[str]
     """One for each name."""
     problems: list[Problem]
+    unlisted: list[str]
+    """The images under the root that no name means."""
 
 
 def images_near(listing: Listing, progress: Progress | None = None) -> Listing:
@@ -33,6 +35,23 @@ def images_near(listing: Listing, progress: Progress | None = None) -> Listing:
         return listing
     above = list_folder(listing.folder.parent, progress)
     return above if above.image_files else listing
+
+
+def _listing_for(tag_file: Path, names: Sequence[str], progress: Progress) -> Listing:
+    """The images within a folder such as `annotations` are masks, unless the tag file names them."""
+    listing = list_folder(tag_file.parent, progress)
+    if listing.image_files and listing.folder.name.lower() in ANNOTATION_FOLDERS:
+        index = _Index(listing, folded)
+        if not any(index.by_tail(_tidy(name, "")) for name in names[:: len(names) // 2000 + 1]):
+            above, own = list_folder(listing.folder.parent, progress), listing.folder.name + "/"
+            photos = [path for path in above.image_files if not path.startswith(own)]
+            return Listing(above.folder, photos, above.other_files, above.unlistable) if photos else listing
+    return images_near(listing, progress)
+
+
+def unlisted_problem(tag_file: str, root: Path, images: Sequence[str]) -> Problem:
+    count = counted(len(images), "image")
+    return Problem(tag_file, f"does not list {count} in {root}, so these are left out: {some_of(images)}")
 
 
 def is_outside(path: str) -> bool:
@@ -77,14 +96,18 @@ class _Index:
 
 
 def locate(
-    source: Source, names: Sequence[str], progress: Progress, fold: Callable[[str], str] | None = None
+    source: Source,
+    names: Sequence[str],
+    progress: Progress,
+    fold: Callable[[str], str] | None = None,
+    keep_root: bool = False,
 ) -> Located:
     """`fold` is for a tool that renames files and forgets their folders: it makes both spellings equal."""
     chosen = source.options.images
     listing = (
         list_folder(Path(chosen).resolve(), progress)
         if chosen
-        else images_near(list_folder(source.path.parent, progress), progress)
+        else _listing_for(source.path, names, progress)
     )
     root, on_disk = listing.folder, set(listing.image_files)
     base = root.as_posix().rstrip("/") + "/"
@@ -100,6 +123,8 @@ def locate(
         matches = {row: index.at(paths[row]) for row in lost}
         adrift = len(lost) == len(paths) and not any(matches.values())
         if adrift and not chosen and (folder := _image_folder(source, root, index, paths)):
+            if keep_root:
+                return locate(source, [f"{folder}/{path}" for path in paths], progress, fold)
             listing = list_folder(root / folder, progress)
             root, on_disk, index = listing.folder, set(listing.image_files), _Index(listing, fold or folded)
             matches = {row: [paths[row]] if paths[row] in on_disk else index.at(paths[row]) for row in lost}
@@ -126,10 +151,8 @@ def locate(
     if unclear:
         message = f"{counted(len(unclear), 'name')} could mean several images; give the whole path of: "
         problems.append(Problem(source.path.name, message + some_of(unclear)))
-    if unlisted := [path for path in listing.images if path not in listed]:
-        message = f"does not list {counted(len(unlisted), 'image')} in {root}, so these are left out: "
-        problems.append(Problem(source.path.name, message + some_of(unlisted)))
-    return Located(root, paths, problems + listing.problems())
+    unlisted = [path for path in listing.images if path not in listed]
+    return Located(root, paths, problems + listing.problems(), unlisted)
 
 
 def _without_rivals(
@@ -177,7 +200,7 @@ def _rooted_elsewhere(source: Source, base: Path, paths: list[str], found: set[i
         file.relative_to(root).as_posix() if file.is_relative_to(root) and is_outside(path) else path
         for file, path in zip(files, paths, strict=True)
     ]
-    return Located(root, paths, _missing(source, root, missing))
+    return Located(root, paths, _missing(source, root, missing), [])
 
 
 def _is_file(root: Path, path: str) -> bool:

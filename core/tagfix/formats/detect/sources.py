@@ -1,17 +1,20 @@
 """Finding the sources of tags that a folder or a file offers."""
 
 import os
-from collections import deque
+from collections import defaultdict, deque
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from tagfix.collection import ReadOptions, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.beside import pair
-from tagfix.formats.detect.file_format import HUGGING_FACE_NAMES, TAG_FILE_SUFFIXES, lists_images, sniff
+from tagfix.formats.detect.file_format import could_be_tag_file, lists_images, sniff
 from tagfix.formats.detect.image_paths import images_near
+from tagfix.formats.detect.splits import ANY_SPLIT, files_of_splits, is_data_set, pattern_of, rank, split_of
 from tagfix.formats.disk import Listing, is_file, is_folder, is_hidden, list_folder
-from tagfix.formats.kinds import coco, embedded, folders, sidecar, table, voc, xmp, yolo
+from tagfix.formats.kinds import coco, embedded, folders, sidecar, table, voc, xmp, yolo, yolo_config
+from tagfix.formats.kinds.huggingface_loading import METADATA_NAMES
 from tagfix.formats.registry import FORMATS, format_named
 from tagfix.formats.suffixes import is_image, suffix_of, without_suffix
 
@@ -23,11 +26,13 @@ _MOST_TAG_FILES = 50
 def candidate_sources(path: Path, options: ReadOptions) -> list[Source]:
     """Every source of tags at a path. Files are only glanced at, so a source may still fail to read."""
     path = _absolute(path)
+    if is_data_set(whole := Source(path, "", options)):
+        return [replace(whole, format=part.format) for part in sources_of_splits(whole)[:1]]
     if path.is_dir() and options.tag_file:
         path = _absolute(path / options.tag_file)
         return _file_sources(path, options) if path.is_file() else []
     if path.is_dir():
-        return _folder_sources(path, options)
+        return _with_data_sets(path, _folder_sources(path, options))
     return _file_sources(path, options) if path.is_file() else []
 
 
@@ -44,13 +49,54 @@ def find_source(path: Path, options: ReadOptions) -> Source:
         raise TagfixError(_why_none(path, options))
     folder = _absolute(path)
     names = [
-        source.format if source.path == folder else source.path.relative_to(folder).as_posix()
+        source.options.tag_file or source.format
+        if source.path == folder
+        else source.path.relative_to(folder).as_posix()
         for source in sources
     ]
     cause = f"{path}: holds more than one source of tags ({', '.join(names)})"
-    if all(source.path != folder for source in sources):
+    if all(source.path != folder or is_data_set(source) for source in sources):
         raise ChoiceNeeded(cause, "tag_file", names)
     raise ChoiceNeeded(cause, "input_format", list(dict.fromkeys(source.format for source in sources)))
+
+
+def sources_of_splits(whole: Source) -> list[Source]:
+    """The tag files of a data set. A list of test images without their tags is none."""
+    folder, options = whole.path, replace(whole.options, tag_file=None)
+    names = files_of_splits(folder, whole.options.tag_file or ANY_SPLIT)
+    names = [name for name in names if sniff(folder / name, options, named=False)] or names
+    sources = [
+        source
+        for name in names
+        for source in _file_sources(folder / name, replace(options, images=_images_of_split(options, name)))
+        if format_named(source.format).file_name
+    ]
+    return [source for source in sources if _family(source) == _family(sources[0])]
+
+
+def _images_of_split(options: ReadOptions, name: str) -> str | None:
+    """`--images` names the folder of the whole data set, which may have one for each split."""
+    if not options.images:
+        return None
+    own = (Path(options.images, folder) for folder in (name.rpartition("/")[0], split_of(name)) if folder)
+    return str(next((folder for folder in own if folder.is_dir()), options.images))
+
+
+def _family(source: Source) -> str:
+    return "csv" if source.format in table.LAYOUTS else source.format
+
+
+def _with_data_sets(folder: Path, sources: list[Source]) -> list[Source]:
+    """Tag files whose names differ only in the split are one source."""
+    groups: dict[tuple[str, str], list[Source]] = defaultdict(list)
+    for source in sources:
+        groups[pattern_of(source.path.relative_to(folder).as_posix()), _family(source)].append(source)
+    found = []
+    for (pattern, _), group in groups.items():
+        first = min(group, key=lambda source: rank(split_of(source.path.relative_to(folder).as_posix())))
+        whole = Source(folder, first.format, replace(first.options, tag_file=pattern))
+        found += [whole] if group[1:] and ANY_SPLIT in pattern else group
+    return found
 
 
 def _absolute(path: Path) -> Path:
@@ -76,7 +122,7 @@ def _why_none(path: Path, options: ReadOptions) -> str:
         return f"{path}: is empty; save or export it again"
     if is_image(path.name) or path.suffix.lower() in (".xmp", *sidecar.EXTENSIONS):
         return f"{path}: belongs to a single image; open the folder that holds the collection"
-    if path.suffix.lower() in (".xls", ".ods", ".numbers", ".parquet"):
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         return f"{path}: tagfix does not read {path.suffix} files; save the table as xlsx or CSV"
     return f"{path}: is in no format that tagfix knows; name one with --input-format: {', '.join(FORMATS)}"
 
@@ -84,8 +130,8 @@ def _why_none(path: Path, options: ReadOptions) -> str:
 def _file_sources(path: Path, options: ReadOptions) -> list[Source]:
     if is_image(path.name):
         return []
-    if path.suffix.lower() in (".yaml", ".yml"):
-        return [Source(path.parent, "yolo", options)]
+    if path.suffix.lower() in yolo_config.SUFFIXES:
+        return [yolo.source_of(path, options)]
     name = options.input_format or sniff(path, options, named=True)
     if name in table.LAYOUTS and path.suffix.lower() in table.WORKBOOKS:
         name = "xlsx"  # the option still sets the layout
@@ -98,14 +144,14 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
     wanted = options.input_format
     if wanted and not format_named(wanted).file_name:
         return [Source(folder, wanted, options)]
-    listing, complete = _glance(folder)
+    listing, complete = glance(folder)
     files = _tag_files(listing, options)
     if wanted:
         same = [source for source in files if source.format == wanted]
         kin = [source.path for source in files if source.path.suffix.lower() in format_named(wanted).suffixes]
         return same or [Source(path, wanted, options) for path in kin]
     if options.images:
-        images = _glance(Path(options.images))[0] if files else list_folder(Path(options.images).resolve())
+        images = glance(Path(options.images))[0] if files else list_folder(Path(options.images).resolve())
     else:
         images = listing if files else images_near(listing)
     names = _formats_beside(images, listing, options, alone=not files)
@@ -125,10 +171,10 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
     return files + [Source(folder, name, options) for name in names]
 
 
-def _glance(folder: Path) -> tuple[Listing, bool]:
+def glance(folder: Path) -> tuple[Listing, bool]:
     """The first files of the first folders, with every tag file at the top; and whether that is all."""
     listing, complete = Listing(folder), True
-    known = [name for name in HUGGING_FACE_NAMES if is_file(folder / name)]
+    known = [name for name in METADATA_NAMES if is_file(folder / name)]
     pending = deque([""])
     for _ in range(_GLANCE_FOLDERS):
         if not pending or len(listing.image_files) > 4 * _GLANCE_ENTRIES:
@@ -143,7 +189,7 @@ def _glance(folder: Path) -> tuple[Listing, bool]:
         if len(seen) == _GLANCE_ENTRIES:
             complete = False
             names.update(
-                name for name in (*HUGGING_FACE_NAMES, "_classes.csv") if is_file(folder / prefix / name)
+                name for name in (*METADATA_NAMES, "_classes.csv") if is_file(folder / prefix / name)
             )
         for name in sorted(name for name in names if not is_hidden(name)):
             (listing.image_files if is_image(name) else listing.other_files).append(prefix + name)
@@ -159,7 +205,7 @@ def _tag_files(listing: Listing, options: ReadOptions) -> list[Source]:
     possible = [
         name
         for name in listing.other_files
-        if suffix_of(name) in TAG_FILE_SUFFIXES
+        if could_be_tag_file(name)
         and (suffix_of(name) not in (".json", ".xml") or without_suffix(name) not in stems)
         and not is_image(without_suffix(name))
     ]

@@ -7,8 +7,9 @@ from typing import Any
 from tagfix.collection import Item, Source
 from tagfix.errors import TagfixError
 from tagfix.formats.disk import counted, read_bytes
+from tagfix.formats.document import Document
 from tagfix.formats.splice.json_text import load, objects_in, tag_from
-from tagfix.formats.tagfile import Document, tag_file_format
+from tagfix.formats.tagfile import tag_file_format
 from tagfix.formats.text import decode
 from tagfix.limits import MAX_TAG_FILE_BYTES
 

@@ -1,15 +1,25 @@
 """CVAT for images 1.1: the tags are `image/tag[@label]`."""
 
-from collections.abc import Iterator, Mapping
+import warnings
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 from pathlib import Path
 
-from tagfix.collection import Item, Source
+from tagfix.collection import Collection, Item, Source
 from tagfix.errors import TagfixError
-from tagfix.formats.edits import Edit
-from tagfix.formats.splice.taglists import outcome
+from tagfix.formats.base import Edits, decided_items, ready
+from tagfix.formats.detect.image_paths import is_outside
+from tagfix.formats.disk import counted, is_file, some_of
+from tagfix.formats.document import Document
+from tagfix.formats.edits import Edit, WritePlan
+from tagfix.formats.splice.taglists import outcome, sorted_places
 from tagfix.formats.splice.xml_text import Element, decode_xml, escaped, parse_xml
-from tagfix.formats.tagfile import Document, tag_file_format
+from tagfix.formats.tagfile import tag_file_format
 from tagfix.formats.text import Splice, Text, spliced
+
+_IMAGES = "images"
+_SIDEWAYS = (5, 6, 7, 8)
+"""The Exif orientations that swap width and height."""
 
 
 def parse(source: Source, data: bytes) -> Document:
@@ -20,11 +30,15 @@ def parse(source: Source, data: bytes) -> Document:
         raise TagfixError(
             f"{source.path}: is not in the format 'CVAT for images 1.1'; export it again as that"
         )
-    entries = []
     for image in images:
         if not image.attributes.get("name", "").strip():
             raise text.error(image.start, "an image has no name; give it the name of its file")
-        entries.append(Item(image.attributes["name"], tuple(filter(None, map(_label, image.all("tag"))))))
+    subsets = [image.attributes.get("subset", "").strip() for image in images]
+    names = _paths(source, [image.attributes["name"] for image in images], subsets)
+    entries = [
+        Item(name, tuple(filter(None, map(_label, image.all("tag")))))
+        for name, image in zip(names, images, strict=True)
+    ]
     shapes = sorted({child.local for image in images for child in image.children} - {"tag"})
 
     def edited(edits: Mapping[int, Edit]) -> bytes:
@@ -38,8 +52,41 @@ def parse(source: Source, data: bytes) -> Document:
             )
         return text.encode(spliced(text.content, splices))
 
+    def reordered(edits: Mapping[int, Edit]) -> bytes:
+        splices = []
+        for index, edit in edits.items():
+            tags = images[index].all("tag")
+            for tag, place in zip(tags, sorted_places(list(map(_label, tags)), edit), strict=True):
+                splices.append((tag.start, tag.end, text.content[tags[place].start : tags[place].end]))
+        return text.encode(spliced(text.content, splices))
+
+    def only(kept: Set[int]) -> bytes:
+        gone = (image.removed() for index, image in enumerate(images) if index not in kept)
+        return text.encode(spliced(text.content, gone))
+
     notes = [f"only tags are read, not the labels of shapes ({', '.join(shapes)})"] if shapes else []
-    return Document(entries, edited, notes, ["the task's settings", *(f"each {shape}" for shape in shapes)])
+    other_data = ["the task's settings", *(f"each {shape}" for shape in shapes)]
+    splits = [(name, subset.lower()) for name, subset in zip(names, subsets, strict=True) if subset]
+    return Document(entries, edited, notes, other_data, only=only, reordered=reordered, splits=splits)
+
+
+def _paths(source: Source, names: list[str], subsets: list[str]) -> list[str]:
+    """A project keeps the images of a subset in `images/SUBSET`, and each subset may use the same names."""
+    home = Path(source.options.images or source.path.parent)
+    plain = {
+        subset for subset in subsets if subset and subset.isprintable() and not set(subset) & set("/\\:")
+    }
+    for start in (f"{_IMAGES}/", ""):
+        pairs = list(zip(subsets, names, strict=True))
+        paths = [f"{start}{subset}/{name}" if subset in plain else name for subset, name in pairs]
+        found = (
+            is_file(home / path)
+            for path, subset in zip(paths[:100], subsets, strict=False)
+            if subset in plain
+        )
+        if any(found) and len(plain) > 1:
+            return paths
+    return paths if len(set(paths)) > len(set(names)) else names
 
 
 def _label(tag: Element) -> str | None:
@@ -63,7 +110,33 @@ def _declaration(label: str) -> str:
     return f"<label><name>{escaped(label)}</name><type>tag</type><attributes></attributes></label>"
 
 
-def render(path: Path, items: list[Item]) -> bytes:
+def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
+    """FiftyOne's reader needs each image's size."""
+    items = decided_items(collection, edits)
+    sizes = [_size(collection.root, item.path) for item in items]
+    unknown = [item.path for item, size in zip(items, sizes, strict=True) if not size]
+    warning = (
+        f"The size of {counted(len(unknown), 'image')} could not be read, and FiftyOne refuses a CVAT file "
+        f"that lacks it: {some_of(unknown)}."
+    )
+    return WritePlan([ready(target, _render(target, items, sizes))], warnings=[warning] if unknown else [])
+
+
+def _size(root: Path, image: str) -> tuple[int, int] | None:
+    """As CVAT shows the image, which is upright."""
+    from PIL import ExifTags, Image
+
+    if is_outside(image) or not is_file(root / image):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(root / image) as opened:
+            turned = opened.format != "PNG" and opened.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
+            return (opened.height, opened.width) if turned else opened.size
+    except Exception:  # Pillow meets a damaged header with errors of every type
+        return None
+
+
+def _render(path: Path, items: list[Item], sizes: Sequence[tuple[int, int] | None]) -> bytes:
     lines = [
         '<?xml version="1.0" encoding="utf-8"?>',
         "<annotations>",
@@ -78,10 +151,15 @@ def render(path: Path, items: list[Item]) -> bytes:
     ]
     lines += ["        " + _declaration(tag) for tag in sorted({tag for item in items for tag in item.tags})]
     lines += ["      </labels>", "    </task>", "  </meta>"]
-    for index, item in enumerate(items):
-        lines.append(f'  <image id="{index}" name="{escaped(item.path)}">')
+    for index, (item, size) in enumerate(zip(items, sizes, strict=True)):
+        measures = f' width="{size[0]}" height="{size[1]}"' if size else ""
+        lines.append(f'  <image id="{index}" name="{escaped(item.path)}"{measures}>')
         lines += [*("    " + _tag(tag) for tag in item.tags), "  </image>"]
     return Text(path).encode("\n".join([*lines, "</annotations>\n"]))
 
 
-FORMAT = tag_file_format("cvat", parse, render, file_name="annotations.xml", suffixes=(".xml",))
+FORMAT = replace(
+    tag_file_format("cvat", parse, file_name="annotations.xml", suffixes=(".xml",), edits=True),
+    create=create,
+    image_folder=_IMAGES,
+)

@@ -142,17 +142,20 @@ def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
             continue
         if _takes_tags(item.path):
             try:
-                own = _tags_in(vocabulary, ImageFile.at(path, None, vocabulary.pieces))
+                file = ImageFile.at(path, None, vocabulary.pieces)
             except TagfixError:
                 missing.append(item.path)
                 continue
-            edit = Edit(add=item.tags, remove=tuple(tag for tag in own if tag not in item.tags))
+            decided = edits.get(item.path, Edit())
+            others = tuple(tag for tag in _tags_in(vocabulary, file) if tag not in item.tags)
+            edit = Edit(item.tags, others, order=item.tags, text=item.text or decided.text)
             try:
                 render(path, edit)
             except Unsafe:
                 beside.append(item.path)
             else:
-                if set(edit.remove) - set(edits.get(item.path, Edit()).remove):
+                loses_text = decided.text is None and item.text and file.metadata.text not in ("", item.text)
+                if loses_text or set(others).difference(decided.remove, decided.rename):
                     overridden.append(item.path)
                 files.append(FileWrite(target / item.path, partial(render, path, edit)))
                 continue
@@ -165,7 +168,9 @@ def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
             f"{counted(len(missing), 'image')} cannot be found or read to be copied: {some_of(missing)}."
         )
     if overridden:
-        losses.append(f"The copies of {some_of(overridden)} lose the other keywords that were within them.")
+        losses.append(
+            f"The copies of {some_of(overridden)} lose the other keywords or text that were within them."
+        )
     if beside:
         losses.append(f"The copies of {some_of(beside)} cannot take tags safely, so theirs are in sidecars.")
     return WritePlan(files, losses)
@@ -176,7 +181,7 @@ FORMAT = Format(
     read=read,
     rewrite=rewrite,
     create=create,
-    holds=("hierarchy",),
+    holds=("text", "hierarchy"),
     reads_images=True,
     own_files=_own_files,
 )

@@ -1,16 +1,18 @@
 """FiftyOne's `labels.json`: a label is a name, an index into `classes`, an object or null."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tagfix.collection import Item, Source
 from tagfix.errors import TagfixError
+from tagfix.formats.document import Document
 from tagfix.formats.edits import Edit
 from tagfix.formats.splice.json_text import Node, dumps, load, tag_from
 from tagfix.formats.splice.taglists import Token, edit_tokens
 from tagfix.formats.suffixes import short_names
-from tagfix.formats.tagfile import Document, tag_file_format
+from tagfix.formats.tagfile import tag_file_format
 from tagfix.formats.text import Splice, Text, decode, spliced
 
 
@@ -60,6 +62,8 @@ def parse(source: Source, data: bytes) -> Document:
         new_classes = [tag for tag in used if tag not in classes] if classes else []
         indices = {tag: index for index, tag in enumerate([*classes, *new_classes])}
         root = Node.at(text.content, 0)
+        # FiftyOne imports single labels or lists, not both.
+        to_lists = not as_list and any(len(edit.applied_to(entries[i].tags)) > 1 for i, edit in edits.items())
 
         def change(node: Node, edit: Edit) -> Splice:
             old = node.value if isinstance(node.value, list) else [node.value]
@@ -77,19 +81,23 @@ def parse(source: Source, data: bytes) -> Document:
             inner = edit_tokens(
                 text.content, [Token(node.start, node.end, tag)] if tag else [], edit, spell, ", "
             )
-            several = as_list or len(edit.applied_to((tag,) if tag else ())) > 1
-            return node.start, node.end, f"[{inner}]" if several else inner or "null"
+            return node.start, node.end, f"[{inner}]" if as_list or to_lists else inner or "null"
 
         nodes = root.members["labels"].members
-        splices = [change(nodes[entries[index].path], edit) for index, edit in edits.items()]
+        singles = {index: Edit() for index, entry in enumerate(entries) if to_lists and entry.tags}
+        splices = [change(nodes[entries[index].path], edit) for index, edit in {**singles, **edits}.items()]
         if new_classes:
             splices.append(root.with_more("classes", new_classes))
         return text.encode(spliced(text.content, splices))
 
+    def only(kept: Set[int]) -> bytes:
+        node, names = Node.at(text.content, 0).members["labels"], {entries[index].path for index in kept}
+        places = {place for place, key in enumerate(node.children[::2]) if key.value in names}
+        return text.encode(spliced(text.content, [node.with_only(places)]))
+
     detailed = any(isinstance(member, dict) and len(member) > 1 for member in members)
-    return Document(
-        entries, edited, other_data=["the labels' confidences and attributes"] if detailed else []
-    )
+    other_data = ["the labels' confidences and attributes"] if detailed else []
+    return Document(entries, edited, other_data=other_data, only=only)
 
 
 def render(path: Path, items: list[Item]) -> bytes:
@@ -99,4 +107,7 @@ def render(path: Path, items: list[Item]) -> bytes:
     return Text(path).encode(f'{{\n  "classes": {dumps(classes)},\n  "labels": {{\n{labels}\n  }}\n}}\n')
 
 
-FORMAT = tag_file_format("fiftyone", parse, render, file_name="labels.json", suffixes=(".json",))
+FORMAT = replace(
+    tag_file_format("fiftyone", parse, render, file_name="labels.json", suffixes=(".json",)),
+    image_folder="data",
+)

@@ -1,21 +1,25 @@
-"""A Hugging Face image folder: `metadata.jsonl` or `metadata.csv`, with a relative `file_name`."""
+"""A Hugging Face image folder: `metadata.jsonl`, `.csv` or `.parquet`, with a relative `file_name`."""
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
+from dataclasses import replace
 from itertools import accumulate, compress, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tagfix.collection import Item, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import columns
+from tagfix.formats.detect.splits import splits_in_column
+from tagfix.formats.document import Document
 from tagfix.formats.edits import Edit
 from tagfix.formats.kinds import table
-from tagfix.formats.splice.cells import CellStyle, cell_style, is_number
+from tagfix.formats.splice.cells import CellStyle, cell_style, is_number, new_cells
 from tagfix.formats.splice.json_text import Node, dumps, tag_from
-from tagfix.formats.tagfile import Document, tag_file_format
+from tagfix.formats.tables import parquet
+from tagfix.formats.tagfile import tag_file_format
 from tagfix.formats.text import Splice, Text, decode, spliced
 
 JSON_LINES = (".jsonl", ".ndjson")
@@ -23,45 +27,125 @@ _LINES_AT_ONCE = 2_000
 """The JSON decoder lets no other thread run, so more would stall the window."""
 
 
+class _Fields(NamedTuple):
+    """The keys that hold what tagfix reads. Empty for one that the file lacks."""
+
+    image: str
+    tags: str
+    text: str
+    album: str
+    split: str
+
+
 def parse(source: Source, data: bytes) -> Document:
-    if source.path.suffix.lower() in table.DELIMITED:
-        return table.parse(source, data)
+    suffix = source.path.suffix.lower()
+    if suffix in table.DELIMITED:
+        return table.parse(source, data, row_per_image=True)
+    return _parse_parquet(source, data) if suffix == parquet.SUFFIX else _parse_lines(source, data)
+
+
+def _parse_lines(source: Source, data: bytes) -> Document:
     text = decode(source.path, data, source.options.encoding)
     starts, records = _records(text)
     if not records:
         return Document([])
-    image_key, tags_key, text_key, album_key, others = _keys(source, records)
-    values = [record.get(tags_key) for record in records]
-    cells = [value.strip() for value in values if isinstance(value, str)]
-    style = cell_style(source.path, cells, source.options.separator, columns.promises_lists(tags_key))
+    keys = list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape))
+    fields = _fields(source, keys, [key for key in keys if isinstance(records[0].get(key), list)])
 
-    entries = []
-    for start, record, value in zip(starts, records, values, strict=True):
-        name = record.get(image_key)
-        if not (name := tag_from(name)):
-            raise text.error(start, f"has no {image_key!r}; give each line the name of its image")
-        tags = _tags(value, style)
-        if tags is None:
-            raise text.error(start, f"{tags_key!r} is not a list of names; correct it, or use --tags-column")
-        album = _prose(record.get(album_key)) if album_key else ""
-        entries.append(Item(name, tags, _prose(record.get(text_key)), album))
-    # `datasets` wants one type throughout a column, so an empty value takes the type of the others.
-    example: object = next((value for value in values if value or value == 0), [])
+    def values_of(key: str) -> list[Any]:
+        return [record.get(key) for record in records]
+
+    document, style = _document(
+        source, keys, fields, values_of, lambda row, cause: text.error(starts[row], cause)
+    )
 
     def edited(edits: Mapping[int, Edit]) -> bytes:
+        # `datasets` wants one type throughout a column, so an empty value takes the type of the others.
+        example: object = next((value for value in values_of(fields.tags) if value or value == 0), [])
         splices = (
-            _edit(text, Node.at(text.content, starts[row]), tags_key, edit, style, example)
+            _edit(text, Node.at(text.content, starts[row]), fields.tags, edit, style, example)
             for row, edit in edits.items()
         )
         return text.encode(spliced(text.content, splices))
 
-    notes = (
-        [] if any(tags_key in record for record in records) else ["has no field 'tags'; see --tags-column"]
+    def captioned(texts: Mapping[int, str]) -> bytes:
+        key, values = fields.text or "text", values_of(fields.text)
+        as_lists = any(isinstance(value, list) for value in values)
+        splices = (
+            Node.at(text.content, starts[row]).with_member(key, new.splitlines() if as_lists else new)
+            for row, new in texts.items()
+        )
+        return text.encode(spliced(text.content, splices))
+
+    def only(kept: Set[int]) -> bytes:
+        ends = [*starts[1:], len(text.content)]
+        return text.encode("".join(text.content[starts[row] : ends[row]] for row in sorted(kept)))
+
+    return replace(document, edited=edited, only=only, captioned=captioned if fields.tags != "text" else None)
+
+
+def _parse_parquet(source: Source, data: bytes) -> Document:
+    path = source.path
+    loaded = parquet.load(path, data)
+    fields = _fields(source, loaded.column_names, parquet.list_columns(loaded))
+
+    def values_of(key: str) -> list[Any]:
+        return parquet.values_of(path, loaded, key)
+
+    def error(row: int, cause: str) -> TagfixError:
+        return TagfixError(f"{path}, row {row + 1}: {cause}")
+
+    document, style = _document(source, loaded.column_names, fields, values_of, error)
+
+    def edited(edits: Mapping[int, Edit]) -> bytes:
+        values, example = values_of(fields.tags), parquet.example_of(loaded, fields.tags)
+        for row, edit in edits.items():
+            values[row] = _new_value(path, values[row], edit, style, example)
+        return parquet.with_columns(path, data, loaded, {fields.tags: values})
+
+    def captioned(texts: Mapping[int, str]) -> bytes:
+        values, as_lists = values_of(fields.text), fields.text in parquet.list_columns(loaded)
+        for row, new in texts.items():
+            values[row] = new.splitlines() if as_lists else new
+        return parquet.with_columns(path, data, loaded, {fields.text or "text": values})
+
+    def only(kept: Set[int]) -> bytes:
+        return parquet.saved(path, data, loaded.take(sorted(kept)))
+
+    return replace(document, edited=edited, only=only, captioned=captioned if fields.tags != "text" else None)
+
+
+def _document(
+    source: Source,
+    keys: Sequence[str],
+    fields: _Fields,
+    values_of: Callable[[str], list[Any]],
+    error: Callable[[int, str], TagfixError],
+) -> tuple[Document, CellStyle]:
+    names, values, texts = map(values_of, fields[:3])
+    cells = [value.strip() for value in values if isinstance(value, str)]
+    style = cell_style(source.path, cells, source.options.separator, columns.promises_lists(fields.tags))
+    albums = map(_prose, values_of(fields.album)) if fields.album else repeat("")
+    entries: list[Item] = []
+    for name, value, text, album in zip(names, values, texts, albums, strict=False):
+        if not (name := tag_from(name)):
+            raise error(len(entries), f"has no {fields.image!r}; give each line the name of its image")
+        tags = _tags(value, style)
+        if tags is None:
+            raise error(
+                len(entries), f"{fields.tags!r} is not a list of names; correct it, or use --tags-column"
+            )
+        entries.append(Item(name, tags, _prose(text), album))
+    document = Document(
+        entries,
+        notes=[] if fields.tags in keys else ["has no field 'tags'; see --tags-column"],
+        other_data=[f"the field {key!r}" for key in keys if key not in fields[:4]],
+        settled={"separator": style.separator, "tags_column": fields.tags},
     )
-    other_data = [f"the field {key!r}" for key in others]
-    return Document(
-        entries, edited, notes, other_data, {"separator": style.separator, "tags_column": tags_key}
-    )
+    if fields.split:
+        splits = list(map(_prose, values_of(fields.split)))
+        document.splits = splits_in_column([entry.path for entry in entries], splits)
+    return document, style
 
 
 def _records(text: Text) -> tuple[list[int], list[dict[str, Any]]]:
@@ -99,26 +183,27 @@ def _record(text: Text, start: int, line: str) -> dict[str, Any]:
     return record
 
 
-def _keys(source: Source, records: list[dict[str, Any]]) -> tuple[str, str, str, str, list[str]]:
-    """The keys of the image, the tags, the text and the album, and then all the others."""
+def _fields(source: Source, keys: Sequence[str], lists: Sequence[str]) -> _Fields:
+    """`lists` are the keys whose values are lists."""
     path, options = source.path, source.options
-    keys = list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape))
 
     def find(chosen: str | None, names: columns.Names, option: str) -> str:
         return columns.find_key(path, keys, chosen, names, option) or ""
 
-    image = find(
-        options.image_column or ("file_name" if "file_name" in keys else None), columns.IMAGE, "image_column"
-    )
+    # `datasets` takes `file_name`, or any `*_file_name`, for an image.
+    declared = ["file_name"] if "file_name" in keys else [key for key in keys if key.endswith("_file_name")]
+    if len(declared) > 1 and not options.image_column:
+        raise ChoiceNeeded(f"{path}: each record names several images", "image_column", declared)
+    image = find(options.image_column or next(iter(declared), None), columns.IMAGE, "image_column")
     if not image:
         raise ChoiceNeeded(f"{path}: has no field 'file_name'", "image_column", keys)
     tags = find(options.tags_column, columns.TAGS, "tags_column")
-    if not tags and (lists := [key for key in keys if isinstance(records[0].get(key), list)]):
+    if not tags and lists:
         raise ChoiceNeeded(f"{path}: has no field 'tags' or 'labels'", "tags_column", lists)
     text = find(options.text_column, columns.TEXT, "text_column")
     album = find(options.album_column, (), "album_column")
-    others = [key for key in keys if key not in (image, tags, text, album)]
-    return image, tags or "tags", "" if text == tags else text, album, others
+    split = find(None, columns.SPLIT, "split")
+    return _Fields(image, tags or "tags", "" if text == tags else text, album, "" if split == tags else split)
 
 
 def _tags(value: object, style: CellStyle) -> tuple[str, ...] | None:
@@ -140,40 +225,62 @@ def _prose(value: object) -> str:
 
 
 def _edit(text: Text, record: Node, key: str, edit: Edit, style: CellStyle, example: object) -> Splice:
-    numeric = not isinstance(example[0] if isinstance(example, list) and example else example, str | list)
-
-    def typed(tag: str) -> str | int:
-        if numeric and not is_number(tag):
-            raise TagfixError(
-                f"{text.path}: its tags are numbers, unlike {tag!r}; export to another --format"
-            )
-        return int(tag) if numeric else tag
-
     value = record.value.get(key)
     if isinstance(value, list):
-        return record.members[key].edited(edit, lambda tag: dumps(typed(tag)))
+        return record.members[key].edited(edit, lambda tag: dumps(_typed(text.path, tag, example)))
+    return record.with_member(key, _new_value(text.path, value, edit, style, example))
+
+
+def _typed(path: Path, tag: str, example: object) -> str | int:
+    numeric = not isinstance(example[0] if isinstance(example, list) and example else example, str | list)
+    if numeric and not is_number(tag):
+        raise TagfixError(f"{path}: its tags are numbers, unlike {tag!r}; export to another --format")
+    return int(tag) if numeric else tag
+
+
+def _new_value(path: Path, value: object, edit: Edit, style: CellStyle, example: object) -> object:
+    """`example` shows the type of the column."""
     if isinstance(value, str) and (value.strip() or isinstance(example, str)):
-        return record.with_member(key, style.edited(value.strip(), edit))
+        return style.edited(value.strip(), edit)
     tags = edit.applied_to(_tags(value, style) or ())
     if isinstance(example, str):
-        return record.with_member(key, style.edited("", Edit(add=tags)))
+        return style.edited("", Edit(add=tags))
+    typed = [_typed(path, tag, example) for tag in tags]
     if isinstance(example, list):
-        return record.with_member(key, [typed(tag) for tag in tags])
+        return typed
     if len(tags) > 1:
-        raise text.error(
-            record.start, f"{key!r} holds one number, not several tags; export to another --format"
+        raise TagfixError(
+            f"{path}: its tags are single numbers, unlike {list(tags)}; export to another --format"
         )
-    return record.with_member(key, typed(tags[0]) if tags else None)
+    return typed[0] if tags else None
 
 
 def render(path: Path, items: list[Item]) -> bytes:
     if path.suffix.lower() in table.DELIMITED:
         return table.render_lists(path, items, image_header="file_name")
+    records = _new_records(items, [item.tags for item in items])
+    return parquet.render(path, records) if path.suffix.lower() == parquet.SUFFIX else _lines(path, records)
+
+
+def render_splits(files: Mapping[Path, list[Item]]) -> dict[Path, bytes]:
+    """JSON lines whose fields have the same types in every split, without which `datasets` loads none."""
+    items = [item for own in files.values() for item in own]
+    lists = [item.tags for item in items]
+    # Empty lists have no type, but empty texts do.
+    typed = all(any(item.tags for item in own) for own in files.values())
+    records = iter(_new_records(items, lists if typed else new_cells(next(iter(files)), lists)))
+    return {path: _lines(path, [next(records) for _ in own]) for path, own in files.items()}
+
+
+def _new_records(items: list[Item], tags: Sequence[object]) -> list[dict[str, Any]]:
     extra = [name for name in ("text", "album") if any(getattr(item, name) for item in items)]
-    records = (
-        {"file_name": item.path, "tags": item.tags} | {name: getattr(item, name) for name in extra}
-        for item in items
-    )
+    return [
+        {"file_name": item.path, "tags": value} | {name: getattr(item, name) for name in extra}
+        for item, value in zip(items, tags, strict=True)
+    ]
+
+
+def _lines(path: Path, records: list[dict[str, Any]]) -> bytes:
     return Text(path).encode("".join(dumps(record) + "\n" for record in records))
 
 
@@ -182,6 +289,6 @@ FORMAT = tag_file_format(
     parse,
     render,
     file_name="metadata.jsonl",
-    suffixes=(*JSON_LINES, ".csv"),
+    suffixes=(*JSON_LINES, ".csv", parquet.SUFFIX),
     holds=("text", "album"),
 )

@@ -1,29 +1,41 @@
-"""Label Studio's JSON export: the tags are `annotations[].result[].value.choices`."""
+"""Label Studio's JSON export: the tags are `annotations[].result[].value.choices` and `.taxonomy`."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote, unquote
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from tagfix.collection import Item, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import columns
-from tagfix.formats.disk import counted, folded, some_of
+from tagfix.formats.disk import counted, some_of
+from tagfix.formats.document import Document
 from tagfix.formats.edits import Edit
+from tagfix.formats.kinds.label_studio_values import (
+    LOCAL_FILES,
+    Choices,
+    as_uploaded,
+    kind_of,
+    name_in,
+    names_in,
+)
 from tagfix.formats.splice.json_text import Node, dumps, load, objects_in, tag_from
 from tagfix.formats.suffixes import is_image
-from tagfix.formats.tagfile import Document, tag_file_format
+from tagfix.formats.tagfile import tag_file_format
 from tagfix.formats.text import Splice, Text, decode, spliced
 
-_LOCAL_FILES = "/data/local-files/?d="
-_UPLOAD = re.compile(r"(?:.*/)?upload/(?:\d+/)?([^/]+)")
-_HASH = re.compile(r"(?:^|(?<=/))[0-9a-f]{8}-")
 
-Control = tuple[Any, Any]
-"""The `from_name` of a set of choices, and the `to_name` of the image that it is about."""
+class Control(NamedTuple):
+    name: str | None
+    image: str | None
+    """The name of the image that it is about."""
+    kind: str
+
+
+_NEW = Control("choice", "image", "choices")
+"""As in Label Studio's template for image classification."""
 
 
 def parse(source: Source, data: bytes) -> Document:
@@ -36,7 +48,7 @@ def parse(source: Source, data: bytes) -> Document:
     if not tasks:
         return Document([])
     keys = list(dict.fromkeys(key for task in tasks for key in task["data"]))
-    with_images = [key for key in keys if is_image(_name(str(tasks[0]["data"].get(key))).partition("?")[0])]
+    with_images = [key for key in keys if is_image(name_in(str(tasks[0]["data"].get(key))).partition("?")[0])]
     image = columns.find_key(path, keys, options.image_column, columns.IMAGE, "image_column")
     if not options.image_column and with_images and image not in with_images:
         image = with_images[0]
@@ -45,24 +57,30 @@ def parse(source: Source, data: bytes) -> Document:
     caption = columns.find_key(path, keys, options.text_column, columns.TEXT, "text_column")
     album = columns.find_key(path, keys, options.album_column, (), "album_column")
 
+    annotations = [list(filter(_counts, objects_in(task, _annotations_key(task)))) for task in tasks]
+    tagging = [
+        (control, result["value"][control.kind])
+        for own in annotations
+        for annotation in own
+        for result in objects_in(annotation, "result")
+        if (control := _control(result, options.tags_column))
+    ]
+    controls = Counter(control for control, _ in tagging)
+    choices = Choices((control, member) for control, members in tagging for member in members)
     entries, disputed = [], []
-    controls: Counter[Control] = Counter()
-    control_of: dict[str, Control] = {}
-    for number, (task, name) in enumerate(zip(tasks, _names(tasks, image), strict=True), 1):
+    names = names_in([tag_from(task["data"].get(image)) or "" for task in tasks])
+    for number, (task, own, name) in enumerate(zip(tasks, annotations, names, strict=True), 1):
         if not name.strip():
             raise TagfixError(
                 f"{path}: task {number} has no {image!r} in its data; give it one, or remove it"
             )
         opinions, sentences = [], [tag_from(task["data"].get(caption))]
-        for annotation in filter(_counts, objects_in(task, _annotations_key(task))):
+        for annotation in own:
             tags: list[str] = []
             for result in objects_in(annotation, "result"):
-                if _holds_tags(result, options.tags_column):
-                    chosen = [tag for tag in map(_choice, result["value"]["choices"]) if tag]
-                    controls[_control(result)] += 1
-                    control_of |= dict.fromkeys(chosen, _control(result))
-                    tags += chosen
-                elif result.get("type") == "textarea" and isinstance(result.get("value"), dict):
+                if control := _control(result, options.tags_column):
+                    tags += filter(None, map(choices.tag_of, result["value"][control.kind]))
+                elif _is_text(result):
                     sentences += map(tag_from, _as_list(result["value"].get("text")))
             opinions.append(tags)
         if len(set(map(frozenset, opinions))) > 1:
@@ -71,7 +89,9 @@ def parse(source: Source, data: bytes) -> Document:
         entries.append(
             Item(name, every, "\n".join(filter(None, sentences)), tag_from(task["data"].get(album)) or "")
         )
-    usual = controls.most_common(1)[0][0] if controls else (options.tags_column or "choice", "image")
+    usual = (
+        controls.most_common(1)[0][0] if controls else _NEW._replace(name=options.tags_column or _NEW.name)
+    )
 
     def edited(edits: Mapping[int, Edit]) -> bytes:
         root = Node.at(text.content, 0)
@@ -80,40 +100,41 @@ def parse(source: Source, data: bytes) -> Document:
         for index, edit in edits.items():
             added: dict[Control, tuple[str, ...]] = {}
             for tag in edit.add:
-                control = control_of.get(tag, usual)
+                control = choices.place_of(tag, usual)
                 added[control] = (*added.get(control, ()), tag)
-            splices += _edit_task(nodes[index], edit, added, options.tags_column)
+            splices += _edit_task(nodes[index], edit, added, choices, options.tags_column)
         return text.encode(spliced(text.content, splices))
 
-    notes = [] if controls else ["no annotation holds choices, which are what tagfix reads as tags"]
+    def captioned(texts: Mapping[int, str]) -> bytes:
+        root = Node.at(text.content, 0)
+        nodes = root.children if isinstance(loaded, list) else [root]
+        splices = (
+            splice for index, new in texts.items() for splice in _with_text(nodes[index], caption, new)
+        )
+        return text.encode(spliced(text.content, splices))
+
+    def only(kept: Set[int]) -> bytes:
+        splices = [Node.at(text.content, 0).with_only(kept)] if isinstance(loaded, list) else []
+        return text.encode(spliced(text.content, splices))
+
+    notes = (
+        [] if controls else ["no annotation holds choices or a taxonomy, which are what tagfix reads as tags"]
+    )
     if disputed:
         notes.append(
             f"annotations disagree on {counted(len(disputed), 'image')}; all tags count: {some_of(disputed)}"
         )
     other_data = ["the tasks' other data", "regions and predictions", "who annotated what"]
-    return Document(entries, edited, notes, other_data, fold=_as_uploaded)
-
-
-def _name(address: str) -> str:
-    if _LOCAL_FILES in address:
-        return unquote(address.partition(_LOCAL_FILES)[2])
-    return unquote(found[1]) if (found := _UPLOAD.fullmatch(address)) else address
-
-
-def _names(tasks: list[dict[str, Any]], key: str) -> list[str]:
-    """An upload's name gains a hash, which stays only where it tells two uploads apart."""
-    addresses = [tag_from(task["data"].get(key)) or "" for task in tasks]
-    names = [_name(address) for address in addresses]
-    bare = [
-        name if _LOCAL_FILES in address or not _UPLOAD.fullmatch(address) else _HASH.sub("", name)
-        for address, name in zip(addresses, names, strict=True)
-    ]
-    uses = Counter(bare)
-    return [short if uses[short] == 1 else name for name, short in zip(names, bare, strict=True)]
-
-
-def _as_uploaded(name: str) -> str:
-    return re.sub(r"[^-\w./]", "", _HASH.sub("", folded(name)).replace(" ", "_"))
+    return Document(
+        entries,
+        edited,
+        notes,
+        other_data,
+        fold=as_uploaded,
+        only=only,
+        captioned=captioned,
+        parents=choices.parents,
+    )
 
 
 def _annotations_key(task: dict[str, Any]) -> str:
@@ -126,61 +147,82 @@ def _counts(annotation: object) -> bool:
     )
 
 
-def _holds_tags(result: object, only: str | None) -> bool:
-    if not isinstance(result, dict) or not isinstance(value := result.get("value"), dict):
-        return False
-    about_a_region = "x" in value or "points" in value
+def _control(result: object, only: str | None) -> Control | None:
+    """The control of a result that holds tags."""
+    if not isinstance(result, dict) or only not in (None, result.get("from_name")):
+        return None
+    kind = kind_of(result.get("value"))
+    return Control(tag_from(result.get("from_name")), tag_from(result.get("to_name")), kind) if kind else None
+
+
+def _is_text(result: object) -> bool:
     return (
-        isinstance(value.get("choices"), list)
-        and not about_a_region
-        and only in (None, result.get("from_name"))
+        isinstance(result, dict)
+        and result.get("type") == "textarea"
+        and isinstance(result.get("value"), dict)
     )
-
-
-def _control(result: dict[str, Any]) -> Control:
-    return tag_from(result.get("from_name")), tag_from(result.get("to_name"))
 
 
 def _as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _choice(value: object) -> str | None:
-    """A nested choice is a list that ends in its name."""
-    return tag_from(value[-1] if isinstance(value, list) and value else value)
-
-
-def _results(added: Mapping[Control, tuple[str, ...]]) -> list[dict[str, Any]]:
-    return [
-        {"value": {"choices": tags}, "from_name": control, "to_name": image, "type": "choices"}
-        for (control, image), tags in added.items()
-    ]
+def _result(control: Control, members: list[Any]) -> dict[str, Any]:
+    value = {control.kind: members}
+    return {"value": value, "from_name": control.name, "to_name": control.image, "type": control.kind}
 
 
 def _edit_task(
-    task: Node, edit: Edit, added: dict[Control, tuple[str, ...]], only: str | None
+    task: Node, edit: Edit, added: dict[Control, tuple[str, ...]], choices: Choices[Control], only: str | None
 ) -> Iterator[Splice]:
+    def results(pending: Mapping[Control, tuple[str, ...]]) -> list[dict[str, Any]]:
+        return [
+            _result(control, [choices.spelled(tag, control, control.kind, (), {}) for tag in tags])
+            for control, tags in pending.items()
+        ]
+
+    def edited(listed: Node, control: Control, here: Edit) -> Splice:
+        def spell(tag: str) -> str:
+            return dumps(choices.spelled(tag, control, control.kind, listed.value, edit.rename))
+
+        return listed.edited(here, spell, choices.tag_of)
+
     key = _annotations_key(task.value)
     annotations = [node for node in task.listed(key) if _counts(node.value)]
     if not annotations:
-        yield task.with_more(key, [{"result": _results(added)}])
+        yield task.with_more(key, [{"result": results(added)}])
     for annotation in annotations:
         pending = dict(added)
         for result in annotation.listed("result"):
-            if _holds_tags(result.value, only):
-                here = replace(edit, add=pending.pop(_control(result.value), ()))
-                yield result.members["value"].members["choices"].edited(here, tag_of=_choice)
+            if control := _control(result.value, only):
+                here = replace(edit, add=pending.pop(control, ()))
+                yield edited(result.members["value"].members[control.kind], control, here)
         if pending:
-            yield annotation.with_more("result", _results(pending))
+            yield annotation.with_more("result", results(pending))
+
+
+def _with_text(task: Node, key: str | None, new: str) -> list[Splice]:
+    """The text is made of the task's caption and of what annotators typed. Each gets its line back."""
+    data = task.members["data"]
+    places = [data.members[key]] if key in data.members else []
+    for annotation in task.listed(_annotations_key(task.value)):
+        for result in annotation.listed("result") if _counts(annotation.value) else ():
+            if _is_text(result.value) and (typed := result.members["value"].members.get("text")):
+                places += typed.children if isinstance(typed.value, list) else [typed]
+    places = [place for place in places if tag_from(place.value)]
+    if not places:
+        return [data.with_member(key or "text", new)]
+    lines = new.split("\n", len(places) - 1)
+    return [place.replaced(line) for place, line in zip(places, [*lines, *[""] * len(places)], strict=False)]
 
 
 def render(path: Path, items: list[Item]) -> bytes:
     tasks = [
         {
             "id": number,
-            "data": {"image": _LOCAL_FILES + quote(item.path, errors="surrogateescape")}
+            "data": {"image": LOCAL_FILES + quote(item.path, errors="surrogateescape")}
             | {name: value for name, value in (("text", item.text), ("album", item.album)) if value},
-            "annotations": [{"result": _results({("choice", "image"): item.tags})}] if item.tags else [],
+            "annotations": [{"result": [_result(_NEW, [*item.tags])]}] if item.tags else [],
         }
         for number, item in enumerate(items, 1)
     ]

@@ -7,10 +7,11 @@ from tagfix.collection import Item, Source
 from tagfix.errors import TagfixError
 from tagfix.formats import columns
 from tagfix.formats.disk import read_bytes, some_of
+from tagfix.formats.document import Document
 from tagfix.formats.kinds import table
 from tagfix.formats.tables.grid import cell_at
 from tagfix.formats.tables.header import find_table, fit_of_names
-from tagfix.formats.tagfile import Document, tag_file_format
+from tagfix.formats.tagfile import tag_file_format
 from tagfix.limits import MAX_TAG_FILE_BYTES
 
 _FIT = fit_of_names([frozenset({"imageid"}), frozenset({"labelname"})])

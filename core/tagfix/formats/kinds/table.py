@@ -1,6 +1,8 @@
 """Tags in a CSV, TSV or xlsx table, and other tables that users hand in."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tagfix.collection import Item, ReadOptions, Source
@@ -8,12 +10,13 @@ from tagfix.errors import TagfixError
 from tagfix.formats import columns
 from tagfix.formats.base import check_holds
 from tagfix.formats.disk import read_bytes
+from tagfix.formats.document import Document
 from tagfix.formats.splice.cells import new_cells
 from tagfix.formats.tables import delimited, layouts, wide
 from tagfix.formats.tables.grid import Grid, cell_at
 from tagfix.formats.tables.header import Fit, find_table, fit_of_names, fit_of_tag_table
 from tagfix.formats.tables.roles import TagTable
-from tagfix.formats.tagfile import Document, tag_file_format
+from tagfix.formats.tagfile import tag_file_format
 from tagfix.formats.text import decode
 from tagfix.limits import MAX_TAG_FILE_BYTES
 
@@ -60,7 +63,8 @@ def is_report(header: Sequence[str]) -> bool:
     return {"image", "tag"} <= keys and not keys.isdisjoint({"present", "action", "probability", "change"})
 
 
-def parse(source: Source, data: bytes) -> Document:
+def parse(source: Source, data: bytes, row_per_image: bool = False) -> Document:
+    """`row_per_image` is for a table that must not gain a row when an image gains a tag."""
     options = source.options
     fit = fit_of_tag_table(options)
     table = find_table(read_grid(source.path, data, options, fit), fit)
@@ -73,7 +77,10 @@ def parse(source: Source, data: bytes) -> Document:
         )
     layout = next((name for name in (options.input_format, source.format) if name in LAYOUTS), None)
     found = TagTable.of(table, options, wide=layout == "csv-wide")
-    return LAYOUTS[layout or found.layout()](found)
+    layout = layout or found.layout()
+    if row_per_image and layout != "csv-wide" and not found.repeats_images:
+        return layouts.read_lists(replace(found, options=replace(options, input_format="csv")), typed=True)
+    return LAYOUTS[layout](found)
 
 
 def _rows(
@@ -119,14 +126,16 @@ def _render_workbook(path: Path, items: list[Item]) -> bytes:
     return workbook.render(path, list(_list_rows(path, items, "image")))
 
 
+_table_format = partial(tag_file_format, parse=parse, holds=("text", "album"))
 FORMATS = [
-    tag_file_format(
-        name, parse, render, file_name=f"tags{suffixes[0]}", suffixes=suffixes, holds=("text", "album")
-    )
-    for name, render, suffixes in (
-        ("csv", render_lists, DELIMITED),
-        ("csv-long", _render_long, DELIMITED),
-        ("csv-wide", _render_wide, DELIMITED),
-        ("xlsx", _render_workbook, WORKBOOKS),
-    )
+    _table_format("csv", render=render_lists, file_name="tags.csv", suffixes=DELIMITED),
+    _table_format("csv-long", render=_render_long, file_name="tags.csv", suffixes=DELIMITED),
+    replace(
+        _table_format("csv-wide", render=_render_wide, file_name="tags.csv", suffixes=DELIMITED),
+        ordered=False,
+    ),
+    # A workbook's other parts would still hold the rows that were left out.
+    replace(
+        _table_format("xlsx", render=_render_workbook, file_name="tags.xlsx", suffixes=WORKBOOKS), cut=None
+    ),
 ]

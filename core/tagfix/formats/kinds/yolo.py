@@ -1,14 +1,16 @@
 """YOLO: a text file for each image, in which each line is a class number and its box."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from tagfix.collection import Collection, Item, Problem, Source
-from tagfix.errors import TagfixError
+from tagfix.collection import Collection, Item, Problem, ReadOptions, Source
+from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.base import Format
 from tagfix.formats.beside import Sidecars, list_both, pair_across_folders
+from tagfix.formats.detect.splits import grouped
 from tagfix.formats.disk import Listing, head_of, is_file, read_bytes, some_of
-from tagfix.formats.splice.json_text import tag_from
+from tagfix.formats.kinds.yolo_config import SUFFIXES, Config, members, numbered, read_config
 from tagfix.formats.tagfile import merged
 from tagfix.formats.text import decode
 from tagfix.limits import MAX_SIDECAR_BYTES
@@ -25,9 +27,25 @@ def recognises(images: Listing, files: Listing) -> bool:
     return 2 * sum(boxes) > len(boxes)
 
 
+def source_of(config: Path, options: ReadOptions) -> Source:
+    """The source that a YAML file describes: its folder, unless it leads out of that."""
+    root = read_config(config, options.encoding).root
+    if root and root != config.parent:
+        return Source(config, "yolo", options)
+    return Source(config.parent, "yolo", replace(options, tag_file=config.name))
+
+
 def read(source: Source, progress: Progress) -> Collection:
-    sidecars = Sidecars(*list_both(source, progress), ".txt", pair_across_folders)
-    names = _class_names(sidecars.files, source.options.encoding)
+    encoding, named = source.options.encoding, source.path / (source.options.tag_file or "")
+    given = next(
+        (path for path in (source.path, named) if path.suffix.lower() in SUFFIXES and is_file(path)), None
+    )
+    config = read_config(given, encoding) if given else None
+    folder = source.path if given != source.path else (config and config.root) or source.path.parent
+    sidecars = Sidecars(*list_both(replace(source, path=folder), progress), ".txt", pair_across_folders)
+    if not config or not config.names:
+        config = _find_config(sidecars.files, encoding)
+    names = config.names
     unnamed: set[int] = set()
 
     def parse(path: Path, data: bytes) -> Item:
@@ -48,46 +66,39 @@ def read(source: Source, progress: Progress) -> Collection:
         sidecars.problems.append(
             Problem("data.yaml", f"neither it nor classes.txt names these classes: {listed}")
         )
-    return sidecars.collection(source, items)
+    splits = grouped(members(config, sidecars.images.folder, [item.path for item in items], encoding))
+    return replace(sidecars.collection(source, items), splits=splits)
 
 
-def _class_names(files: Listing, encoding: str | None) -> dict[str, str]:
-    """The names are in the dataset's folder, or above it where one split was opened."""
-    paths = [
-        files.folder / name for name in files.other_files if name.endswith((".yaml", ".yml", *_NAME_LISTS))
-    ]
+def _find_config(files: Listing, encoding: str | None) -> Config:
+    """The names are in the data set's folder, or above it where one split was opened."""
+    configs = {
+        name: read_config(files.folder / name, encoding)
+        for name in files.other_files
+        if name.endswith(SUFFIXES)
+    }
+    configs = {name: config for name, config in configs.items() if config.names}
+    configs = {name: config for name, config in configs.items() if config.root == files.folder} or configs
+    if len({tuple(config.names.items()) for config in configs.values()}) > 1:
+        raise ChoiceNeeded(
+            f"{files.folder}: its YAML files name the classes differently", "tag_file", [*configs]
+        )
+    if configs:
+        return next(iter(configs.values()))
+    paths = [files.folder / name for name in files.other_files if name.rpartition("/")[2] in _NAME_LISTS]
     for folder in files.folder.parents[:2]:
         paths += [
             path for name in ("data.yaml", "dataset.yaml", *_NAME_LISTS) if is_file(path := folder / name)
         ]
     for path in paths:
-        is_list = path.name in _NAME_LISTS
-        if not is_list and "names" not in head_of(path):
-            continue
-        content = decode(path, read_bytes(path, MAX_SIDECAR_BYTES), encoding).content
-        found = (
-            [line.strip() for line in content.strip().splitlines()] if is_list else _yaml_names(path, content)
-        )
-        pairs = (
-            enumerate(found) if isinstance(found, list) else found.items() if isinstance(found, dict) else ()
-        )
-        if names := {str(number): tag for number, name in pairs if (tag := tag_from(name))}:
-            return names
-    return {}
-
-
-def _yaml_names(path: Path, content: str) -> object:
-    import yaml
-
-    try:
-        # This loader makes only strings, so a class called "no" stays a name.
-        loaded = yaml.load(content, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)
-        raise TagfixError(
-            f"{path}{f', line {mark.line + 1}' if mark else ''}: is not valid YAML; correct it"
-        ) from error
-    return loaded.get("names") if isinstance(loaded, dict) else None
+        if path.name in _NAME_LISTS:
+            content = decode(path, read_bytes(path, MAX_SIDECAR_BYTES), encoding).content
+            names = numbered([line.strip() for line in content.strip().splitlines()])
+        else:
+            names = read_config(path, encoding).names
+        if names:
+            return Config(names, None, {})
+    return Config({}, None, {})
 
 
 FORMAT = Format(name="yolo", read=read, other_data=lambda collection: ["the boxes"])

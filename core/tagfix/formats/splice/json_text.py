@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -104,6 +104,13 @@ class Node:
             return self.with_member(key, values)
         gap = self.members[key]._gap(1)
         return members[-1].end, members[-1].end, "".join(gap + dumps(value) for value in values)
+
+    def with_only(self, kept: Set[int]) -> Splice:
+        """Keep some members of a list or an object, by their index."""
+        stride = 2 if isinstance(self.value, dict) else 1
+        spans = list(zip(self.children[::stride], self.children[stride - 1 :: stride], strict=True))
+        members = (self.content[spans[index][0].start : spans[index][1].end] for index in sorted(kept))
+        return spans[0][0].start, spans[-1][1].end, self._gap(stride).join(members)
 
     def edited(
         self,

@@ -17,6 +17,9 @@ from tagfix.formats.text import Splice, Text, spliced
 MAX_ROWS = 1_048_576
 _MAX_COLUMNS = 16_384
 _MAX_CELL_LENGTH = 32_767
+_FORMULA = re.compile(rb"<(?:\w+:)?f[\s>/]")
+_BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
+"""Excel insists on the order of a workbook's elements."""
 
 
 def cell_text(path: Path, text: str) -> str:
@@ -58,6 +61,24 @@ class _Package:
         (relation,) = [value for key, value in sheet.attributes.items() if key.endswith(":id")]
         return self.related(book, "worksheet")[relation]
 
+    def recalculate_on_load(self) -> None:
+        """A formula keeps the result that it had when the workbook was saved, which may now be stale."""
+        (name,) = self.related("", "officeDocument").values()
+        sheets = self.related(name, "worksheet").values()
+        if not any(_FORMULA.search(self.archive.read(sheet)) for sheet in sheets):
+            return
+        text, book = self.parsed(name)
+        flag = ' fullCalcOnLoad="1"'
+        if not (found := book.all("calcPr")):
+            end = [child for child in book.children if child.local in _BEFORE_CALCULATION][-1].end
+            splice = end, end, f"<{book.prefix}calcPr{flag}/>"
+        elif "fullCalcOnLoad" in found[0].attributes:
+            splice = found[0].with_attribute("fullCalcOnLoad", "1")
+        else:
+            end = found[0].start + len("<" + found[0].name)
+            splice = end, end, flag
+        self.changed[name] = text.encode(spliced(text.content, [splice]))
+
     def saved(self) -> bytes:
         out = io.BytesIO()
         with zipfile.ZipFile(out, "w") as copy:
@@ -95,8 +116,9 @@ def patched(path: Path, data: bytes, title: str, rows: Sequence[Sequence[str]], 
             text, table = package.parsed(part)
             splices = [*_grown([table, *table.all("autoFilter")], last, end), *_renamed_columns(table, cells)]
             package.changed[part] = text.encode(spliced(text.content, splices))
+        package.recalculate_on_load()
         return package.saved()
-    except (KeyError, ValueError, zipfile.BadZipFile) as error:
+    except (LookupError, ValueError, zipfile.BadZipFile) as error:
         raise TagfixError(
             f"{path}: is not laid out as Excel saves a workbook; save it again, or export as CSV"
         ) from error

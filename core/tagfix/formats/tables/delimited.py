@@ -12,6 +12,7 @@ from tagfix.errors import TagfixError
 from tagfix.formats.tables.grid import Changes, Grid
 from tagfix.formats.tables.header import TOP_ROWS, Fit, best_header
 from tagfix.formats.text import Text
+from tagfix.limits import MAX_COLUMNS
 
 _DELIMITERS = ",;\t|"
 _QUOTED = r'"(?:[^"]|"")*+"'
@@ -42,6 +43,8 @@ def read_grid(text: Text, fit: Fit) -> Grid:
 
     def rewritten(changes: Changes) -> bytes:
         parts = list(lines)
+        for cells in changes.cells.values():
+            _check_size(text.path, cells.values(), max(cells, default=0) + 1)
         for row in {*changes.cells, *changes.deleted, *changes.inserted}:
             first, after = starts[row] - 1, starts[row + 1] - 1
             old = "".join(lines[first:after])
@@ -100,7 +103,19 @@ def _with_cells(fields: Sequence[str], cells: Mapping[int, str], delimiter: str)
     return delimiter.join(written)
 
 
+def _check_size(path: Path, cells: Iterable[str], width: int) -> None:
+    """What tagfix could not read again is not written."""
+    if width > MAX_COLUMNS or max(map(len, cells), default=0) > csv.field_size_limit():
+        raise TagfixError(
+            f"{path}: would pass the limit of {MAX_COLUMNS:,} columns or {csv.field_size_limit():,} "
+            "characters in a cell; export with --format huggingface"
+        )
+
+
 def render(path: Path, rows: Iterable[Sequence[object]]) -> bytes:
     out = io.StringIO()
-    csv.writer(out, delimiter="\t" if path.suffix.lower() == ".tsv" else ",").writerows(rows)
+    writer = csv.writer(out, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+    for row in rows:
+        if writer.writerow(row) > csv.field_size_limit():
+            _check_size(path, map(str, row), len(row))
     return Text(path).encode(out.getvalue())

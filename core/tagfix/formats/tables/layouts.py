@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import zip_longest
 
 from tagfix.collection import Item
 from tagfix.errors import ChoiceNeeded
 from tagfix.formats import columns
+from tagfix.formats.document import Document
 from tagfix.formats.edits import Edit
-from tagfix.formats.splice.cells import cell_style, edit_column
-from tagfix.formats.splice.taglists import outcome
+from tagfix.formats.splice.cells import cell_style, edit_column, is_number
+from tagfix.formats.splice.taglists import outcome, sorted_places
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.roles import TagTable
-from tagfix.formats.tagfile import Document, merged
+from tagfix.formats.tagfile import merged
 
 
-def read_lists(found: TagTable) -> Document:
+def read_lists(found: TagTable, typed: bool = False) -> Document:
+    """`typed` says that the table's reader takes a column of numbers for numbers."""
     grid, body, column = found.table.grid, found.table.body, found.tags_column()
     cells = [cell_at(row, column) for row in found.rows]
     style = cell_style(grid.path, cells, found.options.separator, found.expects_lists)
@@ -31,6 +34,11 @@ def read_lists(found: TagTable) -> Document:
 
     def edited(edits: Mapping[int, Edit]) -> bytes:
         new = edit_column(grid.path, style, cells, edits, found.options.separator, found.expects_lists)
+        if typed and not found.expects_lists and all(map(is_number, filter(None, tags))) and any(tags):
+            for index, cell in new.items():
+                if cell and not is_number(cell):
+                    cause = f"its tags are single numbers, unlike {cell!r}; export to another --format"
+                    raise grid.error(body[index], cause)
         return grid.rewritten(Changes({body[index]: {column: cell} for index, cell in new.items()}))
 
     document.edited, document.settled = edited, {"separator": style.separator, "input_format": "csv"}
@@ -52,7 +60,19 @@ def read_long(found: TagTable) -> Document:
             _edit_rows(found, rows_of[document.entries[index].path], edit, changes)
         return grid.rewritten(changes)
 
-    document.edited, document.settled = edited, {"input_format": "csv-long"}
+    def reordered(edits: Mapping[int, Edit]) -> bytes:
+        """Whole rows change places, since their other cells may be about the tag."""
+        changes = Changes()
+        for index, edit in edits.items():
+            rows = list(rows_of[document.entries[index].path])
+            places = sorted_places([cell_at(grid.rows[row], column) or None for row in rows], edit)
+            for row, place in zip(rows, places, strict=True):
+                pairs = enumerate(zip_longest(grid.rows[row], grid.rows[rows[place]], fillvalue=""))
+                if cells := {i: new for i, (old, new) in pairs if new != old}:
+                    changes.cells[row] = cells
+        return grid.rewritten(changes)
+
+    document.edited, document.reordered, document.settled = edited, reordered, {"input_format": "csv-long"}
     return document
 
 

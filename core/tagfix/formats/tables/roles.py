@@ -1,16 +1,18 @@
 """Which columns of a table hold the images, the tags and the text."""
 
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import lru_cache
 
 from tagfix.collection import Item, ReadOptions
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import columns
+from tagfix.formats.detect.splits import splits_in_column
+from tagfix.formats.document import Document
 from tagfix.formats.splice.cells import reads_back
 from tagfix.formats.suffixes import is_image
-from tagfix.formats.tables.grid import cell_at
+from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.header import Table
-from tagfix.formats.tagfile import Document
 
 _WORDS = dict.fromkeys(("true", "yes", "y", "x", "✓"), True) | dict.fromkeys(("false", "no", "n", ""), False)
 
@@ -22,6 +24,20 @@ def mark_of(cell: str) -> bool | None:
         return {1.0: True, 0.0: False, -1.0: False}.get(float(cell.replace(",", ".")))
     except ValueError:
         return _WORDS.get(cell.lower())
+
+
+def text_changes(table: Table, column: int | None, texts: Mapping[int, str]) -> Changes:
+    """New text for some rows. A table that has no column for it gains one."""
+    changes = Changes()
+    if column is None:
+        assert table.header_row is not None
+        taken, column = set(map(columns.key_of, table.header)), max(map(len, table.grid.rows))
+        name = next((name for name in ("text", "caption") if name not in taken), "description")
+        changes.cells[table.header_row][column] = name
+        texts = dict.fromkeys(table.body, "") | dict(texts)
+    for row, text in texts.items():
+        changes.cells[row][column] = text
+    return changes
 
 
 @dataclass
@@ -49,18 +65,18 @@ class TagTable:
             for i in range(len(header))
             if 2 * sum(is_image(cell_at(row, i)) for row in sample) > len(sample)
         ]
-        shown = (
-            header
-            if options.image_column or not named
-            else [n if i in named else "" for i, n in enumerate(header)]
-        )
+        shown = header
+        if named and not options.image_column:
+            shown = [""] * len(header)
+            for column in named:
+                shown[column] = header[column]
         image = columns.find_column(path, shown, options.image_column, columns.IMAGE, "image_column")
         if image is None and not named:
             raise ChoiceNeeded(f"{path}: no column is called image or file_name", "image_column", header)
         found = cls(table, options, named[0] if image is None else image, None, None, None)
         found.album = columns.find_column(path, header, options.album_column, (), "album_column")
         # In a table with a column per tag, "text" or "label" can be a tag like any other.
-        marks = found.mark_columns(sample)
+        marks = set(found.mark_columns(sample))
         shown = [
             "" if i == found.image or (i in marks and len(marks) > 1) else n for i, n in enumerate(header)
         ]
@@ -99,6 +115,12 @@ class TagTable:
     def expects_lists(self) -> bool:
         return not self.table.header or columns.promises_lists(cell_at(self.table.header, self.tags))
 
+    @property
+    def repeats_images(self) -> bool:
+        """Whether images have several rows by design, and not by a slip."""
+        names = [cell_at(row, self.image) for row in self.rows]
+        return 10 * (len(names) - len(set(names))) > len(names)
+
     def layout(self) -> str:
         """The format that the first rows suggest."""
         rows = self.rows[:1000]
@@ -132,4 +154,31 @@ class TagTable:
         others = [
             f"the column {name!r}" for i, name in enumerate(self.table.header) if name and i not in known
         ]
-        return Document(entries, other_data=others + grid.other_data)
+        names = [cell_at(row, self.image) for row in self.rows]
+
+        def only(kept: Set[int]) -> bytes:
+            paths = {entries[index].path for index in kept}
+            rows = zip(self.table.body, names, strict=True)
+            return grid.rewritten(Changes(deleted={row for row, name in rows if name not in paths}))
+
+        def captioned(texts: Mapping[int, str]) -> bytes:
+            by_row = {self.table.body[index]: text for index, text in texts.items()}
+            if len(entries) < len(names):  # each of an image's rows repeats its text
+                by_name = {entries[index].path: text for index, text in texts.items()}
+                rows = zip(self.table.body, names, strict=True)
+                by_row = {row: by_name[name] for row, name in rows if name in by_name}
+            return grid.rewritten(text_changes(self.table, self.text, by_row))
+
+        return Document(
+            entries,
+            other_data=others + grid.other_data,
+            only=only,
+            captioned=captioned if self.table.header else None,
+            splits=self._splits(names),
+        )
+
+    def _splits(self, names: Sequence[str]) -> list[tuple[str, str]]:
+        for column in columns.matching(self.table.header, columns.SPLIT)[:1]:
+            if column != self.tags:
+                return splits_in_column(names, [cell_at(row, column) for row in self.rows])
+        return []

@@ -6,14 +6,15 @@ from itertools import compress
 
 from tagfix.collection import Item
 from tagfix.formats.disk import some_of
+from tagfix.formats.document import Document
 from tagfix.formats.edits import Edit
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.header import Table
 from tagfix.formats.tables.roles import TagTable, mark_of
-from tagfix.formats.tagfile import Document
 
 
-def read_wide(found: TagTable) -> Document:
+def read_wide(found: TagTable, absent: str = "0") -> Document:
+    """`absent` is the mark to write where the table shows none."""
     table, rows = found.table, found.rows
     marked, spellings, numbers = [], Counter[str](), []
     for column in found.mark_columns(rows[:1000]):
@@ -26,7 +27,7 @@ def read_wide(found: TagTable) -> Document:
             raise table.grid.error(row, f"{table.header[column]!r} is {strays[0]!r}; write 0 or 1")
         else:
             marked.append(column)
-            spellings += values
+            spellings.update(values)
     # A column whose first mark comes late, or never, is a tag all the same.
     rest = set(filter(found.could_be_tag, range(len(table.header)))).difference(marked)
     marked = sorted(marked + [i for i in rest if all(mark_of(cell_at(row, i)) is not None for row in rows)])
@@ -42,7 +43,7 @@ def read_wide(found: TagTable) -> Document:
         )
     common = [value for value, _ in spellings.most_common()]
     yes = next((value for value in common if mark_of(value)), "1")
-    no = next((value for value in common if not mark_of(value)), "0")
+    no = next((value for value in common if not mark_of(value)), absent)
     document.edited = lambda edits: table.grid.rewritten(_edit_marks(table, marked, entries, edits, yes, no))
     document.settled = {"input_format": "csv-wide"}
     return document

@@ -49,7 +49,21 @@ def _opened(path: Path, data: bytes) -> Iterator[Any]:
 
 def _rows(sheet: Any, count: int) -> list[list[str]]:
     sheet.reset_dimensions()  # many programs state a wrong size
-    return [[_as_text(value) for value in row] for row in islice(sheet.iter_rows(values_only=True), count)]
+    rows = [_filled_part(row) for row in islice(sheet.iter_rows(values_only=True), count)]
+    while rows and not rows[-1]:
+        rows.pop()
+    return rows
+
+
+def _filled_part(row: Sequence[object]) -> list[str]:
+    """One formatted cell in the last column pads its row to 16,384 cells."""
+    cells, left = [], len(row) - row.count(None)
+    for value in row:
+        if not left:
+            break
+        cells.append(_as_text(value))
+        left -= value is not None
+    return cells
 
 
 def _as_text(value: object) -> str:
