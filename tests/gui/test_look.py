@@ -8,10 +8,9 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QMenu, QWidget
 import tagfix
 from tagfix_app.gui import theme
 from tagfix_app.gui.parts.widgets import no_mnemonic, tooltip
-from tagfix_app.gui.shell.commands import COMMANDS
+from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES
 from tagfix_app.log import log_path
 
-OWN_PAGES = ("Ctrl+1", "Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+6")
 MARKUP = "<b>a&b</b>"
 
 
@@ -21,8 +20,8 @@ def test_every_page_fits_names_its_controls_and_keeps_text_as_text(start, sample
     user = start().open(sample.folder)
     user.choose_tag(MARKUP)
     user.press("A")
-    for key in OWN_PAGES:
-        user.press(key)
+    for name in (name for name in PAGE_NAMES if name != "inspect"):
+        user.menu(name)
         assert user.window.minimumSizeHint().width() <= 1280
         assert user.window.minimumSizeHint().height() <= 720
         for widget in user.workspace.findChildren(QWidget):
@@ -37,8 +36,8 @@ def test_every_page_fits_names_its_controls_and_keeps_text_as_text(start, sample
 def test_tab_reaches_every_control(user):
     user.press("A", "Ctrl+L")
     user.until_idle()
-    for key in (*OWN_PAGES, "Ctrl+5"):
-        user.press(key)
+    for name in PAGE_NAMES:
+        user.menu(name)
         user.until(lambda: getattr(user.page, "inspector", True))
         reached = set()
         for _ in range(60):
@@ -47,7 +46,7 @@ def test_tab_reaches_every_control(user):
         for widget in user.page.findChildren(QWidget):
             usable = widget.isVisible() and widget.isEnabled() and widget.focusPolicy() & Qt.TabFocus
             if usable and not widget.focusProxy():
-                assert widget in reached, (key, widget)
+                assert widget in reached, (name, widget)
 
 
 def test_the_theme_and_the_layout_are_remembered(user, start, sample):
@@ -86,6 +85,10 @@ def test_the_help_sheet_and_the_manual_list_every_key(start):
         if command.keys and command.name != "keys":
             assert command.wording.rstrip("…") in sheet
             assert f"`{command.keys[0]}`" in manual
+
+
+def test_every_command_finds_its_target():
+    assert all(callable(command.load()) for command in COMMANDS.values() if command.target)
 
 
 def test_about_names_the_version_the_device_and_the_log(start):

@@ -42,6 +42,10 @@ class Page(QWidget):
         """The commands that it can carry out now."""
         return {}
 
+    def list_has_focus(self) -> bool:
+        """Whether keys may change what is under the cursor."""
+        return self.home.hasFocus()
+
     def pair(self) -> tagfix.Suggestion | None:
         """The one under the cursor."""
         return None

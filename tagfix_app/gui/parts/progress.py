@@ -5,7 +5,7 @@ import time
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from tagfix_app.gui.parts.tasks import Task
-from tagfix_app.gui.parts.widgets import ShortLabel, column
+from tagfix_app.gui.parts.widgets import ShortLabel, column, row
 from tagfix_app.gui.state.wording import duration
 
 SECONDS_BEFORE_ESTIMATE = 5
@@ -14,13 +14,17 @@ SECONDS_BEFORE_ESTIMATE = 5
 class TaskProgress(QWidget):
     """Shows itself while the task is busy."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, one_line: bool = False) -> None:
         super().__init__()
         self.stage = ShortLabel(role="muted")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Progress")
         self._began = ("", 0, 0.0)
-        self.setLayout(column(None, self.stage, self._bar, None, spacing=2))
+        if one_line:
+            self._bar.setFixedWidth(140)
+            self.setLayout(row(self.stage, self._bar, 8))
+        else:
+            self.setLayout(column(None, self.stage, self._bar, None, spacing=2))
         task.stepped.connect(self._step)
         task.busy_changed.connect(self._show_busy)
         if not task.busy:

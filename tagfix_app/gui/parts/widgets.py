@@ -92,7 +92,7 @@ def column(*parts: Part, margin: int = 0, spacing: int = 8, grow: Part = None) -
 
 
 def frame(layout: QLayout, role: str = "") -> QFrame:
-    """`role` is card, bar or notice."""
+    """`role` is card or notice."""
     made = QFrame()
     made.setProperty("role", role)
     made.setLayout(layout)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import NamedTuple
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 from PySide6.QtGui import QKeySequence
 
@@ -16,7 +17,35 @@ class Command(NamedTuple):
     """Ctrl is ⌘ on macOS."""
     repeats: bool = False
     """Whether holding the key down does it again."""
+    at_cursor: bool = False
+    """It changes what is selected in the page's list, so its keys work only while that list has the focus."""
+    target: str = ""
+    """A page, a dialog or a function that takes the controller, as `module:name` within `gui`.
 
+    Without one, the command is on offer while the page or the workspace lists it in `handlers`.
+    """
+
+    def load(self) -> Callable[..., Any]:
+        """Imported on first use, so that the window does not wait for pages that it may never show."""
+        loaded: Callable[..., Any] = resolve_name(f"tagfix_app.gui.{self.target}")
+        return loaded
+
+
+PAGES: dict[str, list[Command]] = {
+    "Collection": [
+        Command("overview", "Overview", ("Ctrl+1",), target="pages.overview:OverviewPage"),
+    ],
+    "Review": [
+        Command("by_tag", "By tag", ("Ctrl+2",), target="pages.by_tag:ByTagPage"),
+        Command("by_image", "By image", ("Ctrl+3",), target="pages.by_image:ByImagePage"),
+        Command("teach", "Teach", ("Ctrl+4",), target="pages.teach:TeachPage"),
+    ],
+    "Progress": [
+        Command("inspect", "Inspect", ("Ctrl+5",), target="pages.inspect:InspectPage"),
+        Command("history", "History", ("Ctrl+6",), target="pages.history:HistoryPage"),
+    ],
+}
+PAGE_NAMES = [page.name for section in PAGES.values() for page in section]
 
 MENUS: dict[str, list[Command | None]] = {
     "&File": [
@@ -26,7 +55,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("demo", "Open the demo"),
         Command("reread", "Read the files again", ("Ctrl+Shift+R",)),
         None,
-        Command("export", "Export…", ("Ctrl+E",)),
+        Command("export", "Export…", ("Ctrl+E",), target="dialogs.export:Export"),
         Command("restore", "Restore the files of the last export…"),
         None,
         Command("import_verdicts", "Import verdicts…"),
@@ -47,21 +76,21 @@ MENUS: dict[str, list[Command | None]] = {
         Command("split", "Split the tag in two…"),
         None,
         Command("split_untagged", "Split the untagged images in two…"),
-        Command("spelling", "Merge spelling variants…"),
+        Command("spelling", "Merge spelling variants…", target="dialogs.spelling:offer_spellings"),
     ],
     "&Review": [
-        Command("accept", "Accept the suggestion", ("A",)),
-        Command("reject", "Reject the suggestion", ("R",)),
-        Command("yes", "Yes, the tag is there", ("Y",)),
-        Command("no", "No, the tag is not there", ("N", "Del")),
-        Command("unsure", "Unsure", ("U",)),
-        Command("retract", "Retract the verdict", ("Backspace",)),
+        Command("accept", "Accept the suggestion", ("A",), at_cursor=True),
+        Command("reject", "Reject the suggestion", ("R",), at_cursor=True),
+        Command("yes", "Yes, the tag is there", ("Y",), at_cursor=True),
+        Command("no", "No, the tag is not there", ("N", "Del"), at_cursor=True),
+        Command("unsure", "Unsure", ("U",), at_cursor=True),
+        Command("retract", "Retract the verdict", ("Backspace",), at_cursor=True),
         None,
-        Command("accept_so_far", "Accept all up to the cursor", ("Shift+A",)),
+        Command("accept_so_far", "Accept all up to the cursor", ("Shift+A",), at_cursor=True),
         Command("accept_above", "Accept above a probability…", ("Ctrl+B",)),
         None,
         Command("add_tag", "Add a tag to the image", ("T",)),
-        Command("replace", "Replace a wrong tag", ("X",)),
+        Command("replace", "Replace a wrong tag", ("X",), at_cursor=True),
     ],
     "&Learn": [
         Command("learn", "Learn from all verdicts", ("Ctrl+L",)),
@@ -70,13 +99,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("show_results", "Show the new results", ("F5",)),
     ],
     "&Go": [
-        Command("overview", "Overview", ("Ctrl+1",)),
-        Command("by_tag", "By tag", ("Ctrl+2",)),
-        Command("by_image", "By image", ("Ctrl+3",)),
-        Command("teach", "Teach", ("Ctrl+4",)),
-        Command("inspect", "Inspect", ("Ctrl+5",)),
-        Command("history", "History", ("Ctrl+6",)),
-        None,
+        *(page for section in PAGES.values() for page in (*section, None)),
         Command("missing", "Probably missing", ("1",)),
         Command("wrong", "Probably wrong", ("2",)),
         Command("tagged", "Images with the tag", ("3",)),

@@ -59,6 +59,8 @@ class Controller(QObject):
         key = key_of(command)
         made = button(f"{wording}  ({key})" if show_key else wording, lambda: self.asked.emit(command), role)
         made.setToolTip(f"{COMMANDS[command].wording}  {key}".strip())
+        if COMMANDS[command].at_cursor:  # A click leaves the focus in the list, where the keys work.
+            made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         return made
 
     def splitter(self, name: str, *parts: tuple[QWidget, int | None]) -> QSplitter:

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QFileDialog
 
 import tagfix
 from tagfix_app.gui.dialogs.base import Message
-from tagfix_app.gui.dialogs.export import Export
 from tagfix_app.gui.dialogs.saving import save_text
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
@@ -24,7 +23,6 @@ RESTORE = (
 def file_commands(controller: Controller) -> Handlers:
     project, save = controller.project, partial(save_text, controller, controller.widget)
     return {
-        "export": lambda: Export(controller).open(),
         "restore": lambda: Message(
             controller.widget, "Restore", RESTORE, "Restore", partial(_restore, controller)
         ).open(),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
@@ -16,6 +17,17 @@ RELEARN_AFTER = (0, 10, 25, 50, 100, 250)
 ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.AboutRole}
 
 
+class CursorKeyGuard(QObject):
+    """Stops an action's keys, though not its menu item, unless `allowed`."""
+
+    def __init__(self, parent: QObject, allowed: Callable[[], bool]) -> None:
+        super().__init__(parent)
+        self._allowed = allowed
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return event.type() == QEvent.Type.Shortcut and not self._allowed()
+
+
 class Menus:
     def __init__(
         self,
@@ -23,11 +35,13 @@ class Menus:
         preferences: Preferences,
         perform: Callable[[str], None],
         reopen: Callable[[str, str], None],
+        may_act_at_cursor: Callable[[], bool],
     ) -> None:
         self.actions: dict[str, QAction] = {}
         self._preferences = preferences
         self._reopen = reopen
         self._enabled = set(COMMANDS)
+        guard = CursorKeyGuard(window, may_act_at_cursor)
         menus = {title: window.menuBar().addMenu(title) for title in MENUS}
         for title, commands in MENUS.items():
             for command in commands:
@@ -39,6 +53,8 @@ class Menus:
                 action.setAutoRepeat(command.repeats)
                 action.setMenuRole(ROLES.get(command.name, QAction.MenuRole.NoRole))
                 action.triggered.connect(lambda _=False, name=command.name: perform(name))
+                if command.at_cursor:
+                    action.installEventFilter(guard)
 
         self._recent = QMenu("Open recent", window)
         self._recent.aboutToShow.connect(self._list_recent)

@@ -42,7 +42,7 @@ class Window(QMainWindow):
         self.workspace: Workspace | None = None
         self.opening = opening
         self.start = StartPage(opening.task)
-        self.menus = Menus(self, self.preferences, self.perform, self._open_recent)
+        self.menus = Menus(self, self.preferences, self.perform, self._open_recent, self._may_act_at_cursor)
         self.said, self.standing = ShortLabel(role="muted"), label(role="muted")
         self._stack = QStackedWidget()
         self._stack.addWidget(self.start)
@@ -72,6 +72,8 @@ class Window(QMainWindow):
                 dialog.hide()
             workspace.shutdown()
             self._stack.removeWidget(workspace)
+            self.statusBar().removeWidget(workspace.progress)
+            workspace.progress.deleteLater()
             workspace.deleteLater()
             QTimer.singleShot(0, gc.collect)  # Its arrays are old, and may be large.
         self.setWindowTitle("tagfix")
@@ -117,6 +119,12 @@ class Window(QMainWindow):
         }
         return {**own, "close": self.close_collection, **self.workspace.handlers()} if self.workspace else own
 
+    def _may_act_at_cursor(self) -> bool:
+        if self.workspace and not self.workspace.page.list_has_focus():
+            self.said.setText("Nothing was changed: that key works in the list, and Esc goes back there")
+            return False
+        return True
+
     def _open_chosen(self, path: str) -> None:
         if path:
             self.open(Request(Path(path)))
@@ -151,6 +159,7 @@ class Window(QMainWindow):
         workspace.controller.asked.connect(self.perform)
         workspace.controller.said.connect(self.said.setText)
         self._stack.setCurrentIndex(self._stack.addWidget(workspace))
+        self.statusBar().insertPermanentWidget(0, workspace.progress)
         workspace.page.home.setFocus()
         self._show_standing()
         for note in notes:

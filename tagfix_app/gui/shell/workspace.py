@@ -4,42 +4,31 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from tagfix_app.gui.dialogs.bulk import AcceptAbove
-from tagfix_app.gui.dialogs.spelling import offer_spellings
 from tagfix_app.gui.dialogs.split import start_split
 from tagfix_app.gui.pages.by_image import ByImagePage
 from tagfix_app.gui.pages.by_tag import ByTagPage
-from tagfix_app.gui.pages.history import HistoryPage
-from tagfix_app.gui.pages.inspect import InspectPage
 from tagfix_app.gui.pages.overview import OverviewPage
 from tagfix_app.gui.pages.page import Page
-from tagfix_app.gui.pages.teach import TeachPage
 from tagfix_app.gui.parts.filter_bar import FilterBar
 from tagfix_app.gui.parts.notice import Notice
+from tagfix_app.gui.parts.progress import TaskProgress
 from tagfix_app.gui.parts.tasks import Task
-from tagfix_app.gui.parts.top_bar import TopBar
-from tagfix_app.gui.parts.widgets import column
-from tagfix_app.gui.shell.commands import Handlers
+from tagfix_app.gui.parts.widgets import column, row
+from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES, Command, Handlers
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.shell.file_commands import file_commands
 from tagfix_app.gui.shell.learning import Learning
+from tagfix_app.gui.shell.navigation import Navigation
 from tagfix_app.gui.shell.preferences import Preferences
 from tagfix_app.gui.state.session import Session
 from tagfix_app.gui.why.panel import WhyPanel
 
 P = TypeVar("P", bound=Page)
-PAGES: dict[str, type[Page]] = {
-    "overview": OverviewPage,
-    "by_tag": ByTagPage,
-    "by_image": ByImagePage,
-    "teach": TeachPage,
-    "inspect": InspectPage,
-    "history": HistoryPage,
-}
 
 
 class Workspace(QWidget):
@@ -50,18 +39,20 @@ class Workspace(QWidget):
         super().__init__()
         self.controller = controller = Controller(session, preferences, self)
         self.learning = Learning(controller)
-        self.bar = TopBar(controller, PAGES, self.learning.task)
+        self.bar = Navigation(controller, self.learning.task)
+        self.progress = TaskProgress(self.learning.task, one_line=True)
+        """The window puts it in the status bar."""
         self.filters, self.notice = FilterBar(controller), Notice()
         self.why = WhyPanel(controller.project, controller.thumbnails)
         self.why.image_chosen.connect(controller.image_chosen)
         self._explained: tuple[str, str, int] | None = None
         self._stack = QStackedWidget()
-        self._pages: dict[type[Page], Page] = {}
+        self._pages: dict[str, Page] = {}
         self._file_commands = file_commands(controller)
         pages = controller.splitter("why", (self._stack, None), (self.why, 290))
         body = column(self.filters, pages, margin=10, grow=pages)
-        self.setLayout(column(self.bar, body, self.notice, spacing=0, grow=body))
-        self.bar.tabs.currentChanged.connect(lambda place: self.show_page(list(PAGES.values())[place]))
+        main = column(body, self.notice, spacing=0, grow=body)
+        self.setLayout(row(self.bar, main, spacing=0, grow=main))
         self.filters.confirmed.connect(lambda: self.page.home.setFocus())
         self.learning.learned.connect(self._learned)
         for signal in (
@@ -73,21 +64,19 @@ class Workspace(QWidget):
             signal.connect(self._follow)
         controller.reset.connect(self._follow)
         controller.warned.connect(self.notice.tell)
-        controller.image_chosen.connect(lambda path: self.show_page(ByImagePage).show_image(path))
+        controller.image_chosen.connect(lambda path: self._turn_to("by_image", ByImagePage).show_image(path))
         controller.turned_back.connect(lambda image, tag: self.page.return_to(image, tag))
-        self.page: Page = self.show_page(ByTagPage if session.iteration else OverviewPage)
+        self.page: Page = self.show_page("by_tag" if session.iteration else "overview")
 
-    def show_page(self, kind: type[P]) -> P:
+    def show_page(self, name: str) -> Page:
         """Each is made when it is first needed."""
-        if kind not in self._pages:
-            self._pages[kind] = kind(self.controller)
-            self._stack.addWidget(self._pages[kind])
-        self.page = page = self._pages[kind]
-        assert isinstance(page, kind)
-        with QSignalBlocker(self.bar.tabs):
-            self.bar.tabs.setCurrentIndex(list(PAGES.values()).index(kind))
+        if name not in self._pages:
+            self._pages[name] = COMMANDS[name].load()(self.controller)
+            self._stack.addWidget(self._pages[name])
+        self.page = page = self._pages[name]
+        self.bar.pages[name].setChecked(True)
         self.filters.setVisible(page.reviews)
-        self.filters.offer(tag=kind is not ByTagPage, states=kind is not TeachPage)
+        self.filters.offer(tag=name != "by_tag", states=name != "teach")
         self._stack.setCurrentWidget(page)
         self._follow()
         page.home.setFocus()
@@ -96,7 +85,7 @@ class Workspace(QWidget):
     def handlers(self) -> Handlers:
         controller, learning = self.controller, self.learning
         handlers: dict[str, Callable[[], object]] = {
-            **{name: partial(self.show_page, kind) for name, kind in PAGES.items()},
+            **{name: partial(self._start, command) for name, command in COMMANDS.items() if command.target},
             **self._file_commands,
             "undo": controller.undo,
             "redo": controller.redo,
@@ -104,8 +93,7 @@ class Workspace(QWidget):
             "relearn": learning.relearn,
             "reread": learning.reread,
             "flagged": self._show_flagged,
-            "find_tag": lambda: self.show_page(ByTagPage).tags.start_search(),
-            "spelling": partial(offer_spellings, controller),
+            "find_tag": lambda: self._turn_to("by_tag", ByTagPage).tags.start_search(),
             "split_untagged": partial(start_split, controller, None),
         }
         if learning.task.busy:
@@ -138,6 +126,17 @@ class Workspace(QWidget):
         else:
             event.ignore()
 
+    def _start(self, command: Command) -> None:
+        if command.name in PAGE_NAMES:
+            self.show_page(command.name)
+        elif isinstance(made := command.load()(self.controller), QDialog):
+            made.open()
+
+    def _turn_to(self, name: str, kind: type[P]) -> P:
+        page = self.show_page(name)
+        assert isinstance(page, kind)
+        return page
+
     def _follow(self) -> None:
         iteration = self.controller.session.iteration
         shown = self.page.reviews and self.controller.preferences.show_why and iteration > 0
@@ -159,7 +158,7 @@ class Workspace(QWidget):
         self._follow()
 
     def _learn(self) -> None:
-        overview = self._pages.get(OverviewPage)
+        overview = self._pages.get("overview")
         reset = {"reset": True} if isinstance(overview, OverviewPage) and overview.take_reset() else {}
         self.learning.learn(**self.controller.chosen_settings(), **reset)
 
@@ -171,9 +170,9 @@ class Workspace(QWidget):
     def _show_results(self) -> None:
         self.controller.show_results()
         if isinstance(self.page, OverviewPage):
-            self.show_page(ByTagPage)
+            self.show_page("by_tag")
 
     def _show_flagged(self) -> None:
-        page = self.show_page(ByTagPage)
+        page = self._turn_to("by_tag", ByTagPage)
         self.filters.clear("flagged")
         page.tags.choose(None)
