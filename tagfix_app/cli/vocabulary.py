@@ -1,15 +1,19 @@
 """The commands that list and edit the tags themselves."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import tagfix
+from tagfix_app.cli import rules
 from tagfix_app.cli.reviewing import Folder, Text
+from tagfix_app.cli.rules import say_done
 from tagfix_app.cli.target import Commands, Target, on_collection
-from tagfix_app.cli.terminal import print_csv, view_cells
+from tagfix_app.cli.terminal import deliver, print_csv, view_cells
 
 TagName = Annotated[str, typer.Argument(help="A tag.")]
+TagNames = Annotated[list[str], typer.Argument(metavar="TAGS...", help="One tag or several.")]
 WithTag = Annotated[str | None, typer.Option(metavar="NAME", help="Only the images that have this tag.")]
 
 
@@ -18,11 +22,12 @@ def tags(target: Target) -> None:
     """Print each tag's count, noise rates and views as CSV."""
     with target.opened(read_only=True) as (project, _):
         listed, views = project.tags(), project.iterations[-1].views if project.iterations else ()
+        invisible = set(project.vocabulary.invisible())
     figures = ["count", "status", "additions", "removals", "missing_rate", "wrong_rate"]
     print_csv(
-        ["tag", *figures, *(f"auc_{view}" for view in views)],
+        ["tag", *figures, *(f"auc_{view}" for view in views), "invisible"],
         (
-            [tag.name, *(getattr(tag, f) for f in figures), *view_cells(tag.view_quality, views)]
+            [tag.name, *(getattr(tag, f) for f in figures), *view_cells(tag.view_quality, views), "yes" if tag.name in invisible else "no"]
             for tag in listed
         ),
     )
@@ -37,18 +42,43 @@ def variants(target: Target) -> None:
 
 
 @on_collection
+def synonyms(
+    target: Target,
+    meaning: Annotated[
+        bool, typer.Option("--meaning", help="Also compare what the names mean; downloads 90 MB once.")
+    ] = False,
+    differ: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="TAG OTHER", help="Remember that these are not the same.")
+    ] = None,
+) -> None:
+    """Print the pairs of tags that may mean the same, as CSV."""
+    with target.opened(read_only=not differ) as (project, progress):
+        if differ:
+            project.vocabulary.keep_apart([differ])
+            say_done(project)
+            return
+        found = project.synonyms(meaning=meaning, progress=progress)
+        counts = {tag.name: tag.count for tag in project.tags()}
+    print_csv(
+        ["tag", "merge_into", "reason", "count", "into_count", "shared"],
+        ([s.tag, s.into, s.reason, counts[s.tag], counts[s.into], s.shared] for s in found),
+    )
+
+
+@on_collection
 def rename(
     target: Target,
     tag: TagName,
     new_name: Annotated[str, typer.Argument(help="Its new name.")],
     folder: Folder = None,
     text: Text = None,
-    with_tag: WithTag = None,
+    with_tag: TagNames = Annotated[list[str], typer.Argument(metavar="TAGS...", help="One tag or several.")]
+WithTag = None,
 ) -> None:
     """Rename a tag."""
     with target.opened() as (project, _):
         project.vocabulary.rename(tag, new_name, _scope(project, with_tag, folder, text))
-        _say_done(project)
+        say_done(project)
 
 
 @on_collection
@@ -58,34 +88,87 @@ def merge(
     into: Annotated[str, typer.Option(metavar="NAME", help="The tag that they become.")],
     folder: Folder = None,
     text: Text = None,
-    with_tag: WithTag = None,
+    with_tag: TagNames = Annotated[list[str], typer.Argument(metavar="TAGS...", help="One tag or several.")]
+WithTag = None,
 ) -> None:
     """Merge tags into one."""
     with target.opened() as (project, _):
         project.vocabulary.merge(merged, into, _scope(project, with_tag, folder, text))
-        _say_done(project)
+        say_done(project)
 
 
 @on_collection
 def delete(
-    target: Target, tag: TagName, folder: Folder = None, text: Text = None, with_tag: WithTag = None
+    target: Target, tag: TagNames, folder: Folder = None, text: Text = None, with_tag: TagNames = Annotated[list[str], typer.Argument(metavar="TAGS...", help="One tag or several.")]
+WithTag = None
 ) -> None:
-    """Delete a tag."""
+    """Delete tags."""
     with target.opened() as (project, _):
         project.vocabulary.delete(tag, _scope(project, with_tag, folder, text))
-        _say_done(project)
+        say_done(project)
 
 
 @on_collection
 def leave_out(
     target: Target,
-    tag: TagName,
-    learn_again: Annotated[bool, typer.Option("--learn-again", help="Take it back in.")] = False,
+    tag: TagNames,
+    learn_again: Annotated[bool, typer.Option("--learn-again", help="Take them back in.")] = False,
 ) -> None:
-    """Keep a tag in the files, but out of the learning."""
+    """Keep tags in the files, but out of the learning."""
     with target.opened() as (project, _):
         project.vocabulary.leave_out(tag, not learn_again)
-        _say_done(project)
+        say_done(project)
+
+
+@on_collection
+def drop_rare(
+    target: Target, under: Annotated[int, typer.Option(min=1, metavar="N", help="The fewest images to keep.")]
+) -> None:
+    """Delete the tags that few images have. Parents and listed keywords stay."""
+    with target.opened() as (project, _):
+        if rare := project.vocabulary.rare(under):
+            project.vocabulary.delete(rare)
+            say_done(project)
+        else:
+            typer.echo("No tag is that rare, so nothing was changed.")
+
+
+@on_collection
+def move(
+    target: Target,
+    tags: TagNames,
+    under: Annotated[str | None, typer.Option(metavar="PARENT", help="Their parent, which may be new.")] = None,
+    top: Annotated[bool, typer.Option("--top", help="Take them from under their parents.")] = False,
+) -> None:
+    """Move tags under a parent, which they then imply."""
+    if top == (under is not None):
+        raise typer.BadParameter("give either --under PARENT or --top")
+    with target.opened() as (project, _):
+        project.vocabulary.move(tags, under)
+        say_done(project)
+
+
+@on_collection
+def keywords(
+    target: Target,
+    read: Annotated[
+        Path | None, typer.Option("--import", metavar="FILE", help="Take this list, plain or indented.")
+    ] = None,
+    list_encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="That file's encoding, if not UTF-8.")
+    ] = None,
+    plain: Annotated[bool, typer.Option("--plain", help="One keyword a line, with no hierarchy.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the list to this new file.")] = None,
+) -> None:
+    """Print the tags as a keyword list in Lightroom's indented form, or import such a list."""
+    with target.opened(read_only=read is None) as (project, _):
+        if read:
+            project.vocabulary.import_list(read, encoding=list_encoding)
+            say_done(project)
+            if unlisted := project.vocabulary.unlisted():
+                typer.echo(f"Tags outside the list: {len(unlisted):,}. `tagfix check` names them.")
+        if out or not read:
+            deliver(project.vocabulary.export_list(indented=not plain), out)
 
 
 def _scope(
@@ -98,15 +181,16 @@ def _scope(
     raise tagfix.TagfixError(f"{project.source}: no image fits the filter, so nothing was changed")
 
 
-def _say_done(project: "tagfix.Project") -> None:
-    typer.echo(f"{project.history.steps()[-1].label}: done. `tagfix undo` takes it back.")
-
-
 COMMANDS: Commands = {
     "tags": tags,
     "variants": variants,
+    "synonyms": synonyms,
     "rename": rename,
     "merge": merge,
     "delete": delete,
     "leave-out": leave_out,
+    "drop-rare": drop_rare,
+    "move": move,
+    "keywords": keywords,
+    **rules.COMMANDS,
 }

@@ -1,16 +1,37 @@
 """Edits of the tags themselves. Each is one step to undo, and reaches the export."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
 from tagfix.errors import TagfixError
+from tagfix.formats.keywords.keyword_list import KeywordList, indented_text, plain_text, read_keyword_list
 from tagfix.learn.vocabulary.spelling import spelling_variants
-from tagfix.project.keys import holds, images_of, pair_keys, tag_span, tags_of
-from tagfix.project.log import Answer, TagEdit, new_verdicts
+from tagfix.project.decisions import NEW_TAG, Decision, new_tags
+from tagfix.project.edits import TagEdit, edited
+from tagfix.project.keys import holds, pair_keys, tags_of, union
+from tagfix.project.listing import (
+    DIFFERENT_TAGS,
+    KEYWORD_LIST,
+    LISTED_SYNONYMS,
+    different_tags,
+    listed_synonyms,
+    listed_tags,
+)
+from tagfix.project.log import Answer, Origin, new_verdicts
+from tagfix.project.rules import ACCEPTED, CATEGORY, IMPLIES, KINDS, MOVE, Edge, graph_of, rule_graph
+from tagfix.project.state import Given
 from tagfix.project.store import Store
 from tagfix.review import lookup
-from tagfix.review.verdicts import check_tag_name, login_name, with_context
+from tagfix.review.rules import require_consistent, rule_decision
+from tagfix.review.verdicts import check_tag_name, log_verdicts, login_name
+from tagfix.review.visibility import invisible_tags
+
+NAMED_IN_A_LABEL = 5
 
 
 class Vocabulary:
@@ -21,75 +42,244 @@ class Vocabulary:
 
     def rename(self, tag: str, new_name: str, images: Iterable[str] | None = None) -> None:
         """A new name that is already a tag merges the two."""
-        self._move(f"Rename {tag} to {new_name}", [(tag, new_name, self._ids(images))])
+        self._rename(f"Rename {tag} to {new_name}", [(tag, new_name, self._scope(images))])
 
     def merge(self, tags: Iterable[str], into: str, images: Iterable[str] | None = None) -> None:
         """Where the merged tags have opposite verdicts on an image, yes stands."""
-        merged, scope = [tag for tag in dict.fromkeys(tags) if tag != into], self._ids(images)
-        self._move(f"Merge {', '.join(merged)} into {into}", [(tag, into, scope) for tag in merged])
+        merged, scope = [tag for tag in dict.fromkeys(tags) if tag != into], self._scope(images)
+        self._rename(f"Merge {_named(merged)} into {into}", [(tag, into, scope) for tag in merged])
 
-    def delete(self, tag: str, images: Iterable[str] | None = None) -> None:
-        edit = TagEdit("delete", self._id(tag), images=self._ids(images), reviewer=login_name())
-        self._store.append(f"Delete {tag}", edits=[edit])
+    def merge_pairs(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Merge the first tag of each pair into the second. Pairs that share a tag become one tag."""
+        into: dict[str, str] = {}
 
-    def leave_out(self, tag: str, left_out: bool = True) -> None:
-        """Keep the tag in the files, but neither learn it nor learn from it; or take it back in."""
-        edit = TagEdit("leave_out" if left_out else "learn", self._id(tag), reviewer=login_name())
-        self._store.append(f"Leave out {tag}" if left_out else f"Learn {tag} again", edits=[edit])
+        def final(name: str) -> str:
+            while name in into:
+                name = into[name]
+            return name
+
+        pairs = list(pairs)
+        counts, ids = self._store.state.counts(), self._store.state.tags.ids
+        for tag, other in pairs:
+            source, target = final(tag), final(other)
+            if (
+                source != tag
+                and target in ids
+                and source in ids
+                and counts[ids[source]] > counts[ids[target]]
+            ):
+                source, target = target, source  # Of two tags to merge into, the commoner stays.
+            if source != target:
+                into[source] = target
+        targets = list(dict.fromkeys(map(final, into)))
+        label = f"Merge {_named(list(into))} into {_named(targets)}"
+        self._rename(label, [(tag, final(tag), None) for tag in into])
+
+    def delete(self, tag: str | Iterable[str], images: Iterable[str] | None = None) -> None:
+        """One tag or several. The children of a deleted parent move up to its own parents."""
+        names, scope, reviewer = _names(tag), self._scope(images), login_name()
+        tags = self._ids(names)
+        edits = [TagEdit("delete", each, images=scope, reviewer=reviewer) for each in tags]
+        bridges = self._bridges(set(tags)) if scope is None else []
+        self._store.append(f"Delete {_named(names)}", edits=edits, decisions=bridges)
+
+    def rare(self, under: int) -> list[str]:
+        """The tags on fewer images than this, but for parents and the keywords of the list."""
+        state = self._store.state
+        counts = state.counts()
+        kept = {parent for parents in rule_graph(state).parents.values() for parent in parents}
+        kept |= listed_tags(state)
+        names = [state.tags.names[tag] for tag in state.vocabulary if counts[tag] < under and tag not in kept]
+        return [name for name in names if name not in state.catalog.internal_tags]
+
+    def invisible(self) -> list[str]:
+        """The tags that no view could tell from the images in the last iteration, such as a camera's name."""
+        state = self._store.state
+        return sorted(state.tags.names[tag] for tag in invisible_tags(state, self._store.iterations.get()))
+
+    def leave_out(self, tag: str | Iterable[str], left_out: bool = True) -> None:
+        """Keep one tag or several in the files, but out of the learning; or take them back in."""
+        names, action, reviewer = _names(tag), "leave_out" if left_out else "learn", login_name()
+        label = f"Leave out {_named(names)}" if left_out else f"Learn {_named(names)} again"
+        self._store.append(
+            label, edits=[TagEdit(action, each, reviewer=reviewer) for each in self._ids(names)]
+        )
+
+    def move(self, tags: Iterable[str], parent: str | None) -> None:
+        """Make `parent`, which may be a new tag, the one that these imply. `None` moves them to the top."""
+        names = _names([name for name in _names(tags) if name != parent])
+        children, above = self._ids(names), -1 if parent is None else self._new_id(parent)
+        decisions = [*self._introducing([above]), _decision(MOVE, [above, *children])]
+        place = "to the top" if parent is None else f"under {parent}"
+        self._append_checked(f"Move {_named(names)} {place}", decisions=decisions)
 
     def divide(self, tag: str | None, groups: Mapping[str, Iterable[str]]) -> None:
         """Give each group of images its name: in place of `tag` or, with `None`, as a new tag."""
-        scopes = {name: self._paths_to_ids(images) for name, images in groups.items()}
+        scopes = {name: self._image_ids(images) for name, images in groups.items()}
         label = f"Split {tag or 'the untagged images'} into {' and '.join(groups)}"
         if tag is not None:
-            self._move(label, [(tag, name, scope) for name, scope in scopes.items() if name != tag])
+            self._rename(label, [(tag, name, scope) for name, scope in scopes.items() if name != tag])
             return
         keys = np.concatenate([pair_keys(scope, self._new_id(name)) for name, scope in scopes.items()])
-        entries = new_verdicts(keys, Answer.YES, login_name())
-        entries["seen"] = False
-        self._store.fingerprint(keys)
-        self._store.append(label, with_context(self._store, entries))
+        log_verdicts(self._store, label, new_verdicts(keys, Answer.YES, login_name(), Origin.BULK))
 
     def spelling_variants(self) -> list[tuple[str, ...]]:
         """Groups of tags to offer for merging, each with its commonest spelling first."""
         state = self._store.state
-        counts = state.counts()
-        return spelling_variants({state.tags.names[t]: int(counts[t]) for t in state.vocabulary if counts[t]})
+        counts, ids, different = state.counts(), state.tags.ids, different_tags(state)
+        used = {state.tags.names[tag]: int(counts[tag]) for tag in state.vocabulary if counts[tag]}
+        groups = [
+            (first, *(name for name in others if {ids[first], ids[name]} not in different))
+            for first, *others in spelling_variants(used)
+        ]
+        return [group for group in groups if len(group) > 1]
 
-    def _move(self, label: str, moves: Sequence[tuple[str, str, np.ndarray | None]]) -> None:
+    def keep_apart(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Remember that the two tags of each pair are no synonyms."""
+        if not (pairs := list(pairs)):
+            return
+        what = " and ".join(pairs[0]) if len(pairs) == 1 else f"{len(pairs):,} pairs of tags"
+        decisions = [_decision(DIFFERENT_TAGS, self._ids(pair)) for pair in pairs]
+        self._store.append(f"Keep {what} apart", decisions=decisions)
+
+    def import_list(self, path: str | PathLike[str], *, encoding: str | None = None) -> None:
+        """Take a keyword list, plain or in Lightroom's indented form, in place of any earlier one."""
+        keywords = read_keyword_list(Path(path), encoding)
+        self._store.database.require_writer()
+        names = list(keywords.parents)
+        ids = dict(zip(names, self._store.state.tags.register(names).tolist(), strict=True))
+        families = defaultdict(list)
+        for name, parent in keywords.parents.items():
+            if parent is not None:
+                families[ids[parent]].append(ids[name])
+        categories = [ids[name] for name in sorted(keywords.categories)]
+        self._append_checked(
+            f"Import the keyword list {Path(path).name}",
+            decisions=[
+                *self._introducing(ids.values()),
+                _decision(KEYWORD_LIST, list(ids.values()), "replace"),
+                _decision(
+                    LISTED_SYNONYMS, [ids[n] for n in keywords.synonyms], [*keywords.synonyms.values()]
+                ),
+                _decision(CATEGORY, categories),
+                *(_decision(MOVE, [parent, *children]) for parent, children in families.items()),
+            ],
+        )
+
+    def export_list(self, *, indented: bool = True) -> str:
+        """All tags as a keyword list. In the indented form, a tag stands under the first that it implies."""
+        state = self._store.state
+        graph, names = rule_graph(state), state.tags.names
+        tags = {tag for tag in state.vocabulary if names[tag] not in state.catalog.internal_tags}
+        parents: dict[str, str | None] = {}
+        for tag in tags:
+            above = (p for p in graph.parents.get(tag, ()) if p in tags and tag not in graph.chains(p))
+            parents[names[tag]] = next((names[parent] for parent in above), None)
+        synonyms = {names[tag]: others for tag, others in listed_synonyms(state).items()}
+        keywords = KeywordList(parents, synonyms, {names[tag] for tag in graph.categories & tags})
+        return indented_text(keywords) if indented else plain_text(keywords)
+
+    def set_listed(self, tags: Iterable[str], listed: bool = True) -> None:
+        """Add tags to the keyword list, or take them off it."""
+        names = _names(tags)
+        label = f"Add {_named(names)} to" if listed else f"Take {_named(names)} off"
+        decision = _decision(KEYWORD_LIST, self._ids(names), "add" if listed else "leave")
+        self._store.append(f"{label} the keyword list", decisions=[decision])
+
+    def unlisted(self) -> list[str] | None:
+        """The tags in use that the keyword list lacks; `None` if there is no list."""
+        state = self._store.state
+        if not (listed := listed_tags(state)):
+            return None
+        counts = state.counts()
+        names = [state.tags.names[tag] for tag in state.vocabulary if counts[tag] and tag not in listed]
+        return [name for name in names if name not in state.catalog.internal_tags]
+
+    def _rename(self, label: str, moves: Sequence[tuple[str, str, np.ndarray | None]]) -> None:
         if not moves or any(old == new for old, new, _ in moves):
             raise TagfixError("nothing would change: the old and the new name are the same")
-        reviewer = login_name()
+        reviewer, tags = login_name(), self._ids([old for old, _, _ in moves])
         edits = [
-            TagEdit("rename", self._id(old), self._new_id(new), ids, reviewer) for old, new, ids in moves
+            TagEdit("rename", tag, self._new_id(new), images, reviewer)
+            for tag, (_, new, images) in zip(tags, moves, strict=True)
         ]
+        self._append_checked(label, edits)
+
+    def _append_checked(
+        self, label: str, edits: Sequence[TagEdit] = (), decisions: Sequence[Decision] = ()
+    ) -> None:
+        """Refuses a step that would bring a cycle or a contradiction into the rules."""
         with self._store.lock:
-            retractions = new_verdicts(self._harmful_refusals(edits), Answer.RETRACTED, reviewer)
-            self._store.append(label, retractions, edits)
+            state = self._store.state
+            coming = [replace(edit, position=state.log.position + 1) for edit in edits]
+            graph = rule_graph(state)
+            if (graph.own or decisions) and not (graph.cycle() or graph.contradiction()):
+                given = Given(state.catalog, (*state.given.edits, *coming))
+                earlier = state.decisions.changed_to(state.decisions.logged, given.edits).of(*KINDS)
+                new = [decision for decision in decisions if decision.kind in KINDS]
+                require_consistent(state, graph_of([*earlier, *new], given.ancestors))
+            retractions = new_verdicts(self._harmful_refusals(coming), Answer.RETRACTED, login_name())
+            self._store.append(label, retractions, edits, decisions=decisions)
 
     def _harmful_refusals(self, edits: Sequence[TagEdit]) -> np.ndarray:
         """A no on one of the merged tags must not take the merged tag from an image that holds another."""
         state = self._store.state
+        merged = [tag for edit in edits for tag in (edit.tag, edit.new_tag)]
         refused = state.decided["key"][state.decided["answer"] == Answer.NO]
-        harmful = np.zeros(len(refused), bool)
-        for edit in edits:
-            merged = [edit.new_tag, *(other.tag for other in edits if other.new_tag == edit.new_tag)]
-            holders = np.concatenate([images_of(state.wanted[tag_span(state.wanted, t)]) for t in merged])
-            if edit.images is not None:
-                holders = np.intersect1d(holders, edit.images)
-            harmful |= np.isin(tags_of(refused), merged) & holds(np.sort(holders), images_of(refused))
-        return refused[harmful]
+        if not len(refused := refused[np.isin(tags_of(refused), merged)]):
+            return refused
+        held = union(edited(state.wanted[np.isin(tags_of(state.wanted), merged)], 0, edits))
+        return refused[holds(held, edited(refused, 0, edits))]
 
-    def _id(self, tag: str) -> int:
-        return lookup.tag_id(self._store.state, tag)
+    def _bridges(self, deleted: set[int]) -> list[Decision]:
+        """The rules that keep each remaining tag under its remaining ancestors."""
+        graph, edges = rule_graph(self._store.state), []
+        for tag, parents in graph.parents.items():
+            if tag not in deleted and deleted.intersection(parents):
+                edges += [
+                    Edge(tag, IMPLIES, above)
+                    for above, chain in graph.chains(tag).items()
+                    if len(chain) > 2 and deleted.issuperset(chain[1:-1])
+                    if above not in deleted and above not in graph.in_files.get(tag, ())
+                ]
+        return [rule_decision(edge, ACCEPTED) for edge in edges]
+
+    def _introducing(self, tags: Iterable[int]) -> list[Decision]:
+        """Keeps the tags in the vocabulary while no image has them."""
+        added = new_tags(self._store.state)
+        return [_decision(NEW_TAG, [tag for tag in tags if tag >= 0 and tag not in added])]
+
+    def _ids(self, names: Sequence[str]) -> list[int]:
+        state = self._store.state
+        known = set(state.vocabulary)
+        if unknown := [name for name in names if state.tags.ids.get(name) not in known]:
+            raise lookup.unknown_tag(state, unknown[0])
+        return [state.tags.ids[name] for name in names]
 
     def _new_id(self, name: str) -> int:
-        check_tag_name(name)
-        return int(self._store.state.tags.register([name])[0])
+        tags = self._store.state.tags
+        if name not in tags.ids:
+            check_tag_name(name)
+            tags.register([name])
+        return tags.ids[name]
 
-    def _ids(self, images: Iterable[str] | None) -> np.ndarray | None:
-        return None if images is None else self._paths_to_ids(images)
+    def _scope(self, images: Iterable[str] | None) -> np.ndarray | None:
+        return None if images is None else self._image_ids(images)
 
-    def _paths_to_ids(self, paths: Iterable[str]) -> np.ndarray:
+    def _image_ids(self, paths: Iterable[str]) -> np.ndarray:
         images = self._store.state.catalog.images
         return np.array([lookup.image_id(images, self._store.root, path) for path in paths], np.int64)
+
+
+def _decision(kind: str, tags: Sequence[int], value: object = None) -> Decision:
+    return Decision(kind, np.array(tags, np.int64), value=value, reviewer=login_name())
+
+
+def _names(tags: str | Iterable[str]) -> list[str]:
+    if names := [tags] if isinstance(tags, str) else list(dict.fromkeys(tags)):
+        return names
+    raise TagfixError("nothing would change: name at least one tag")
+
+
+def _named(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= NAMED_IN_A_LABEL else f"{len(names):,} tags"

@@ -11,10 +11,12 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import View
+from tagfix.learn.numerics import principal_axes
 from tagfix.learn.vocabulary import spelling
 
-MEANING = "similar meaning"
+MEANING, LISTED = "similar meaning", "in the keyword list"
 LOG_ODDS = {
+    LISTED: 12.0,
     "same spelling": 12.0,
     "other spelling": 4.5,
     "plural": 2.0,
@@ -52,11 +54,12 @@ def propose_synonyms(
     held: sparse.csc_array,
     looks: Callable[[], np.ndarray | None],
     meanings: np.ndarray | None = None,
+    listed: Sequence[tuple[int, int]] = (),
 ) -> list[Candidate]:
     """The pairs that are more likely synonyms than not: first the likely ones with many images.
 
     held: images × tags. looks: gives `whitened` features, or None, and is called only if there is a pair
-    to judge. meanings: a row of unit length for each name.
+    to judge. meanings: a row of unit length for each name. listed: pairs that are known to be synonyms.
     """
     held = sparse.csc_array(held, dtype=np.float32)
     counts = np.diff(held.indptr)
@@ -65,6 +68,8 @@ def propose_synonyms(
         relations = dict.fromkeys(_near_meanings(meanings), MEANING) | relations
     numbers = [spelling.digits(name) for name in names]
     pairs = [(a, b) for a, b in relations if counts[a] and counts[b] and numbers[a] == numbers[b]]
+    relations |= dict.fromkeys(listed, LISTED)
+    pairs = list(dict.fromkeys([*pairs, *listed]))
     if not pairs:
         return []
     one, other = np.array(pairs).T
@@ -79,7 +84,7 @@ def propose_synonyms(
         log_odds += np.where([relations[pair] == MEANING for pair in pairs], MEANING_LOG_ODDS * nearness, 0)
     if (features := looks()) is not None:
         log_odds += _look_log_odds(features, held[:, one], held[:, other], both)
-    worth = log_odds + np.log(np.minimum(counts[one], counts[other]))
+    worth = log_odds + np.log1p(np.minimum(counts[one], counts[other]))
     return [
         Candidate(*pairs[place], relations[pairs[place]], int(shared[place]), float(log_odds[place]))
         for place in np.argsort(-worth, kind="stable")
@@ -97,8 +102,8 @@ def whitened(view: View) -> np.ndarray:
     axes = np.random.default_rng(0).standard_normal((sample.shape[1], width), np.float32)
     for _ in range(3):
         axes = np.linalg.qr(sample.T @ (sample @ axes))[0]
-    variances, turn = np.linalg.eigh((sample @ axes).T @ (sample @ axes) / len(sample))
-    axes = axes @ turn / np.sqrt(variances.clip(min=1e-6 * variances.max() + 1e-12))
+    squares, axes = principal_axes(sample, axes)
+    axes = axes / np.sqrt(squares.clip(min=1e-6 * squares[0] + 1e-12) / len(sample))
     result = np.zeros((len(view.present), width), np.float32)
     for block in np.split(rows, range(BLOCK, len(rows), BLOCK)):
         result[block] = (np.asarray(view.features[block], np.float32) - mean) @ axes

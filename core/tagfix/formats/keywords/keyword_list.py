@@ -1,0 +1,90 @@
+"""A keyword list as text: one keyword a line, or Lightroom's form.
+
+There a child is indented under its parent, `{a synonym}` under its keyword, and a `[category]` only groups
+other keywords.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from tagfix.errors import TagfixError
+from tagfix.formats.keywords.hierarchy import Keyword, name_keywords
+from tagfix.formats.text import decode
+from tagfix.limits import MAX_NESTING, MAX_SIDECAR_BYTES, MAX_TAG_LENGTH
+
+
+@dataclass(frozen=True)
+class KeywordList:
+    parents: Mapping[str, str | None]
+    """Every keyword, as a tag's name."""
+    synonyms: Mapping[str, Sequence[str]]
+    categories: Set[str]
+
+
+def read_keyword_list(path: Path, encoding: str | None) -> KeywordList:
+    try:
+        if path.stat().st_size > MAX_SIDECAR_BYTES:
+            raise TagfixError(
+                f"{path}: too large for a keyword list (the limit is {MAX_SIDECAR_BYTES >> 20} MB)"
+            )
+        lines = decode(path, path.read_bytes(), encoding).content.splitlines()
+    except OSError as error:
+        raise TagfixError(f"{path}: cannot be read ({error.strerror})") from error
+    indented = len({_indent(line) for line in lines if line.strip()}) > 1
+    keywords: dict[Keyword, list[str]] = {}
+    categories: list[Keyword] = []
+    above: list[tuple[int, Keyword]] = []
+    for number, line in enumerate(lines, 1):
+        if not (word := line.replace("\xa0", " ").strip()):
+            continue
+        above = [(indent, keyword) for indent, keyword in above if indent < _indent(line)]
+        if len(word) > MAX_TAG_LENGTH or len(above) >= MAX_NESTING or min(word) < " ":
+            raise TagfixError(
+                f"{path}, line {number}: this is no keyword, since it is too long, too deep or has a tab "
+                "within it; write one keyword a line"
+            )
+        parent, inner = above[-1][1] if above else (), word[1:-1].strip()
+        if parent and inner and word[0] + word[-1] == "{}":
+            keywords[parent].append(inner)
+            continue
+        if indented and inner and word[0] + word[-1] == "[]":
+            categories.append((*parent, word := inner))
+        keywords.setdefault((*parent, word), [])
+        above.append((_indent(line), (*parent, word)))
+    if not keywords:
+        raise TagfixError(f"{path}: holds no keywords; write one a line")
+    names = name_keywords(keywords)[0]
+    return KeywordList(
+        {names[keyword]: names.get(keyword[:-1]) for keyword in keywords},
+        {names[keyword]: synonyms for keyword, synonyms in keywords.items() if synonyms},
+        {names[keyword] for keyword in categories},
+    )
+
+
+def plain_text(keywords: KeywordList) -> str:
+    return "".join(f"{name}\n" for name in _sorted(keywords.parents.keys() - keywords.categories))
+
+
+def indented_text(keywords: KeywordList) -> str:
+    children: dict[str | None, list[str]] = {}
+    for name in _sorted(keywords.parents.keys()):
+        children.setdefault(keywords.parents[name], []).append(name)
+
+    def lines(parent: str | None, depth: int) -> Iterator[str]:
+        for name in children.get(parent, ()):
+            # Where two keywords share a name, each tag is called by its whole path.
+            word = name.rpartition("|")[2] if parent else name
+            yield "\t" * depth + (f"[{word}]" if name in keywords.categories else word)
+            yield from ("\t" * (depth + 1) + f"{{{each}}}" for each in keywords.synonyms.get(name, ()))
+            yield from lines(name, depth + 1)
+
+    return "".join(f"{line}\n" for line in lines(None, 0))
+
+
+def _indent(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+
+
+def _sorted(names: Set[str]) -> list[str]:
+    return sorted(names, key=lambda name: (name.casefold(), name))

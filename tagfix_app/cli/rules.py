@@ -1,0 +1,74 @@
+"""The commands that set, propose and check rules."""
+
+from typing import Annotated
+
+import typer
+
+import tagfix
+from tagfix_app.cli.target import Commands, Target, on_collection
+from tagfix_app.cli.terminal import print_csv, say
+from tagfix_app.plurals import counted
+
+
+@on_collection
+def rule(
+    target: Target,
+    tag: Annotated[str, typer.Argument(help="A tag.")],
+    implies: Annotated[str | None, typer.Option(metavar="OTHER", help="Its images also have OTHER.")] = None,
+    excludes: Annotated[
+        str | None, typer.Option(metavar="OTHER", help="Its images never have OTHER.")
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Remove the rule.")] = False,
+    dismiss: Annotated[bool, typer.Option("--dismiss", help="Never propose the rule again.")] = False,
+) -> None:
+    """Add or remove a rule between two tags."""
+    if (implies is None) == (excludes is None):
+        raise typer.BadParameter("give either --implies OTHER or --excludes OTHER")
+    with target.opened() as (project, _):
+        relation = "excludes" if implies is None else "implies"
+        change = project.rules.dismiss if dismiss else project.rules.remove if remove else project.rules.add
+        change([tagfix.Rule(tag, relation, implies or excludes or "")])
+        say_done(project)
+
+
+@on_collection
+def rules(
+    target: Target,
+    propose: Annotated[
+        bool, typer.Option("--propose", help="Print new rules that the tags suggest.")
+    ] = False,
+    limit: Annotated[int, typer.Option(min=0, metavar="N", help="At most so many proposals.")] = 30,
+    mend: Annotated[bool, typer.Option("--mend", help="Add the implied tags that images lack.")] = False,
+) -> None:
+    """Print the rules as CSV, with how many images keep and break each."""
+    with target.opened(read_only=not mend) as (project, _):
+        if mend:
+            say(f"Added {counted(project.rules.mend(), 'tag')}.")
+        listed = project.rules.propose(limit) if propose else project.rules.all()
+    columns = ["tag", "relation", "other", "support", "counter_examples", "source"]
+    print_csv(columns, ([getattr(each, column) for column in columns] for each in listed))
+
+
+@on_collection
+def check(target: Target) -> None:
+    """Print broken rules, leaks between splits and tags outside the keyword list. Exits with 1 if any."""
+    with target.opened(read_only=True) as (project, progress):
+        found = {
+            "broken rule": [(image, rule.tag, str(rule)) for image, rule in project.rules.broken()],
+            "unknown tag": [
+                ("", tag, "not in the keyword list") for tag in project.vocabulary.unlisted() or ()
+            ],
+        }
+    print_csv(["problem", "image", "tag", "detail"], ((kind, *row) for kind in found for row in found[kind]))
+    if not any(found.values()):
+        say("Nothing is wrong.")
+        return
+    say(", ".join(counted(len(rows), kind) for kind, rows in found.items() if rows) + ".")
+    raise typer.Exit(1)
+
+
+def say_done(project: "tagfix.Project") -> None:
+    typer.echo(f"{project.history.steps()[-1].label}: done. `tagfix undo` takes it back.")
+
+
+COMMANDS: Commands = {"rule": rule, "rules": rules, "check": check}
