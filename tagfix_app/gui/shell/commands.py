@@ -1,34 +1,28 @@
 """Everything that the window can be told to do. The menus and the help sheet are made from this."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import TypeVar
 
 from PySide6.QtGui import QKeySequence
 
+from tagfix_app.gui.shell.entries import auditing, searching, storage
+from tagfix_app.gui.shell.entries.command import Command
+
+T = TypeVar("T", bound=Command | None)
 Handlers = Mapping[str, Callable[[], object]]
 
 
-class Command(NamedTuple):
-    name: str
-    wording: str
-    keys: tuple[str, ...] = ()
-    """Ctrl is ⌘ on macOS."""
-    repeats: bool = False
-    """Whether holding the key down does it again."""
-    at_cursor: bool = False
-    """It changes what is selected in the page's list, so its keys work only while that list has the focus."""
-    target: str = ""
-    """A page, a dialog or a function that takes the controller, as `module:name` within `gui`.
+FEATURES = (auditing, searching, storage)
 
-    Without one, the command is on offer while the page or the workspace lists it in `handlers`.
-    """
 
-    def load(self) -> Callable[..., Any]:
-        """Imported on first use, so that the window does not wait for pages that it may never show."""
-        loaded: Callable[..., Any] = resolve_name(f"tagfix_app.gui.{self.target}")
-        return loaded
+def _with_features(commands: Sequence[T]) -> list[T | Command]:
+    listed: list[T | Command] = []
+    for command in commands:
+        listed.append(command)
+        for feature in FEATURES if command else ():
+            listed += feature.ENTRIES.get(command.name, ())
+    return listed
 
 
 PAGES: dict[str, list[Command]] = {
@@ -45,6 +39,7 @@ PAGES: dict[str, list[Command]] = {
         Command("history", "History", ("Ctrl+6",), target="pages.history:HistoryPage"),
     ],
 }
+PAGES = {section: _with_features(pages) for section, pages in PAGES.items()}
 PAGE_NAMES = [page.name for section in PAGES.values() for page in section]
 
 MENUS: dict[str, list[Command | None]] = {
@@ -121,6 +116,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("about", "About tagfix"),
     ],
 }
+MENUS = {title: menu if title == "&Go" else _with_features(menu) for title, menu in MENUS.items()}
 COMMANDS = {command.name: command for menu in MENUS.values() for command in menu if command}
 ANSWERS = ("accept", "reject", "yes", "no", "unsure", "retract")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
 
 import tagfix
@@ -51,6 +51,8 @@ class Controller(QObject):
         self.widget = parent
         self.chosen_settings: Callable[[], dict[str, Any]] = dict
         """The settings that the reviewer has changed since the last run."""
+        self.show_page: Callable[[str], Any]
+        """Turns to the page of that name, and returns it."""
         self._counting = Task(self)
         self._count_soon = QTimer(self, singleShot=True, interval=COUNT_AFTER_MS)
         self._count_soon.timeout.connect(self._count)

@@ -159,7 +159,7 @@ class Window(QMainWindow):
         workspace.controller.asked.connect(self.perform)
         workspace.controller.said.connect(self.said.setText)
         self._stack.setCurrentIndex(self._stack.addWidget(workspace))
-        self.statusBar().insertPermanentWidget(0, workspace.progress)
+        self.statusBar().insertPermanentWidget(1, workspace.progress)
         workspace.page.home.setFocus()
         self._show_standing()
         for note in notes:

@@ -19,8 +19,9 @@ from tagfix_app.gui.parts.notice import Notice
 from tagfix_app.gui.parts.progress import TaskProgress
 from tagfix_app.gui.parts.tasks import Task
 from tagfix_app.gui.parts.widgets import column, row
-from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES, Command, Handlers
+from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES, Handlers
 from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.shell.entries.command import Command
 from tagfix_app.gui.shell.file_commands import file_commands
 from tagfix_app.gui.shell.learning import Learning
 from tagfix_app.gui.shell.navigation import Navigation
@@ -63,6 +64,7 @@ class Workspace(QWidget):
         ):
             signal.connect(self._follow)
         controller.reset.connect(self._follow)
+        controller.show_page = self.show_page
         controller.warned.connect(self.notice.tell)
         controller.image_chosen.connect(lambda path: self._turn_to("by_image", ByImagePage).show_image(path))
         controller.turned_back.connect(lambda image, tag: self.page.return_to(image, tag))

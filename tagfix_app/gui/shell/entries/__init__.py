@@ -1,0 +1,1 @@
+"""The pages and menu items that belong to one feature, in a module for each."""

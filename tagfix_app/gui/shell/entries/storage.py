@@ -1,0 +1,5 @@
+"""The project's own files."""
+
+from tagfix_app.gui.shell.entries.command import Entries
+
+ENTRIES: Entries = {}
