@@ -15,6 +15,10 @@ Folder = Annotated[str | None, typer.Option(metavar="PATH", help="Only the image
 Text = Annotated[
     str | None, typer.Option(metavar="WORDS", help="Only the images whose text or path has this.")
 ]
+Where = Annotated[
+    str | None,
+    typer.Option(metavar="QUERY", help="Only the images that fit, such as: dog -animals folder:train"),
+]
 
 
 @on_collection
@@ -38,6 +42,7 @@ def suggestions(
     spreadsheet: Annotated[
         bool, typer.Option("--spreadsheet", help="Put an apostrophe before names that look like formulas.")
     ] = False,
+    where: Where = None,
 ) -> None:
     """Print the suggested changes as CSV."""
     with target.opened(read_only=True) as (project, _):
@@ -53,6 +58,7 @@ def suggestions(
             action=action,
             folder=folder,
             text=text,
+            where=where,
             state=state,
             disagreement=disagreement,
         )
@@ -82,7 +88,13 @@ def review(
             f"Conflict on {standing.image}, {standing.tag}: {standing.present} by {standing.reviewer} stands "
             f"over the earlier {overruled.present} by {overruled.reviewer}"
         )
-    typer.echo(f"Recorded {counted(result.recorded, 'verdict')}.")
+    for note in result.notes:
+        say(note)
+    typer.echo(f"Recorded {counted(result.recorded, 'verdict')}{by_rules(result)}.")
+
+
+def by_rules(result: "tagfix.Review") -> str:
+    return f", and {result.carried:,} more by the rules" if result.carried else ""
 
 
 @on_collection

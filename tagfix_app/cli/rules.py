@@ -52,7 +52,7 @@ def rules(
 @on_collection
 def check(target: Target) -> None:
     """Print broken rules, leaks between splits and tags outside the keyword list. Exits with 1 if any."""
-    with target.opened(read_only=True) as (project, progress):
+    with target.opened(read_only=True) as (project, _):
         found = {
             "broken rule": [(image, rule.tag, str(rule)) for image, rule in project.rules.broken()],
             "unknown tag": [

@@ -7,7 +7,7 @@ import typer
 
 import tagfix
 from tagfix_app.cli import rules
-from tagfix_app.cli.reviewing import Folder, Text
+from tagfix_app.cli.reviewing import Folder, Text, Where
 from tagfix_app.cli.rules import say_done
 from tagfix_app.cli.target import Commands, Target, on_collection
 from tagfix_app.cli.terminal import deliver, print_csv, view_cells
@@ -27,7 +27,12 @@ def tags(target: Target) -> None:
     print_csv(
         ["tag", *figures, *(f"auc_{view}" for view in views), "invisible"],
         (
-            [tag.name, *(getattr(tag, f) for f in figures), *view_cells(tag.view_quality, views), "yes" if tag.name in invisible else "no"]
+            [
+                tag.name,
+                *(getattr(tag, f) for f in figures),
+                *view_cells(tag.view_quality, views),
+                "yes" if tag.name in invisible else "no",
+            ]
             for tag in listed
         ),
     )
@@ -48,7 +53,8 @@ def synonyms(
         bool, typer.Option("--meaning", help="Also compare what the names mean; downloads 90 MB once.")
     ] = False,
     differ: Annotated[
-        tuple[str, str] | None, typer.Option(metavar="TAG OTHER", help="Remember that these are not the same.")
+        tuple[str, str] | None,
+        typer.Option(metavar="TAG OTHER", help="Remember that these are not the same."),
     ] = None,
 ) -> None:
     """Print the pairs of tags that may mean the same, as CSV."""
@@ -72,12 +78,12 @@ def rename(
     new_name: Annotated[str, typer.Argument(help="Its new name.")],
     folder: Folder = None,
     text: Text = None,
-    with_tag: TagNames = Annotated[list[str], typer.Argument(metavar="TAGS...", help="One tag or several.")]
-WithTag = None,
+    with_tag: WithTag = None,
+    where: Where = None,
 ) -> None:
     """Rename a tag."""
     with target.opened() as (project, _):
-        project.vocabulary.rename(tag, new_name, _scope(project, with_tag, folder, text))
+        project.vocabulary.rename(tag, new_name, _scope(project, with_tag, folder, text, where))
         say_done(project)
 
 
@@ -88,23 +94,27 @@ def merge(
     into: Annotated[str, typer.Option(metavar="NAME", help="The tag that they become.")],
     folder: Folder = None,
     text: Text = None,
-    with_tag: TagNames = Annotated[list[str], typer.Argument(metavar="TAGS...", help="One tag or several.")]
-WithTag = None,
+    with_tag: WithTag = None,
+    where: Where = None,
 ) -> None:
     """Merge tags into one."""
     with target.opened() as (project, _):
-        project.vocabulary.merge(merged, into, _scope(project, with_tag, folder, text))
+        project.vocabulary.merge(merged, into, _scope(project, with_tag, folder, text, where))
         say_done(project)
 
 
 @on_collection
 def delete(
-    target: Target, tag: TagNames, folder: Folder = None, text: Text = None, with_tag: TagNames = Annotated[list[str], typer.Argument(metavar="TAGS...", help="One tag or several.")]
-WithTag = None
+    target: Target,
+    tag: TagNames,
+    folder: Folder = None,
+    text: Text = None,
+    with_tag: WithTag = None,
+    where: Where = None,
 ) -> None:
     """Delete tags."""
     with target.opened() as (project, _):
-        project.vocabulary.delete(tag, _scope(project, with_tag, folder, text))
+        project.vocabulary.delete(tag, _scope(project, with_tag, folder, text, where))
         say_done(project)
 
 
@@ -137,7 +147,9 @@ def drop_rare(
 def move(
     target: Target,
     tags: TagNames,
-    under: Annotated[str | None, typer.Option(metavar="PARENT", help="Their parent, which may be new.")] = None,
+    under: Annotated[
+        str | None, typer.Option(metavar="PARENT", help="Their parent, which may be new.")
+    ] = None,
     top: Annotated[bool, typer.Option("--top", help="Take them from under their parents.")] = False,
 ) -> None:
     """Move tags under a parent, which they then imply."""
@@ -172,12 +184,12 @@ def keywords(
 
 
 def _scope(
-    project: "tagfix.Project", tag: str | None, folder: str | None, text: str | None
-) -> list[str] | None:
-    if (tag, folder, text) == (None, None, None):
+    project: "tagfix.Project", tag: str | None, folder: str | None, text: str | None, where: str | None
+) -> "tagfix.Images | None":
+    if (tag, folder, text, where) == (None, None, None, None):
         return None
-    if paths := [image.path for image in project.images(tag=tag, folder=folder, text=text)]:
-        return paths
+    if images := project.images(tag=tag, folder=folder, text=text, where=where):
+        return images
     raise tagfix.TagfixError(f"{project.source}: no image fits the filter, so nothing was changed")
 
 

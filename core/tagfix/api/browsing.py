@@ -1,12 +1,13 @@
 """The calls that list and edit images, tags and suggestions."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Unpack
 
 from tagfix.api.base import ProjectBase
 from tagfix.review import browsing, lookup
-from tagfix.review.browsing import Image, Tag
+from tagfix.review.browsing import Image, Images, Tag
+from tagfix.review.editing import Editor
+from tagfix.review.query import as_term
 from tagfix.review.suggestions import Query, Suggestions, select
 from tagfix.review.vocabulary import Vocabulary
 
@@ -16,16 +17,39 @@ class Browsing(ProjectBase):
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self._store)
 
+    @cached_property
+    def edit(self) -> Editor:
+        return Editor(self._store)
+
+    @staticmethod
+    def query_for(tag: str) -> str:
+        """The query for the images with this tag, whatever signs or spaces are in its name."""
+        return as_term(tag)
+
     def folders(self) -> list[str]:
         """Every folder under the root that holds images, at any depth."""
         return self._store.state.catalog.images.folders
 
     def images(
-        self, *, tag: str | None = None, folder: str | None = None, text: str | None = None
-    ) -> Sequence[Image]:
-        """By path, with the verdicts applied. `text` is looked for in the text and the path."""
-        state = self._store.state
-        return browsing.describe_images(state, browsing.select_images(state, tag, folder, text))
+        self,
+        *,
+        tag: str | None = None,
+        folder: str | None = None,
+        text: str | None = None,
+        where: str | None = None,
+        order: str = "folder",
+    ) -> Images:
+        """With the verdicts and edits applied.
+
+        text: is looked for in the text and the path.
+        where: a query, such as `dog -animals`.
+        order: by `folder` and then name, by file `name`, the latest `date` first, the fewest `tags` first,
+            or the most likely `errors` first.
+        """
+        store, state = self._store, self._store.state
+        ids = browsing.select_images(store, state, tag, folder, text, where)
+        iteration = store.iterations.get() if order == "errors" else None
+        return Images(store, state, browsing.sorted_images(store, state, iteration, ids, order))
 
     def image(self, path: str) -> Image:
         state = self._store.state
@@ -41,7 +65,8 @@ class Browsing(ProjectBase):
         order: `likely` errors first (the default), or the most `informative` questions first.
         min_probability: 0.5 for open likely ones, else none. Pairs under 0.01 are never listed.
         limit: at most so many.
-        tag, action, image, folder, text: only those; as in `images` and `Suggestion`.
+        tag, action, image, folder, text, where: only those; as in `images` and `Suggestion`.
+        among: only on these images.
         state: `open` (the default), `any`, or another of `Suggestion.state`.
         disagreement: only those whose views disagree.
         """

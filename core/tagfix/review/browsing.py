@@ -1,17 +1,26 @@
 """The images and the tags as they stand, with the verdicts and edits applied."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tagfix.errors import require_choice
+from tagfix.project import catalog
 from tagfix.project.iterations import StoredIteration
-from tagfix.project.proposals import current_tag_ids, proposals
+from tagfix.project.keys import find, images_of, tags_of
+from tagfix.project.log import Answer
+from tagfix.project.proposals import Proposals, current_tag_ids, proposals
 from tagfix.project.state import State
+from tagfix.project.store import Store
 from tagfix.review import lookup
+from tagfix.review.query import images_where, tag_counts
 from tagfix.review.rows import Rows
-from tagfix.review.suggestions import open_sums
+
+ORDERS = ("folder", "name", "date", "tags", "errors")
 
 
 @dataclass(frozen=True)
@@ -42,22 +51,101 @@ class Tag:
     """How well each view predicts it: the held-out ROC AUC."""
 
 
+class Images(Rows[Image]):
+    """A sequence of `Image`, as they stood when it was made."""
+
+    def __init__(self, store: Store, state: State, ids: np.ndarray) -> None:
+        super().__init__(len(ids), lambda place: describe_image(state, int(ids[place])))
+        self._store, self._state, self._ids = store, state, ids
+
+    def paths(self) -> Sequence[str]:
+        paths, ids = self._state.catalog.images.paths, self._ids
+        return Rows(len(ids), lambda place: paths[ids[place]])
+
+    def place_of(self, path: str) -> int | None:
+        places = np.flatnonzero(self._ids == self._state.catalog.images.ids.get(path, -1))
+        return int(places[0]) if len(places) else None
+
+    def take(self, places: Sequence[int]) -> "Images":
+        """Those at these places, as they stand now."""
+        return Images(self._store, self._store.state, self._ids[np.asarray(places, np.int64)])
+
+    def tag_counts(self) -> dict[str, int]:
+        """How many of them have each tag, the commonest first."""
+        state, among = self._state, np.zeros(len(self._state.catalog.images.paths), bool)
+        among[self._ids] = True
+        given, added, removed = (
+            np.bincount(tags_of(keys[among[images_of(keys)]]), minlength=len(state.tags.names))
+            for keys in (state.given.keys, state.added, state.removed)
+        )
+        return largest_first(state, given + added - removed)
+
+
+ImageSet = Images | Iterable[str]
+
+
+def image_ids(store: Store, images: ImageSet) -> np.ndarray:
+    if isinstance(images, Images):
+        return images._ids
+    known, paths = store.state.catalog.images, [images] if isinstance(images, str) else images
+    return np.array([lookup.image_id(known, store.root, path) for path in paths], np.int64)
+
+
 def describe_image(state: State, image: int) -> Image:
-    images = state.catalog.images
     tags = tuple(state.tags.names[tag] for tag in state.tags_on(image))
-    return Image(images.paths[image], tags, images.texts[image])
+    return Image(state.catalog.images.paths[image], tags, state.texts[image])
 
 
-def select_images(state: State, tag: str | None, folder: str | None, text: str | None) -> np.ndarray:
-    mask = lookup.images_matching(state.catalog.images, folder, text)
-    if tag is not None:
-        mask = mask & lookup.images_with(state, lookup.tag_id(state, tag))
-    in_order = state.catalog.images.in_order
-    return in_order[mask[in_order]]
+def select_images(
+    store: Store, state: State, tag: str | None, folder: str | None, text: str | None, where: str | None
+) -> np.ndarray:
+    """Their ids, by path."""
+    mask = lookup.images_matching(state, folder, text) & images_where(store, where, state)
+    ids = state.catalog.images.in_order[mask[state.catalog.images.in_order]]
+    return ids if tag is None else ids[np.isin(ids, lookup.holders(state, lookup.tag_id(state, tag)))]
 
 
-def describe_images(state: State, ids: np.ndarray) -> Sequence[Image]:
-    return Rows(len(ids), lambda place: describe_image(state, int(ids[place])))
+def sorted_images(
+    store: Store, state: State, iteration: StoredIteration | None, ids: np.ndarray, order: str
+) -> np.ndarray:
+    """`ids` are by path, which settles ties."""
+    require_choice("order", order, ORDERS)
+    images = state.catalog.images
+    if order == "folder":
+        return ids
+    if order == "name":
+        keys = _name_ranks(images)
+    elif order == "date":
+        keys = -_dates(store, images)
+    elif order == "tags":
+        keys = tag_counts(state)
+    else:
+        pairs = proposals(iteration, state.given).pairs
+        error = np.where(state.answers(pairs.keys) <= Answer.UNSURE, 0, pairs.error)
+        keys = -np.bincount(images_of(pairs.keys), error, len(images.paths))
+    return ids[np.argsort(keys[ids], kind="stable")]
+
+
+@lru_cache(maxsize=1)
+def _name_ranks(images: catalog.Images) -> np.ndarray:
+    names = [path.rpartition("/")[2].casefold() for path in images.paths]
+    return np.argsort(sorted(range(len(names)), key=names.__getitem__))
+
+
+_known_dates: WeakKeyDictionary[catalog.Images, np.ndarray] = WeakKeyDictionary()
+
+
+def _dates(store: Store, images: catalog.Images) -> np.ndarray:
+    """When each file was last changed, as noted when the collection was read."""
+    if images not in _known_dates:
+        _known_dates[images] = np.array([file.modified for file in store.fingerprints.all()])
+    return _known_dates[images]
+
+
+def largest_first(state: State, counts: np.ndarray) -> dict[str, int]:
+    tags = np.flatnonzero(counts)
+    named = zip((state.tags.names[tag] for tag in tags.tolist()), counts[tags].tolist(), strict=True)
+    return dict(sorted(named, key=lambda entry: (-entry[1], entry[0])))
 
 
 def describe_tags(state: State, iteration: StoredIteration | None) -> list[Tag]:
@@ -79,6 +167,15 @@ def describe_tags(state: State, iteration: StoredIteration | None) -> list[Tag]:
             plain = _with_figures(plain, iteration, column_of[tag])
         described.append(plain)
     return described
+
+
+def open_sums(state: State, proposed: Proposals) -> np.ndarray:
+    """`Proposals.sums` over the pairs that are not yet reviewed, on images that are not excluded."""
+    keys = proposed.pairs.keys
+    places = find(keys, state.standing_keys[state.standing["answer"] <= Answer.UNSURE])
+    if state.excluded.any():
+        places = np.union1d(places, np.flatnonzero(state.excluded[images_of(keys)]))
+    return (proposed.totals - proposed.sums(places[places >= 0])).clip(min=0)
 
 
 def _with_figures(tag: Tag, iteration: StoredIteration, column: int) -> Tag:

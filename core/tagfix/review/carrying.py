@@ -25,8 +25,8 @@ CAUTIOUS_ORIGINS = (Origin.BULK, Origin.RULE)
 
 
 class Carried(NamedTuple):
-    entries: np.ndarray
-    """The verdicts that were kept, then those that the rules add."""
+    kept: np.ndarray
+    added: np.ndarray
     dropped: int
     """How many unseen verdicts would have broken a rule."""
 
@@ -60,7 +60,7 @@ def carried(store: Store, entries: np.ndarray) -> Carried:
     graph = rule_graph(state)
     named = np.isin(tags_of(entries["key"]), graph.tags)
     if not named.any():
-        return Carried(entries, 0)
+        return Carried(entries, entries[:0], 0)
     concerns = _on_images(state, graph, images_of(entries["key"][named]))
     before = _Standing(
         state.given.keys[concerns(state.given.keys)], state.standing[concerns(state.standing_keys)]
@@ -73,7 +73,7 @@ def carried(store: Store, entries: np.ndarray) -> Carried:
     orphans = np.intersect1d(_caused(graph, before), _uncaused(graph, after.after(added)))
     added = np.concatenate([added, new_verdicts(orphans, Answer.RETRACTED, "", Origin.RULE)])
     added["reviewer"] = entries["reviewer"][-1]
-    return Carried(np.concatenate([entries[~holds(dropped, entries["key"])], added]), len(dropped))
+    return Carried(entries[~holds(dropped, entries["key"])], added, len(dropped))
 
 
 def _on_images(state: State, graph: RuleGraph, images: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

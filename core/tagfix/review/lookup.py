@@ -8,8 +8,9 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from tagfix.errors import TagfixError
+from tagfix.project.arrangement import decided_captions
 from tagfix.project.catalog import Images
-from tagfix.project.keys import images_of, tag_span
+from tagfix.project.keys import images_of, tag_span, union, without
 from tagfix.project.state import State
 
 
@@ -37,25 +38,56 @@ def unknown_tag(state: State, name: str) -> TagfixError:
     )
 
 
+def holders(state: State, tag: int) -> np.ndarray:
+    """The sorted ids of the images that have the tag."""
+    given, added, removed = (k[tag_span(k, tag)] for k in (state.given.keys, state.added, state.removed))
+    return images_of(union(without(given, removed), added) if len(added) or len(removed) else given)
+
+
 def images_with(state: State, tag: int) -> np.ndarray:
     """A mask over the image ids."""
     mask = np.zeros(len(state.catalog.images.paths), bool)
-    for keys, held in ((state.given.keys, True), (state.added, True), (state.removed, False)):
-        mask[images_of(keys[tag_span(keys, tag)])] = held
+    mask[holders(state, tag)] = True
     return mask
 
 
-@lru_cache(maxsize=4)
-def images_matching(images: Images, folder: str | None, text: str | None) -> np.ndarray:
+def images_matching(state: State, folder: str | None, text: str | None) -> np.ndarray:
     """A mask of the listed images under a folder, whose path or text holds the given text."""
-    mask = images.listed
-    if folder and (prefix := folder.replace("\\", "/").strip("/") + "/") != "./":
-        mask = mask & np.array([path.startswith(prefix) for path in images.paths], bool)
+    mask = state.catalog.images.listed
+    if folder and (prefix := folder.replace("\\", "/").strip("/").removeprefix("./") + "/") != "./":
+        mask = mask & _under(state.catalog.images, prefix)
     if text:
-        wanted = text.casefold()
-        both = zip(images.paths, images.folded_texts, strict=True)
-        mask = mask & np.array([wanted in path.casefold() or wanted in said for path, said in both], bool)
+        mask = mask & (images_containing(state, "text", text) | images_containing(state, "file", text))
     return mask
+
+
+def images_containing(state: State, field: str, words: str) -> np.ndarray:
+    """A mask of the images whose `text`, or else whose path, holds the words in any letter case."""
+    words = folded(words)
+    mask = _containing(state.catalog.images, field, words)
+    if field == "text" and (edited := decided_captions(state)):
+        mask = mask.copy()
+        mask[list(edited)] = [words in folded(text) for text in edited.values()]
+    return mask
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+@lru_cache(maxsize=8)
+def _under(images: Images, prefix: str) -> np.ndarray:
+    return np.array([path.startswith(prefix) for path in images.paths], bool)
+
+
+@lru_cache(maxsize=8)
+def _containing(images: Images, field: str, words: str) -> np.ndarray:
+    return np.array([words in each for each in _folded_column(images, field)], bool)
+
+
+@lru_cache(maxsize=2)
+def _folded_column(images: Images, field: str) -> list[str]:
+    return list(map(folded, images.texts if field == "text" else images.paths))
 
 
 def _loose(path: str) -> str:

@@ -38,7 +38,6 @@ from tagfix.project.rules import (
 from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.review import lookup
-from tagfix.review.carrying import carried
 from tagfix.review.rows import Rows
 from tagfix.review.verdicts import log_verdicts, login_name
 
@@ -154,8 +153,7 @@ class Rules:
             seen = store.state.decided["key"][store.state.decided["seen"]]
             entries = new_verdicts(without(keys, seen), Answer.YES, login_name(), Origin.RULE)
             before = len(store.state.wanted)
-            if len(entries := carried(store, entries).entries):
-                log_verdicts(store, "Add the tags that the rules imply", entries)
+            log_verdicts(store, "Add the tags that the rules imply", entries)
             return len(store.state.wanted) - before
 
     def _edges(self, rules: Iterable[Rule]) -> list[Edge]:

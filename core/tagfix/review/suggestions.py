@@ -12,11 +12,13 @@ from tagfix.errors import TagfixError, require_choice
 from tagfix.project.iterations import StoredIteration, StoredPairs
 from tagfix.project.keys import find, holds, images_of, pick, tag_span, tags_of
 from tagfix.project.log import Answer
-from tagfix.project.proposals import LIKELY, Proposals, proposals
+from tagfix.project.proposals import LIKELY, proposals
 from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.review import lookup
+from tagfix.review.browsing import ImageSet, image_ids, largest_first
 from tagfix.review.disagreement import disagreement
+from tagfix.review.query import images_where
 from tagfix.review.rows import Rows
 from tagfix.review.verdicts import Verdict
 from tagfix.spreadsheet import guarded
@@ -57,6 +59,8 @@ class Query(TypedDict, total=False):
     image: str | None
     folder: str | None
     text: str | None
+    where: str | None
+    among: ImageSet | None
     state: str
     disagreement: bool
 
@@ -95,6 +99,10 @@ class Suggestions(Rows[Suggestion]):
         images, paths = images_of(self._pairs.keys), self._state.catalog.images.paths
         firsts = images[np.sort(np.unique(images, return_index=True)[1])]
         return Rows(len(firsts), lambda place: paths[firsts[place]])
+
+    def tag_counts(self) -> dict[str, int]:
+        """How many of them each tag has, the most first."""
+        return largest_first(self._state, np.bincount(tags_of(self._pairs.keys)))
 
     def write_csv(self, file: TextIO, *, spreadsheet: bool = False) -> None:
         """For a spreadsheet, a name that would be taken for a formula starts with an apostrophe."""
@@ -149,7 +157,10 @@ def select(store: Store, state: State, iteration: StoredIteration | None, query:
         reviewed = reviewed[images_of(reviewed["key"]) == image_id]
     pairs = _in_state(state, pairs, reviewed, wanted, floor)
 
-    keep = lookup.images_matching(state.catalog.images, query.get("folder"), query.get("text"))
+    keep = lookup.images_matching(state, query.get("folder"), query.get("text"))
+    keep = keep & images_where(store, query.get("where"), state) & ~state.excluded
+    if (among := query.get("among")) is not None:
+        keep &= np.isin(np.arange(len(keep)), image_ids(store, among))
     keep = keep[images_of(pairs.keys)] & np.isin(tags_of(pairs.keys), state.vocabulary)
     if action := query.get("action"):
         keep &= pairs.given == (action == "remove")
@@ -163,12 +174,6 @@ def select(store: Store, state: State, iteration: StoredIteration | None, query:
     presence = np.nan_to_num(np.where(pairs.given, 1 - pairs.error, pairs.error), nan=0.5)
     seed = iteration.summary.settings.seed + iteration.summary.step
     return pairs.take(informative_order(presence, tags_of(pairs.keys), limit, seed))
-
-
-def open_sums(state: State, proposed: Proposals) -> np.ndarray:
-    """`Proposals.sums` over the pairs that are not yet reviewed."""
-    places = find(proposed.pairs.keys, state.standing_keys[state.standing["answer"] <= Answer.UNSURE])
-    return (proposed.totals - proposed.sums(places[places >= 0])).clip(min=0)
 
 
 def _in_state(

@@ -1,6 +1,7 @@
 """Records verdicts: all of a batch or none, each with the state that was given when it was made."""
 
 import getpass
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,7 @@ from tagfix.project.proposals import proposals
 from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.review import lookup, pooling
+from tagfix.review.carrying import carried
 from tagfix.review.protection import admitted, left_out_note
 from tagfix.review.rows import Rows
 
@@ -61,6 +63,8 @@ class Review:
     """How many unseen verdicts each protected split turned away."""
     notes: list[str] = field(default_factory=list)
     """A sentence for each kind of verdict that was left out, or that went to a renamed tag."""
+    carried: int = 0
+    """How many further verdicts followed from these by the rules."""
 
 
 def login_name() -> str:
@@ -91,15 +95,9 @@ def record(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str] = (),
         state = store.state
         entries, keep, notes = pooling.in_todays_vocabulary(state, entries, dated, bool(lines))
         entries, opposed = pooling.in_order_of_time(state, entries[keep], dated[keep])
-        entries, left_out = completed(store, entries)
-        if len(entries):
-            store.append(label or _label(verdicts), entries)
+        review = log_verdicts(store, label or _label(verdicts), entries)
     conflicts = [Conflict(*(_as_verdict(state, entry) for entry in pair)) for pair in opposed]
-    added = np.unique(tags_of(entries["key"][entries["answer"] == Answer.YES])).tolist()
-    new_tags = sorted(state.tags.names[tag] for tag in added if not state.in_vocabulary(tag))
-    return Review(
-        len(entries), conflicts, new_tags, left_out, notes + [left_out_note(left_out)] * bool(left_out)
-    )
+    return replace(review, conflicts=conflicts, notes=notes + review.notes)
 
 
 def _checked(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str]) -> tuple[np.ndarray, list[str]]:
@@ -127,19 +125,38 @@ def _checked(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str]) ->
 def log_verdicts(store: Store, label: str, entries: np.ndarray, decisions: Sequence[Decision] = ()) -> Review:
     """Log entries from `new_verdicts` as one step."""
     with store.lock:
-        entries, left_out = completed(store, entries)
+        state = store.state
+        entries, review = _screened(store, entries)
         if len(entries) or decisions:
             store.append(label, entries, decisions=decisions)
-    return Review(len(entries), [], [], left_out, [left_out_note(left_out)] * bool(left_out))
+    added = np.unique(tags_of(entries["key"][entries["answer"] == Answer.YES])).tolist()
+    return replace(review, new_tags=sorted(state.tags.names[t] for t in added if not state.in_vocabulary(t)))
 
 
 def completed(store: Store, entries: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
-    """What every batch of verdicts goes through. Also says how many each protected split turned away."""
+    """The verdicts as they would be logged, and how many each protected split turned away."""
+    entries, review = _screened(store, entries)
+    return entries, review.left_out
+
+
+def _screened(store: Store, entries: np.ndarray) -> tuple[np.ndarray, Review]:
+    """What every batch of verdicts goes through: the protected splits, the audits and the rules."""
+    entries, left_out = _admitted(store, entries)
+    own, by_rules, dropped = carried(store, store.audits.marked(store.state, entries))
+    by_rules, more_left_out = _admitted(store, by_rules)
+    left_out = dict(Counter(left_out) + Counter(more_left_out))
+    notes = [left_out_note(left_out)] * bool(left_out)
+    if dropped:
+        notes.append(f"Changes that nobody saw and that would break a rule were left out: {dropped:,}.")
+    review = Review(len(own), [], [], left_out, notes, len(by_rules))
+    return with_context(store, np.concatenate([own, by_rules])), review
+
+
+def _admitted(store: Store, entries: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
     keep, left_out = admitted(
         store, entries["key"], entries["seen"] | (entries["answer"] == Answer.RETRACTED)
     )
-    entries = store.audits.marked(store.state, entries[keep])
-    return with_context(store, entries), left_out
+    return entries[keep], left_out
 
 
 def with_context(store: Store, entries: np.ndarray) -> np.ndarray:

@@ -27,27 +27,29 @@ from tagfix.project.rules import ACCEPTED, CATEGORY, IMPLIES, KINDS, MOVE, Edge,
 from tagfix.project.state import Given
 from tagfix.project.store import Store
 from tagfix.review import lookup
+from tagfix.review.browsing import ImageSet, image_ids
 from tagfix.review.rules import require_consistent, rule_decision
 from tagfix.review.verdicts import check_tag_name, log_verdicts, login_name
 from tagfix.review.visibility import invisible_tags
-
-NAMED_IN_A_LABEL = 5
+from tagfix.review.wording import named
 
 
 class Vocabulary:
-    """`images` limits an edit to those paths. Tags that the files gain later are not touched."""
+    """`images` limits an edit to those paths, or to what `Project.images` gave.
+
+    Tags that the files gain later are not touched."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def rename(self, tag: str, new_name: str, images: Iterable[str] | None = None) -> None:
+    def rename(self, tag: str, new_name: str, images: ImageSet | None = None) -> None:
         """A new name that is already a tag merges the two."""
         self._rename(f"Rename {tag} to {new_name}", [(tag, new_name, self._scope(images))])
 
-    def merge(self, tags: Iterable[str], into: str, images: Iterable[str] | None = None) -> None:
+    def merge(self, tags: Iterable[str], into: str, images: ImageSet | None = None) -> None:
         """Where the merged tags have opposite verdicts on an image, yes stands."""
         merged, scope = [tag for tag in dict.fromkeys(tags) if tag != into], self._scope(images)
-        self._rename(f"Merge {_named(merged)} into {into}", [(tag, into, scope) for tag in merged])
+        self._rename(f"Merge {named(merged)} into {into}", [(tag, into, scope) for tag in merged])
 
     def merge_pairs(self, pairs: Iterable[tuple[str, str]]) -> None:
         """Merge the first tag of each pair into the second. Pairs that share a tag become one tag."""
@@ -72,16 +74,16 @@ class Vocabulary:
             if source != target:
                 into[source] = target
         targets = list(dict.fromkeys(map(final, into)))
-        label = f"Merge {_named(list(into))} into {_named(targets)}"
+        label = f"Merge {named(list(into))} into {named(targets)}"
         self._rename(label, [(tag, final(tag), None) for tag in into])
 
-    def delete(self, tag: str | Iterable[str], images: Iterable[str] | None = None) -> None:
+    def delete(self, tag: str | Iterable[str], images: ImageSet | None = None) -> None:
         """One tag or several. The children of a deleted parent move up to its own parents."""
         names, scope, reviewer = _names(tag), self._scope(images), login_name()
         tags = self._ids(names)
         edits = [TagEdit("delete", each, images=scope, reviewer=reviewer) for each in tags]
         bridges = self._bridges(set(tags)) if scope is None else []
-        self._store.append(f"Delete {_named(names)}", edits=edits, decisions=bridges)
+        self._store.append(f"Delete {named(names)}", edits=edits, decisions=bridges)
 
     def rare(self, under: int) -> list[str]:
         """The tags on fewer images than this, but for parents and the keywords of the list."""
@@ -100,7 +102,7 @@ class Vocabulary:
     def leave_out(self, tag: str | Iterable[str], left_out: bool = True) -> None:
         """Keep one tag or several in the files, but out of the learning; or take them back in."""
         names, action, reviewer = _names(tag), "leave_out" if left_out else "learn", login_name()
-        label = f"Leave out {_named(names)}" if left_out else f"Learn {_named(names)} again"
+        label = f"Leave out {named(names)}" if left_out else f"Learn {named(names)} again"
         self._store.append(
             label, edits=[TagEdit(action, each, reviewer=reviewer) for each in self._ids(names)]
         )
@@ -111,11 +113,11 @@ class Vocabulary:
         children, above = self._ids(names), -1 if parent is None else self._new_id(parent)
         decisions = [*self._introducing([above]), _decision(MOVE, [above, *children])]
         place = "to the top" if parent is None else f"under {parent}"
-        self._append_checked(f"Move {_named(names)} {place}", decisions=decisions)
+        self._append_checked(f"Move {named(names)} {place}", decisions=decisions)
 
     def divide(self, tag: str | None, groups: Mapping[str, Iterable[str]]) -> None:
         """Give each group of images its name: in place of `tag` or, with `None`, as a new tag."""
-        scopes = {name: self._image_ids(images) for name, images in groups.items()}
+        scopes = {name: image_ids(self._store, images) for name, images in groups.items()}
         label = f"Split {tag or 'the untagged images'} into {' and '.join(groups)}"
         if tag is not None:
             self._rename(label, [(tag, name, scope) for name, scope in scopes.items() if name != tag])
@@ -182,7 +184,7 @@ class Vocabulary:
     def set_listed(self, tags: Iterable[str], listed: bool = True) -> None:
         """Add tags to the keyword list, or take them off it."""
         names = _names(tags)
-        label = f"Add {_named(names)} to" if listed else f"Take {_named(names)} off"
+        label = f"Add {named(names)} to" if listed else f"Take {named(names)} off"
         decision = _decision(KEYWORD_LIST, self._ids(names), "add" if listed else "leave")
         self._store.append(f"{label} the keyword list", decisions=[decision])
 
@@ -263,12 +265,8 @@ class Vocabulary:
             tags.register([name])
         return tags.ids[name]
 
-    def _scope(self, images: Iterable[str] | None) -> np.ndarray | None:
-        return None if images is None else self._image_ids(images)
-
-    def _image_ids(self, paths: Iterable[str]) -> np.ndarray:
-        images = self._store.state.catalog.images
-        return np.array([lookup.image_id(images, self._store.root, path) for path in paths], np.int64)
+    def _scope(self, images: ImageSet | None) -> np.ndarray | None:
+        return None if images is None else image_ids(self._store, images)
 
 
 def _decision(kind: str, tags: Sequence[int], value: object = None) -> Decision:
@@ -279,7 +277,3 @@ def _names(tags: str | Iterable[str]) -> list[str]:
     if names := [tags] if isinstance(tags, str) else list(dict.fromkeys(tags)):
         return names
     raise TagfixError("nothing would change: name at least one tag")
-
-
-def _named(names: Sequence[str]) -> str:
-    return ", ".join(names) if len(names) <= NAMED_IN_A_LABEL else f"{len(names):,} tags"
