@@ -10,6 +10,7 @@ from tagfix.api.inspecting import Inspecting
 from tagfix.api.learning import Learning
 from tagfix.api.recording import Recording
 from tagfix.api.searching import Searching
+from tagfix.api.space import Freeing
 from tagfix.collection import ReadOptions
 from tagfix.formats import read_stamped
 from tagfix.progress import Progress
@@ -19,7 +20,7 @@ from tagfix.project.store import Store
 from tagfix.workers import open_workers
 
 
-class Project(Learning, Browsing, Recording, Inspecting, Duplicates, Searching):
+class Project(Learning, Browsing, Recording, Inspecting, Duplicates, Searching, Freeing):
     """An open collection, made by `tagfix.open`. Every change is saved at once.
 
     One thread may run, refresh or export while another reads and reviews.

@@ -31,6 +31,10 @@ class Exports:
     def mark(self, export: Export, state: str) -> None:
         self._database.write("UPDATE exports SET state = ? WHERE number = ?", [(state, export.number)])
 
+    def give_up_all(self) -> None:
+        """No export so far can be restored any more."""
+        self._database.write("UPDATE exports SET state = 'restored'", [()])
+
     def last_unrestored(self) -> Export | None:
         rows = self._database.rows(
             "SELECT number, batch, state, time FROM exports WHERE state != 'restored' ORDER BY 1"

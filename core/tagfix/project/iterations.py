@@ -1,33 +1,28 @@
-"""Stored iterations: a file of arrays each, which counts only once the database names it."""
+"""Stored iterations. One counts only once the database names its file."""
 
-import io
 import json
-import zipfile
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.files import replace_file, writing
 from tagfix.project.database import Database
-from tagfix.project.keys import find, pair_keys, pick
+from tagfix.project.iteration_files import IterationFiles
+from tagfix.project.iteration_files import damaged_iteration as damaged_iteration
+from tagfix.project.pairs import StoredPairs as StoredPairs
 from tagfix.settings import Settings
 
 SETTLED_SHARE = 0.01
+KEPT_MODELS = 2
+"""The last but one may still be in use by another thread, or by a reader."""
 
 
 def is_settled(flips: int, given: int) -> bool:
     return flips < SETTLED_SHARE * given
-
-
-def damaged_iteration(path: Path, cause: Exception) -> TagfixError:
-    return TagfixError(
-        f"{path}: this iteration is damaged or missing ({cause}); "
-        "`tagfix run --reset` learns again and keeps the verdicts"
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,22 +58,22 @@ class StoredIteration:
     """
 
     summary: Iteration
-    path: Path
+    files: IterationFiles
     position: int
     """The log's position when it began. Later edits of the vocabulary apply to it."""
     signature: str
-    in_memory: dict[str, np.ndarray] = field(default_factory=dict)
-    """The file's arrays, while this is the iteration last made. The next one starts from them."""
+
+    @property
+    def path(self) -> Path:
+        return self.files.whole(self.summary.number)
+
+    @property
+    def has_model(self) -> bool:
+        return self.path.exists()
 
     def arrays(self, prefix: str) -> dict[str, np.ndarray]:
         """The arrays whose names start so, by the rest of their names."""
-        if held := self.in_memory.copy():
-            return {name[len(prefix) :]: array for name, array in held.items() if name.startswith(prefix)}
-        try:
-            with np.load(self.path) as file:
-                return {name[len(prefix) :]: file[name] for name in file.files if name.startswith(prefix)}
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-            raise damaged_iteration(self.path, error) from error
+        return self.files.arrays(self.summary.number, prefix)
 
     @cached_property
     def image_ids(self) -> np.ndarray:
@@ -98,52 +93,39 @@ class StoredIteration:
         return self.arrays("pinned/")
 
     @property
-    def pairs(self) -> "StoredPairs":
+    def pairs(self) -> StoredPairs:
         return _load_pairs(self)
 
-
-@dataclass(frozen=True, eq=False)
-class StoredPairs:
-    keys: np.ndarray
-    given: np.ndarray
-    error: np.ndarray
-    """The chance that the given state is wrong."""
-    view_presence: np.ndarray
-
-    def take(self, places: np.ndarray | slice) -> "StoredPairs":
-        return StoredPairs(
-            self.keys[places], self.given[places], self.error[places], self.view_presence[places]
-        )
-
-    def joined(self, other: "StoredPairs") -> "StoredPairs":
-        if not len(other.keys):
-            return self
-        return StoredPairs(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
-
-    def errors_of(self, keys: np.ndarray) -> np.ndarray:
-        """NaN for a pair that was not kept."""
-        return pick(self.error, find(self.keys, keys), np.nan)
-
-    def as_arrays(self) -> dict[str, np.ndarray]:
-        tags, counts = np.unique(self.keys >> 32, return_counts=True)
-        arrays = {"tags": tags, "counts": counts, "images": self.keys.astype(np.uint32), "given": self.given}
-        arrays |= {"error": self.error.astype(np.float32), "views": self.view_presence.astype(np.float16)}
-        return {f"pairs/{name}": array for name, array in arrays.items()}
+    def pairs_of(self, tags: Iterable[int]) -> StoredPairs:
+        """Reads little more than these tags' pairs."""
+        return self.files.pairs(self.summary.number, map(int, tags), len(self.summary.views))
 
 
 @lru_cache(maxsize=3)
 def _load_pairs(iteration: StoredIteration) -> StoredPairs:
-    arrays = iteration.arrays("pairs/")
-    keys = pair_keys(arrays["images"], np.repeat(arrays["tags"], arrays["counts"]))
-    return StoredPairs(keys, arrays["given"], arrays["error"], arrays["views"])
+    # A reviewed pair keeps its suggestion even when its tag is no longer learned.
+    tags = np.union1d(iteration.tag_ids, iteration.pinned["keys"] >> 32).tolist()
+    return iteration.files.all_pairs(iteration.summary.number, tags, len(iteration.summary.views))
 
 
 class Iterations:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.files = IterationFiles(database.folder / "iterations")
         self.all = [
             self._parsed(text) for (text,) in database.rows("SELECT json FROM iterations ORDER BY number")
         ]
+
+    @property
+    def kept(self) -> list[StoredIteration]:
+        """Those whose files are there. Each file of changes needs the iteration that follows it."""
+        kept: list[StoredIteration] = []
+        follows = False
+        for iteration in reversed(self.all):
+            changes = self.files.changes(iteration.summary.number)
+            if follows := (follows if changes.exists() else iteration.has_model):
+                kept.append(iteration)
+        return kept[::-1]
 
     def get(self, number: int | None = None) -> StoredIteration | None:
         """That iteration, or else the last one, if there is any."""
@@ -158,21 +140,35 @@ class Iterations:
     ) -> None:
         text = json.dumps(asdict(summary) | {"position": position, "signature": signature})
         stored = self._parsed(text)
-        content = io.BytesIO()
-        # Not compressed, since the inspector maps slices of the file.
-        np.savez(content, **arrays)  # type: ignore[arg-type]
-        with writing(stored.path):
-            stored.path.parent.mkdir(exist_ok=True)
-        replace_file(stored.path, content.getvalue())
+        self.files.write(summary.number, arrays)
         self._database.write("INSERT INTO iterations VALUES (?, ?)", [(summary.number, text)])
-        stored.in_memory.update(arrays)
-        if self.all:
-            self.all[-1].in_memory.clear()
+        # A lost file or a full disk only leaves an earlier iteration as it is.
+        with suppress(TagfixError), self.files.opened(summary.number - 1) as earlier:
+            self.files.write_changes(summary.number - 1, earlier, arrays)
+        self.files.latest = summary.number, arrays
         self.all = [*self.all, stored]
+        self._drop_models(self.all[-KEPT_MODELS - 1 : -KEPT_MODELS])
+
+    def drop_earlier_models(self) -> None:
+        """Also those of release 1.0, which kept every iteration whole."""
+        for number in range(1, len(self.all)):
+            if not self.files.changes(number).exists():
+                with (
+                    suppress(TagfixError),
+                    self.files.opened(number) as own,
+                    self.files.opened(number + 1) as following,
+                ):
+                    self.files.write_changes(number, own, following)
+        self._drop_models(self.all[:-1])
+
+    def _drop_models(self, iterations: Iterable[StoredIteration]) -> None:
+        for iteration in iterations:
+            if self.files.changes(iteration.summary.number).exists():
+                with suppress(OSError):
+                    iteration.path.unlink()
 
     def _parsed(self, text: str) -> StoredIteration:
         fields = json.loads(text)
         position, signature = fields.pop("position"), fields.pop("signature")
         fields |= {"settings": Settings(**fields["settings"]), "views": tuple(fields["views"])}
-        path = self._database.folder / "iterations" / f"{fields['number']}.npz"
-        return StoredIteration(Iteration(**fields), path, position, signature)
+        return StoredIteration(Iteration(**fields), self.files, position, signature)

@@ -163,12 +163,11 @@ class State:
     @cached_property
     def texts(self) -> list[str]:
         """Each image's text by id, with the edited captions."""
-        return _replaced(self.catalog.images.texts, decided_captions(self))
-
-    @cached_property
-    def folded_texts(self) -> list[str]:
-        edits = {image: text.casefold() for image, text in decided_captions(self).items()}
-        return _replaced(self.catalog.images.folded_texts, edits)
+        texts, captions = self.catalog.images.texts, decided_captions(self)
+        texts = texts.copy() if captions else texts
+        for image, text in captions.items():
+            texts[image] = text
+        return texts
 
     def with_log(self, log: Log) -> "State":
         same_edits = log.inactive == self.log.inactive and len(log.edits) == len(self.log.edits)
@@ -193,13 +192,6 @@ def initial_state(catalog: Catalog, log: Log, tags: TagNames) -> State:
     edits = log.active_edits()
     decisions = Decisions(log.active_decisions(), edits)
     return State(Given(catalog, edits), log, tags, _replayed(log.active_verdicts(), edits), decisions)
-
-
-def _replaced(texts: list[str], edits: dict[int, str]) -> list[str]:
-    texts = texts.copy() if edits else texts
-    for image, text in edits.items():
-        texts[image] = text
-    return texts
 
 
 def _extended(standing: np.ndarray, later: np.ndarray) -> np.ndarray:
