@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import tagfix
+from tagfix_app.cli import splits
 from tagfix_app.cli.target import Cluster, Commands, Jobs, Target, on_collection
 from tagfix_app.cli.terminal import progress_display
 from tagfix_app.demo_folder import default_demo_folder
@@ -19,6 +20,8 @@ def open_window(target: Target, jobs: Jobs = None, cluster: Cluster = None) -> N
     """Open the window. The word `open` may be left out."""
     if target.collection and not target.collection.exists():
         raise tagfix.TagfixError(f"{target.collection}: no such folder, file or command; see `tagfix --help`")
+    if target.unprotect:
+        raise tagfix.TagfixError("in the window, a split's protection is lifted under File › Splits")
     from tagfix_app.gui import launch
 
     raise typer.Exit(
@@ -60,7 +63,7 @@ def inspect(
     if as_json:
         images = [{"path": item.path, "tags": item.tags, "text": item.text} for item in read.items]
         problems = [problem._asdict() for problem in read.problems]
-        typer.echo(json.dumps({"images": images, "problems": problems}))
+        typer.echo(json.dumps({"images": images, "problems": problems, "splits": read.splits}))
         return
     tags = {tag for item in read.items for tag in item.tags}
     tagged, with_text = (
@@ -69,10 +72,12 @@ def inspect(
     )
     typer.echo(f"{read.source.path} ({read.source.format})")
     typer.echo(f"{counted(len(read.items), 'image')}: {tagged:,} with tags, {with_text:,} with text")
+    if read.splits:
+        typer.echo("Splits: " + ", ".join(f"{name} ({len(paths):,})" for name, paths in read.splits.items()))
     typer.echo(counted(len(tags), "different tag"))
     typer.echo(counted(len(read.problems), "problem"))
     for problem in read.problems:
         typer.echo(f"  {problem}")
 
 
-COMMANDS: Commands = {"open": open_window, "demo": demo, "inspect": inspect}
+COMMANDS: Commands = {"open": open_window, "demo": demo, "inspect": inspect, **splits.COMMANDS}

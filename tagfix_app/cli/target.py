@@ -1,7 +1,7 @@
 """The argument and the options that every command on a collection takes."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
@@ -35,6 +35,10 @@ READ_OPTIONS = {
 }
 Commands = dict[str, Callable[..., None]]
 Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="The most cores to use.")]
+Unprotect = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SPLIT", help="Let this split take verdicts that nobody saw; may be repeated."),
+]
 Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler.")]
 
 
@@ -43,6 +47,7 @@ class Target:
     collection: Path
     project: Path | None
     options: tagfix.ReadOptions
+    unprotect: Sequence[str] = ()
 
     @contextmanager
     def opened(self, **how: Any) -> Iterator[tuple["tagfix.Project", tagfix.Progress]]:
@@ -53,6 +58,8 @@ class Target:
                 self.collection, project=self.project, options=self.options, progress=progress, **how
             ) as project,
         ):
+            for split in self.unprotect:
+                project.unprotect(split)
             yield project, progress
 
 
@@ -60,9 +67,11 @@ def on_collection(command: Callable[..., None], *, required: bool = True) -> Cal
     """Put COLLECTION and the options for reading it in place of the command's first parameter."""
 
     @wraps(command)
-    def with_target(collection: Path, project: Path | None, **arguments: Any) -> None:
+    def with_target(
+        collection: Path, project: Path | None, unprotect: list[str] | None, **arguments: Any
+    ) -> None:
         options = tagfix.ReadOptions(**{name: arguments.pop(name) for name in READ_OPTIONS})
-        command(Target(collection, project, options), **arguments)
+        command(Target(collection, project, options, unprotect or ()), **arguments)
 
     def parameter(name: str, annotation: object, default: object = None) -> inspect.Parameter:
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
@@ -74,6 +83,7 @@ def on_collection(command: Callable[..., None], *, required: bool = True) -> Cal
         parameter("collection", collection, inspect.Parameter.empty if required else None),
         *(parameter(each.name, each.annotation, each.default) for each in own),
         parameter("project", project),
+        parameter("unprotect", Unprotect),
         *(
             parameter(name, Annotated[str | None, typer.Option(metavar=metavar, help=text)])
             for name, (metavar, text) in READ_OPTIONS.items()

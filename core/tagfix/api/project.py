@@ -11,16 +11,18 @@ from tagfix.api.learning import Learning
 from tagfix.api.recording import Recording
 from tagfix.api.searching import Searching
 from tagfix.api.space import Freeing
+from tagfix.api.splits import Splits
 from tagfix.collection import ReadOptions
 from tagfix.formats import read_stamped
 from tagfix.progress import Progress
 from tagfix.project.database import FILE_NAME
 from tagfix.project.location import FOUND_FROM_FOLDER, locate
 from tagfix.project.store import Store
+from tagfix.review.split_projects import offer
 from tagfix.workers import open_workers
 
 
-class Project(Learning, Browsing, Recording, Inspecting, Duplicates, Searching, Freeing):
+class Project(Learning, Browsing, Recording, Inspecting, Duplicates, Searching, Freeing, Splits):
     """An open collection, made by `tagfix.open`. Every change is saved at once.
 
     One thread may run, refresh or export while another reads and reviews.
@@ -57,6 +59,8 @@ def open(
             store.refresh(progress, first_reading)
         if Path(collection).is_dir():
             store.database.set_fact(FOUND_FROM_FOLDER, True)
+        if not read_only and (note := offer(store)):
+            progress.note(note)
         result = Project(store, open_workers(jobs, cluster))
         opened.pop_all()
     return result

@@ -1,7 +1,7 @@
 """The users' files: finding a source of tags, reading it, and planning how to write changes back."""
 
 from tagfix.formats.copying import plan_copy
-from tagfix.formats.detect.sources import candidate_sources, find_source
+from tagfix.formats.detect.sources import candidate_sources, find_source, split_sources
 from tagfix.formats.detect.splits import HELD_OUT, project_name
 from tagfix.formats.kinds.table import read_table
 from tagfix.formats.reading import read_collection
@@ -24,5 +24,6 @@ __all__ = [
     "read_collection",
     "read_stamped",
     "read_table",
+    "split_sources",
     "stamp_of",
 ]

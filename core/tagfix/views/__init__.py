@@ -1,6 +1,13 @@
 """Turns pixels, text and the user's own features into the views that a method learns from."""
 
-from tagfix.views.build import BuiltViews, ViewInput, build_views, estimate_seconds, name_evidence
+from tagfix.views.build import (
+    BuiltViews,
+    ViewInput,
+    build_views,
+    embed_words,
+    estimate_seconds,
+    name_evidence,
+)
 from tagfix.views.choice import device_name, reads_pixels
 
 __all__ = [
@@ -8,6 +15,7 @@ __all__ = [
     "ViewInput",
     "build_views",
     "device_name",
+    "embed_words",
     "estimate_seconds",
     "name_evidence",
     "reads_pixels",

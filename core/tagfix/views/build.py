@@ -1,6 +1,6 @@
 """Makes the views that the settings ask for."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.views import text
 from tagfix.views.choice import pixel_encoder, pixel_views
-from tagfix.views.encoding import DECODING_SECONDS, Encoder, encode_all, uncached
+from tagfix.views.encoding import DECODING_SECONDS, Encoder, encode_all, encode_missing, uncached
 from tagfix.views.store import cache_errors, fingerprint
 from tagfix.views.supplied import load_supplied
 from tagfix.workers import Workers
@@ -66,22 +66,39 @@ def build_views(
 
 
 def name_evidence(
-    built: BuiltViews, tag_names: list[str], settings: Settings, cache: Path, progress: Progress
+    built: BuiltViews,
+    tag_names: list[str],
+    settings: Settings,
+    cache: Path,
+    progress: Progress,
+    descriptions: Mapping[str, str] | None = None,
 ) -> NameEvidence | None:
-    """The tags' names in the space of the SigLIP view, if there is one."""
+    """The tags' names, or else their descriptions, in the space of the SigLIP view, if there is one."""
     view = next((name for name, kind in pixel_views(settings).items() if kind == "siglip"), None)
     if view not in built.views:
         return None
+    words = [(descriptions or {}).get(name) or name for name in tag_names]
+    return NameEvidence(built.views[view].features, embed_words(words, settings, cache, progress))
+
+
+def embed_words(
+    words: Sequence[str], settings: Settings, cache: Path, progress: Progress, resident: bool = False
+) -> np.ndarray:
+    """A unit row in SigLIP's space for each name or description. See `Encoder.resident`."""
     from tagfix.views.pretrained import SiglipText
 
     # The tokenizer deletes punctuation, which would join `hot_dog` into one word.
-    prompts = [f"a photo of {' '.join(name.translate(AS_SPACES).split())}" for name in tag_names]
+    plain = (" ".join(each.translate(AS_SPACES).split()) for each in words)
+    prompts = [each if "photo of" in each.lower() else f"a photo of {each}" for each in plain]
+    encoder = SiglipText(settings.model_dir)
+    encoder = encoder.resident() if resident else encoder
+    if not prompts:
+        return np.zeros((0, encoder.width), np.float32)
     with cache_errors(cache):
-        encoder = SiglipText(settings.model_dir)
-        names, _ = encode_all(
-            encoder, prompts, prompts.__getitem__, "Encoding tag names", cache, Workers(1), progress
+        rows, _ = encode_missing(
+            encoder, prompts, prompts.__getitem__, "Encoding words", cache, Workers(1), progress
         )
-    return NameEvidence(built.views[view].features, np.array(names.features, np.float32))
+        return np.array(encoder.store(cache).rows()[rows], np.float32)
 
 
 def estimate_seconds(input: ViewInput, settings: Settings, cache: Path) -> float:
@@ -91,12 +108,17 @@ def estimate_seconds(input: ViewInput, settings: Settings, cache: Path) -> float
         from tagfix.views.pretrained import MiniLm
 
         jobs.append((MiniLm(settings.model_dir), text.without_tag_lists(input.texts, input.tags)))
-    seconds = 0.0
-    for encoder, names in jobs:
-        each = encoder.seconds / (GPU_SPEED_UP if encoder.variant == "float16" else 1)
-        each += DECODING_SECONDS if names is input.digests else 0
-        seconds += each * len(uncached(names, encoder.store(cache).find(names)))
-    return seconds / available_cores()
+    return sum(
+        encoding_seconds(
+            encoder, len(uncached(names, encoder.store(cache).find(names))), names is input.digests
+        )
+        for encoder, names in jobs
+    )
+
+
+def encoding_seconds(encoder: Encoder, count: int, decodes: bool = True) -> float:
+    each = encoder.seconds / (GPU_SPEED_UP if encoder.variant == "float16" else 1)
+    return count * (each + DECODING_SECONDS * decodes) / available_cores()
 
 
 @dataclass

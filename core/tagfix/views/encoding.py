@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -38,6 +38,10 @@ class Encoder(ABC):
     def variant(self) -> str:
         """What else changes the numbers, though too little to matter to a model."""
         return ""
+
+    def resident(self) -> Self:
+        """The same encoder for a search: its model stays in memory beside the one that a run uses."""
+        return self
 
     def prepare(self, progress: Progress) -> None:  # noqa: B027
         """Fetch what encoding needs. Called once before the workers start, if there is anything to do."""
@@ -82,6 +86,20 @@ def encode_all(
     progress: Progress,
 ) -> tuple[View, dict[int, str]]:
     """The features of each place's source, cached under its name, and why each unreadable one has none."""
+    rows, failures = encode_missing(encoder, names, source_at, stage, cache, workers, progress)
+    return encoder.store(cache).view(rows, progress), failures
+
+
+def encode_missing(
+    encoder: Encoder,
+    names: Sequence[str],
+    source_at: Callable[[int], Path | str],
+    stage: str,
+    cache: Path,
+    workers: Workers,
+    progress: Progress,
+) -> tuple[np.ndarray, dict[int, str]]:
+    """As `encode_all`, with each place's row in the encoder's store instead of its features."""
     store = encoder.store(cache)
     rows = store.find(names)
     failures: dict[int, str] = {}
@@ -103,7 +121,7 @@ def encode_all(
             for places, row in zip(done, added, strict=True):
                 rows[places] = row
             progress.step(stage, number * size + len(results), len(waiting))
-    return store.view(rows, progress), failures
+    return rows, failures
 
 
 def _encode_shard(encoder: Encoder, sources: list[Path | str]) -> list[np.ndarray | str]:

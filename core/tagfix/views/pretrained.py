@@ -4,9 +4,9 @@ import json
 import math
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from PIL import Image
@@ -19,8 +19,9 @@ DECODED_SIDE = 448
 """Twice what the networks see, and within an eighth of a 12-megapixel JPEG, its cheapest decoding."""
 MAX_TEXT_CHARACTERS = 10_000
 
-_loaded: dict["Pretrained", Any] = {}
-_loading = threading.Lock()
+_loaded: dict[str, tuple["Pretrained", Any]] = {}
+"""An encoder and its model, in one slot that all runs share and in one for each resident encoder."""
+_loading: dict[str, threading.Lock] = {}
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Pretrained(Encoder):
     model: ClassVar[models.Published]
     model_dir: str | None = None
     precision: str = field(default_factory=runtime.best_precision)
+    slot: str = ""
 
     @property
     def space(self) -> str:
@@ -39,15 +41,19 @@ class Pretrained(Encoder):
 
     def prepare(self, progress: Progress) -> None:
         self.loaded(progress)
-        progress.note(f"{self.model.repository} runs on the {runtime.DEVICES[runtime.provider()]}")
+        if not self.slot:
+            progress.note(f"{self.model.repository} runs on the {runtime.DEVICES[runtime.provider()]}")
+
+    def resident(self) -> Self:
+        return replace(self, slot=self.name)
 
     def loaded(self, progress: Progress | None = None) -> Any:
-        """What `load` gave, once a process. Only the latest model stays in memory."""
-        with _loading:
-            if self not in _loaded:
-                _loaded.clear()
-                _loaded[self] = self.load(progress or Progress())
-            return _loaded[self]
+        """What `load` gave, once a process. Only the latest model of a slot stays in memory."""
+        with _loading.setdefault(self.slot, threading.Lock()):
+            if self.slot not in _loaded or _loaded[self.slot][0] != self:
+                _loaded.pop(self.slot, None)
+                _loaded[self.slot] = self, self.load(progress or Progress())
+            return _loaded[self.slot][1]
 
     def load(self, progress: Progress) -> Any:
         return runtime.load_tower(self.model, self.name, self.precision, self.model_dir, progress)

@@ -118,9 +118,17 @@ class FeatureStore:
         self._keys = folder / "keys"
         self._rows = RowFile(folder / "rows", width)
 
+    def __len__(self) -> int:
+        keys = self._keys.stat().st_size // KEY_BYTES if self._keys.exists() else 0
+        return min(keys, len(self._rows))
+
+    def rows(self) -> np.ndarray:
+        """All of them, in the order in which they were added."""
+        return self._rows.mapped(len(self))
+
     def find(self, names: Sequence[str]) -> np.ndarray:
         """The row of each name, or -1."""
-        count = self._count()
+        count = len(self)
         keys = self._keys.read_bytes() if count else b""
         row_of = {keys[row * KEY_BYTES : (row + 1) * KEY_BYTES]: row for row in range(count)}
         return np.array([row_of.get(_key(name), -1) for name in names], np.int64)
@@ -129,7 +137,7 @@ class FeatureStore:
         """Store the rows, and return their numbers."""
         self._folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self._folder / "lock"):
-            count = self._count()
+            count = len(self)
             self._rows.path.touch()
             with self._keys.open("ab") as keys, self._rows.path.open("r+b") as rows:
                 if keys.tell() != count * KEY_BYTES or not count:
@@ -145,10 +153,6 @@ class FeatureStore:
 
     def view(self, rows: np.ndarray, progress: Progress) -> View:
         return self._rows.view(rows, progress)
-
-    def _count(self) -> int:
-        keys = self._keys.stat().st_size // KEY_BYTES if self._keys.exists() else 0
-        return min(keys, len(self._rows))
 
 
 def _key(name: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict, deque
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -11,7 +12,15 @@ from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.beside import pair
 from tagfix.formats.detect.file_format import could_be_tag_file, lists_images, sniff
 from tagfix.formats.detect.image_paths import images_near
-from tagfix.formats.detect.splits import ANY_SPLIT, files_of_splits, is_data_set, pattern_of, rank, split_of
+from tagfix.formats.detect.splits import (
+    ANY_SPLIT,
+    files_of_splits,
+    is_data_set,
+    pattern_of,
+    rank,
+    split_folder,
+    split_of,
+)
 from tagfix.formats.disk import Listing, is_file, is_folder, is_hidden, list_folder
 from tagfix.formats.kinds import coco, embedded, folders, sidecar, table, voc, xmp, yolo, yolo_config
 from tagfix.formats.kinds.huggingface_loading import METADATA_NAMES
@@ -72,6 +81,20 @@ def sources_of_splits(whole: Source) -> list[Source]:
         if format_named(source.format).file_name
     ]
     return [source for source in sources if _family(source) == _family(sources[0])]
+
+
+def split_sources(whole: Source, examples: Mapping[str, str]) -> list[tuple[str, Source]]:
+    """Each split with the source that it is when opened alone. `examples` has an image of each."""
+    if is_data_set(whole):
+        parts = (replace(part, options=ReadOptions()) for part in sources_of_splits(whole))
+        return [(split_of(part.path.relative_to(whole.path).as_posix()), part) for part in parts]
+    folders = {split: split_folder(image.rpartition("/")[0]) for split, image in examples.items()}
+    options = ReadOptions(input_format=whole.format)
+    return [
+        (split, Source(whole.path / folder, whole.format, options))
+        for split, folder in folders.items()
+        if folder and whole.path.is_dir()
+    ]
 
 
 def _images_of_split(options: ReadOptions, name: str) -> str | None:

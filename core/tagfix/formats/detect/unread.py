@@ -98,5 +98,8 @@ def _hints_at_tags(path: Path, per_image: bool, untagged: bool) -> bool:
     if suffix in table.DELIMITED and not lists_images(path):
         return False
     # A bare list of images holds no tags, and a table of their sizes holds no words.
-    rests = (IMAGE_NAME.split(line)[-1] for line in head.splitlines() if IMAGE_NAME.search(line))
-    return any(re.search(r"\w" if untagged else r"[^\W\d]", rest) for rest in rests)
+    lines = [line for line in map(str.strip, head.splitlines()) if line]
+    rests = [IMAGE_NAME.split(line)[-1] for line in lines if IMAGE_NAME.search(line)]
+    # Prose names an image only now and then, and ends in a full stop.
+    is_list = 2 * len(rests) >= len(lines) and not (len(rests) == 1 and rests[0].endswith("."))
+    return is_list and any(re.search(r"\w" if untagged else r"[^\W\d]", rest) for rest in rests)

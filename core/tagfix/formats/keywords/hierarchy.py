@@ -136,7 +136,7 @@ class Vocabulary:
             changes[old[index]] = (
                 None if not new else (*old[index][:-1], new) if stays_put else self.keyword(new)
             )
-        final = [new for keyword in old if (new := changes.get(keyword, keyword))]
+        final = [kept for keyword in old if (kept := changes.get(keyword, keyword))]
         final += map(self.keyword, added)
         leaves = tuple(self.keyword(tag)[-1] for tag in (*edit.pinned, *edit.order))
         final = [final[place] for place in sorted_places([new[-1] for new in final], Edit(order=leaves))]

@@ -140,7 +140,7 @@ def _document(
         entries,
         notes=[] if fields.tags in keys else ["has no field 'tags'; see --tags-column"],
         other_data=[f"the field {key!r}" for key in keys if key not in fields[:4]],
-        settled={"separator": style.separator, "tags_column": fields.tags},
+        settled={"separator": style.separator, "tags_column": fields.tags if fields.tags in keys else None},
     )
     if fields.split:
         splits = list(map(_prose, values_of(fields.split)))
