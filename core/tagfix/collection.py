@@ -81,3 +81,10 @@ class Collection:
     """Images whose sidecar starts with the caption, so that not even the first tag leads the file."""
     reading: str = ""
     """How the files were understood, in a sentence, where that had to be found out."""
+
+    @property
+    def samples(self) -> list[Item]:
+        """Up to three images that show that reading, those with both tags and text first."""
+        shown = [item for item in self.items if self.reading and (item.tags or item.text)]
+        shown = [item for item in shown if item.tags and item.text] or shown
+        return shown[:: max(len(shown) // 3, 1)][:3]

@@ -58,6 +58,11 @@ class ProjectBase:
         return self._store.source.options
 
     @property
+    def reading(self) -> str:
+        """How the sidecars were understood, in a sentence. Empty for formats that leave no doubt."""
+        return self._store.database.fact("reading") or ""
+
+    @property
     def root(self) -> Path:
         """The folder that the images' paths are relative to."""
         return self._store.root

@@ -21,6 +21,7 @@ from tagfix.formats.disk import (
     some_of,
 )
 from tagfix.formats.edits import Edit, FileWrite
+from tagfix.formats.masks import masks_among
 from tagfix.formats.suffixes import is_image, without_suffix
 from tagfix.limits import MAX_SIDECAR_BYTES
 from tagfix.progress import Progress
@@ -98,12 +99,16 @@ class Sidecars:
     files: Listing
     extension: str
     pairing: Callable[[Listing, Listing, str], dict[str, list[str]]] = pair
+    skips_masks: bool = False
     problems: list[Problem] = field(default_factory=list)
     unread: set[str] = field(default_factory=set)
     digests: dict[Path, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.of = self.pairing(self.images, self.files, self.extension)
+        self.masks = masks_among(self.images.images, self.of) if self.skips_masks else []
+        for mask in self.masks:
+            self.of.pop(mask, None)
         self.owners: dict[str, list[str]] = defaultdict(list)
         for image, files in self.of.items():
             for file in files:
@@ -115,7 +120,9 @@ class Sidecars:
 
     def read(self, parse: Callable[[Path, bytes], T], progress: Progress) -> Iterator[tuple[str, list[T]]]:
         """Each image with its parsed files, or with none if one of them cannot be read."""
-        for image in progress.track("Reading tags", self.images.images, len(self.images.images)):
+        masks = set(self.masks)
+        images = [image for image in self.images.images if image not in masks]
+        for image in progress.track("Reading tags", images, len(images)):
             parsed = []
             for file in self.of.get(image, ()):
                 path = self.files.folder / file
@@ -154,6 +161,9 @@ class Sidecars:
             count = counted(len(orphans), f"{self.extension} file")
             message = f"skipped {count} without an image: {some_of(orphans)}"
             problems.append(Problem(orphans[0], message))
+        if self.masks:
+            message = f"skipped {counted(len(self.masks), 'file')} that look like masks or thumbnails"
+            problems.append(Problem(self.masks[0], f"{message}: {some_of(self.masks)}"))
         problems += self.images.problems()
         return Collection(
             source, self.images.folder, items, problems, unread=frozenset(self.unread), digests=self.digests
@@ -163,44 +173,40 @@ class Sidecars:
         self, collection: Collection, edits: Edits, edited: Callable[[Item, Path, bytes | None, Edit], bytes]
     ) -> list[FileWrite]:
         """`edited` gets the file's bytes, or `None` for an image that has no file yet."""
+        return [
+            ready(path, new, collection.digests.get(path))
+            for item, path, old, edit in self.changes(collection, edits)
+            if (new := edited(item, path, old, edit)) != old
+        ]
+
+    def changes(
+        self, collection: Collection, edits: Edits
+    ) -> Iterator[tuple[Item, Path, bytes | None, Edit]]:
+        """Each file that the edits reach, with its bytes if it exists."""
         folder = self.files.folder
         items = {item.path: item for item in collection.items}
         sharers: dict[str, list[str]] = defaultdict(list)
         for image in items:
             for file in self.of.get(image) or [self.new_name(image)]:
                 sharers[file].append(image)
-        writes: list[FileWrite] = []
         for file, images in sharers.items():
-            if not any(image in edits for image in images):
+            if not (changed := [image for image in images if image in edits]):
+                continue
+            if file not in self.owners and len(images) > 1:
+                # `a.jpg` and `a.png` have no file yet, and each gets one under its whole name.
+                for image in changed:
+                    yield items[image], folder / (image + self.extension), None, edits[image]
                 continue
             path, digest = folder / file, collection.digests.get(folder / file)
-            if file not in self.owners and len(images) > 1:
-                writes += self._own_files(edits, edited, [items[image] for image in images])
-                continue
             old = read_unchanged(path, digest, MAX_SIDECAR_BYTES) if digest or file in self.owners else None
-            decided = {frozenset(edits.get(image, Edit()).applied_to(items[image].tags)) for image in images}
-            if len(decided) > 1:
+            decided = (edits.get(image, Edit()).applied_to_item(items[image]) for image in images)
+            if len({(frozenset(item.tags), item.text) for item in decided}) > 1:
                 raise shared_conflict(path, images)
-            image = next(image for image in images if image in edits)
-            if (new := edited(items[image], path, old, edits[image])) != old:
-                writes.append(ready(path, new, digest))
-        return writes
-
-    def _own_files(
-        self,
-        edits: Edits,
-        edited: Callable[[Item, Path, bytes | None, Edit], bytes],
-        items: list[Item],
-    ) -> Iterator[FileWrite]:
-        """`a.jpg` and `a.png` have no file yet, and each gets one under its whole name."""
-        for item in items:
-            if item.path in edits:
-                path = self.files.folder / (item.path + self.extension)
-                yield ready(path, edited(item, path, None, edits[item.path]))
+            yield items[changed[0]], path, old, edits[changed[0]]
 
 
 def shared_conflict(path: Path, images: Sequence[str]) -> TagfixError:
     return TagfixError(
-        f"{path}: is shared by {' and '.join(images)}, whose tags would differ; "
+        f"{path}: is shared by {' and '.join(images)}, whose tags or captions would differ; "
         "decide the same for both, rename one image, or export to a table"
     )

@@ -47,11 +47,18 @@ def as_spelled(collection: Collection, edits: Edits) -> tuple[Collection, Edits]
     def respelled(edit: Edit, tags: tuple[str, ...]) -> Edit:
         held = {tag: plain_spaces(tag) for tag in tags}
         renamed = {tag: edit.rename[plain] for tag, plain in held.items() if plain in edit.rename}
+        own = {plain: tag for tag, plain in held.items()}
+
+        def spelled(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(own.get(name) or usual.get(name, name) for name in names)
+
         return replace(
             edit,
             add=tuple(usual.get(tag, tag) for tag in edit.add),
             remove=tuple(tag for tag, plain in held.items() if plain in edit.remove),
             rename={tag: usual.get(new, new) for tag, new in renamed.items()},
+            order=spelled(edit.order),
+            pinned=spelled(edit.pinned),
         )
 
     return replace(collection, items=items, spelled={}), {

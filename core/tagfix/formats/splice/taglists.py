@@ -130,6 +130,10 @@ def separator_named(name: str) -> str:
     return _SEPARATOR_NAMES.get(name.lower(), name.strip() or name)
 
 
+def separator_name(separator: str) -> str:
+    return next((name for name, mark in _SEPARATOR_NAMES.items() if mark == separator), separator)
+
+
 def marks_of(separator: str) -> list[str]:
     """The marks that part tags under a separator. The first is the one to write."""
     marks = set(separator)

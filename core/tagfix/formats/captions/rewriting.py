@@ -1,0 +1,161 @@
+"""Plans the changes to a collection's text sidecars, so that it reads back as decided.
+
+How one file reads depends on all the others, so all of them are read again before any is written.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tagfix.collection import Collection, Item
+from tagfix.errors import ChoiceNeeded, TagfixError
+from tagfix.formats.base import Edits, check_holds, ready
+from tagfix.formats.beside import Sidecars
+from tagfix.formats.captions.editing import Parting, edited
+from tagfix.formats.captions.kohya import class_tokens
+from tagfix.formats.captions.style import Style, find_style
+from tagfix.formats.disk import counted, some_of
+from tagfix.formats.edits import Edit, WritePlan
+from tagfix.formats.splice.taglists import separator_name
+from tagfix.formats.text import Text, decode
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Captions(Collection):
+    """A collection of text sidecars."""
+
+    sidecars: Sidecars
+    files: dict[str, list[Text]]
+    """By image."""
+    style: Style
+
+
+@dataclass
+class _Draft:
+    image: str
+    old: Text
+    edit: Edit
+    newline: str
+    wanted: Item
+    content: str = ""
+    parting: Parting = Parting.USUAL
+
+    def write(self, style: Style, parting: Parting) -> None:
+        self.content = edited(style, self.old.content, self.edit, self.newline, parting)
+        self.parting = parting
+
+    def reads_back(self, style: Style) -> bool:
+        found = style.read(self.content)
+        tags = tuple(dict.fromkeys(found.tags))
+        in_order = Edit(order=self.edit.order, pinned=self.edit.pinned).applied_to(tags) == tags
+        return (
+            in_order and set(tags) == set(self.wanted.tags) and found.text.split() == self.wanted.text.split()
+        )
+
+
+def rewrite_captions(collection: Collection, edits: Edits) -> WritePlan:
+    assert isinstance(collection, Captions)
+    warnings: list[str] = []
+    drafts = list(_drafts(collection, edits, warnings))
+    style, failing = _settled(collection, drafts)
+    skipped = {
+        draft.image: "its tags and its caption could not be told apart again; word the caption as a "
+        "sentence, shorten the tag, or set the layout"
+        for draft in failing
+    }
+    drafts = [draft for draft in drafts if draft.image not in skipped]
+    if moved := [draft.image for draft in drafts if draft.parting is Parting.OWN_LINE and draft.wanted.text]:
+        warnings.append(
+            f"Tags and caption get a line each, and kohya reads only the first: {some_of(moved)}."
+        )
+    if shifted := _read_differently(collection, style, {draft.old.path for draft in drafts}):
+        warnings.append(f"tagfix will part tags from captions differently in {some_of(shifted)}.")
+    files = [
+        ready(draft.old.path, draft.old.encode(draft.content), collection.digests.get(draft.old.path))
+        for draft in drafts
+        if draft.content != draft.old.content
+    ]
+    return WritePlan(files, warnings=warnings, skipped=skipped)
+
+
+def _drafts(collection: Captions, edits: Edits, warnings: list[str]) -> Iterator[_Draft]:
+    style, encoding = collection.style, collection.source.options.encoding
+    known = {text.path: text for texts in collection.files.values() for text in texts}
+    example = next((text for text in known.values() if text.content.strip()), None)
+    ending = re.sub(r"[^\r\n]*", "", example.content[-2:]) if example else "\n"
+    uncaptioned: dict[Path, list[str]] = {}
+    for item, path, old, edit in collection.sidecars.changes(collection, edits):
+        if old:
+            text = known[path]
+        else:
+            text = replace(example or decode(path, b"", encoding), path=path, content=ending)
+        if old is None and (trigger := _trigger(collection, path.parent, edit, uncaptioned)):
+            edit = replace(edit, add=(trigger, *edit.add), pinned=(trigger, *edit.pinned))
+        for tag in (*edit.add, *edit.rename.values()):
+            check_holds(path, [token.tag or "" for token in style.tokens(tag)], [tag])
+        newline = (text if "\n" in text.content or not example else example).newline
+        draft = _Draft(item.path, text, edit, newline, edit.applied_to_item(style.read(text.content)))
+        draft.write(style, Parting.USUAL)
+        if not old and draft.content == ending:
+            continue
+        yield replace(draft, old=text if old else replace(text, content=""))
+    for folder, kept in uncaptioned.items():
+        trained = f"kohya trains an image in {folder.name} that has no caption as {class_tokens(folder)!r}"
+        fate = f"start with {kept[0]!r}" if kept else "lack that, as the folder's other captions do"
+        warnings.append(f"{trained}. The new sidecars {fate}.")
+
+
+def _trigger(collection: Captions, folder: Path, edit: Edit, uncaptioned: dict[Path, list[str]]) -> str:
+    """The words of a folder's name that a new caption must keep. `uncaptioned` remembers each folder's."""
+    words = class_tokens(folder)
+    if not words or words.split()[0] in " ".join([*edit.add, edit.text or ""]).split():
+        return ""
+    if folder not in uncaptioned:
+        others = [t.content for texts in collection.files.values() for t in texts if t.path.parent == folder]
+        in_use = not others or any(words.split()[0] in content for content in others)
+        uncaptioned[folder] = [words] * (in_use and len(collection.style.tokens(words)) == 1)
+    return "".join(uncaptioned[folder])
+
+
+def _settled(collection: Captions, drafts: list[_Draft]) -> tuple[Style, list[_Draft]]:
+    """Sets tags off more plainly until they read back. Gives the style then, and the drafts that do not."""
+    source, failing = collection.source, drafts
+    contents = {text.path: text.content for texts in collection.files.values() for text in texts}
+    for parting in Parting:
+        for draft in failing if parting is not Parting.USUAL else ():
+            draft.write(collection.style, parting)
+        contents |= {draft.old.path: draft.content for draft in drafts}
+        try:
+            style = find_style(
+                source.path, [*contents.values()], source.options, collection.sidecars.whole_names
+            )
+        except ChoiceNeeded as unclear:
+            if parting is Parting.OWN_LINE:
+                raise _unclear(collection, unclear.option, len(drafts)) from unclear
+            continue
+        if not (failing := [draft for draft in drafts if not draft.reads_back(style)]):
+            break
+    if failing and collection.style.separator == " " != style.separator:
+        raise _unclear(collection, "separator", len(drafts))
+    return style, failing
+
+
+def _unclear(collection: Captions, option: str, files: int) -> TagfixError:
+    style = collection.style
+    value = style.finder.layout if option == "layout" else separator_name(style.separator)
+    return TagfixError(
+        f"{collection.source.path}: after changing {counted(files, 'file')}, the {option} could no longer be "
+        f"found out; open the collection once with --{option} {value}, which the project remembers"
+    )
+
+
+def _read_differently(collection: Captions, style: Style, changed: set[Path]) -> list[str]:
+    tags = {item.path: item.tags for item in collection.items}
+    return [
+        image
+        for image, texts in collection.files.items()
+        if len(texts) == 1
+        and texts[0].path not in changed
+        and set(style.read(texts[0].content).tags) != set(tags.get(image, ()))
+    ]
