@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import tagfix
+from tagfix_app.cli.reviewing import Where
 from tagfix_app.cli.target import Commands, Target, on_collection
 from tagfix_app.cli.terminal import deliver, require_new, say
 from tagfix_app.plurals import counted
@@ -25,6 +26,13 @@ def export(
     accept_above: Annotated[
         float | None, typer.Option(metavar="P", help="Also apply the suggestions at P or more.")
     ] = None,
+    where: Where = None,
+    with_images: Annotated[
+        bool, typer.Option("--with-images", help="Copy the image files too. Needs --out.")
+    ] = False,
+    without_leaks: Annotated[
+        bool, typer.Option("--without-leaks", help="Keep each group of duplicates in one split. Needs --out.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the difference.")] = False,
     changes: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="List each change, and who decided it.")
@@ -34,7 +42,15 @@ def export(
     require_new(changes)
     with target.opened(read_only=dry_run or not in_place, refresh=False) as (project, progress):
         plan = project.export(
-            out, in_place=in_place, format=format, accept_above=accept_above, dry_run=True, progress=progress
+            out,
+            in_place=in_place,
+            format=format,
+            accept_above=accept_above,
+            where=where,
+            with_images=with_images,
+            without_leaks=without_leaks,
+            dry_run=True,
+            progress=progress,
         )
         for loss in plan.losses:
             say(f"Not kept: {loss}")

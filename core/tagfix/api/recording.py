@@ -1,7 +1,7 @@
 """The calls that record verdicts, and write them to the files."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from tagfix.api.base import AnyPath, ProjectBase
@@ -36,6 +36,9 @@ class Recording(ProjectBase):
         in_place: bool = False,
         format: str | None = None,
         accept_above: float | None = None,
+        where: str | None = None,
+        with_images: bool = False,
+        without_leaks: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> ExportPlan:
@@ -43,10 +46,23 @@ class Recording(ProjectBase):
 
         `accept_above` also applies the suggestions at that probability or more; in place, they are
         recorded as bulk verdicts. With `dry_run` nothing is written until the plan's `write` is called.
+
+        `where` limits the export to a query's images. A new place gets no excluded image, `with_images`
+        copies the image files there too, and `without_leaks` keeps each group of duplicates in one split.
         """
+        progress = progress or Progress()
         target = exporter.target(None if out is None else Path(out), in_place, format)
         with self._store.reading:
-            plan = ExportPlan(self._store, target, format, accept_above, progress or Progress())
+            plan = ExportPlan(
+                self._store,
+                target,
+                format,
+                accept_above,
+                progress,
+                where=where,
+                with_images=with_images,
+                find_leaks=partial(self._leaked, progress) if without_leaks else None,
+            )
             if not dry_run:
                 plan.write(progress)
         return plan

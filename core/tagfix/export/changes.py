@@ -14,6 +14,7 @@ from tagfix.project.state import State
 
 DECIDED_BY = ("bulk acceptance", "verdict", "rule, after a verdict", "verdict on a twin", "audit answer")
 """In the order of `Origin`."""
+TAKEN_BACK = "an exported decision that was taken back"
 
 
 @dataclass(frozen=True)
@@ -21,17 +22,21 @@ class Change:
     image: str
     tag: str
     action: str
-    """add, remove or rename."""
+    """add, remove, rename, order or caption."""
     new_tag: str
-    """Empty unless renamed."""
+    """Empty for add and remove. For order and caption, `tag` has the old list or text, and this the new."""
     probability: float
     """The chance that the change is right, as suggested when it was decided; NaN if it never was."""
     decided_by: str
 
     def __str__(self) -> str:
-        return {"add": f"+{self.tag}", "remove": f"-{self.tag}"}.get(
-            self.action, f"{self.tag} -> {self.new_tag}"
-        )
+        return {
+            "add": f"+{self.tag}",
+            "remove": f"-{self.tag}",
+            "rename": f"{self.tag} -> {self.new_tag}",
+            "order": f"order [{self.new_tag}]",
+            "caption": f"caption {self.new_tag!r}",
+        }[self.action]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +48,10 @@ class Difference:
     """Each removed pair that an added one takes the place of."""
 
     def changes(self) -> list[Change]:
+        """The additions come in the order in which they were decided, which is how they are written."""
         state = self.state
-        keys = np.concatenate([self.removed, without(self.added, np.sort([*self.renamed.values()]))])
+        added = state.oldest_first(without(self.added, np.sort([*self.renamed.values()])))
+        keys = np.concatenate([self.removed, added])
         today = edited(keys, 0, state.given.edits)
         places = find(state.standing_keys, np.where(holds(self.removed, keys), today, keys))
         changes = []
@@ -60,13 +67,13 @@ class Difference:
                 probability, who = math.nan, self._editor(key >> 32)
             image = state.catalog.images.paths[key & 0xFFFFFFFF]
             changes.append(Change(image, state.tags.names[key >> 32], action, new_tag, probability, who))
-        return sorted(changes, key=lambda change: (change.image, change.tag))
+        return changes
 
     def _editor(self, tag: int) -> str:
         for edit in reversed(self.state.given.edits):
             if edit.action in ("rename", "delete") and tag in (edit.tag, edit.new_tag):
                 return f"vocabulary edit by {edit.reviewer or 'a reviewer'}"
-        return "an exported decision that was taken back"
+        return TAKEN_BACK
 
 
 def difference(state: State, chosen: np.ndarray | bool = True) -> Difference:

@@ -1,18 +1,23 @@
 """Plans an export, and writes it."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from tagfix.collection import Collection
 from tagfix.errors import Cancelled, TagfixError
 from tagfix.export import journal
+from tagfix.export.arranging import arranged, as_the_files_were
 from tagfix.export.changes import difference, edits_by_image
+from tagfix.export.part import chosen_images
 from tagfix.export.restoring import Restored as Restored
 from tagfix.export.restoring import take_back_verdicts
 from tagfix.export.unwritten import described, unwritten
 from tagfix.formats import plan_copy, plan_in_place
+from tagfix.formats.disk import some_of
 from tagfix.progress import Progress
 from tagfix.project.edits import edited
 from tagfix.project.keys import holds, images_of, union
@@ -22,6 +27,8 @@ from tagfix.review.protection import left_out_note
 from tagfix.review.suggestions import select
 from tagfix.review.verdicts import completed, login_name
 from tagfix.spreadsheet import spreadsheet_csv
+
+_PART_WRITTEN = {"order": "order", "caption": "text"}
 
 
 def target(out: Path | None, in_place: bool, format: str | None) -> Path | None:
@@ -42,25 +49,41 @@ class ExportPlan:
         format: str | None,
         accept_above: float | None,
         progress: Progress,
+        *,
+        where: str | None = None,
+        with_images: bool = False,
+        find_leaks: Callable[[], np.ndarray] | None = None,
     ) -> None:
+        if (with_images or find_leaks) and not out:
+            raise TagfixError("--with-images and --without-leaks make a new data set: use them with --out")
         self._store, self._out, self._accept_above = store, out, accept_above
         with store.reading:
             collection = store.refresh(progress)
+            leaks = find_leaks() if find_leaks else None
             with store.lock:
                 self._state = state = store.state
-                chosen = np.ones(len(state.catalog.images.paths), bool)
+                chosen, omitted = chosen_images(store, where, out is None, leaks)
                 self._bulk, left_out = _bulk_verdicts(store, accept_above, chosen)
         self._difference = difference(state.supposing(self._bulk), chosen)
         changes = self._difference.changes()
-        edits = edits_by_image(changes)
-        self._plan = plan_copy(collection, edits, out, format) if out else plan_in_place(collection, edits)
+        edits, arranging = arranged(state, collection, edits_by_image(changes), chosen)
+        if out:
+            ids = state.catalog.images.ids
+            only = {item.path for item in collection.items if chosen[ids[item.path]]}
+            self._plan = plan_copy(collection, edits, out, format, only, with_images)
+        else:
+            self._plan = plan_in_place(collection, edits)
+        changes.sort(key=lambda change: change.tag)
+        changes += [each for each in arranging if _PART_WRITTEN[each.action] not in self._plan.ignored]
+        changes.sort(key=lambda change: change.image)
         self.changes = [change for change in changes if change.image not in self._plan.skipped]
-        """Every change to a tag, by image."""
+        """Every change to a tag, to the order of the tags or to a caption, by image."""
+        self._former = as_the_files_were(state, collection, self.changes) if arranging and not out else []
         self.files = [file.path for file in self._plan.files]
         """The files that will be written."""
         self.losses = list(self._plan.losses)
         """What the target format cannot hold, a sentence each."""
-        self.warnings = self._plan.warnings + [left_out_note(left_out)] * bool(left_out)
+        self.warnings = omitted + self._plan.warnings + [left_out_note(left_out)] * bool(left_out)
         """What to know before writing, a sentence each."""
         self.skipped = unwritten(state, chosen, self._plan.skipped)
         """The decisions that cannot be written, and why, a sentence each. `write` may add to them."""
@@ -92,6 +115,8 @@ class ExportPlan:
             bulk = self._still_open()
             label = f"Accept {len(bulk):,} suggestions above {self._accept_above}"
             batch = store.append(label, bulk) if len(bulk) else None
+            if self._former:
+                store.append("Order and captions before an export", kind="notice", decisions=self._former)
             export = store.exports.begin(planned.added, planned.removed, batch)
         try:
             journal.write_in_place(self._plan, store.home, export.backup, progress)
@@ -104,9 +129,9 @@ class ExportPlan:
                         store.exports.mark(export, "restored")
             raise
         store.fingerprints.rewritten(store.root, store.state.catalog.images, self.files)
-        store.refresh(Progress())
+        collection = store.refresh(Progress())
         store.exports.mark(export, "finished")
-        self._check_files()
+        self._check_files(collection)
 
     def _require_same_pictures(self) -> None:
         then, now = self._state.catalog.images, self._store.state.catalog.images
@@ -124,7 +149,7 @@ class ExportPlan:
         since = state.standing_keys[state.standing["position"] > position]
         return bulk[(bulk["key"] >= 0) & ~holds(since, bulk["key"])]
 
-    def _check_files(self) -> None:
+    def _check_files(self, collection: Collection) -> None:
         """Say if the files, read again, lack a change that was to be written."""
         state, planned = self._store.state, self._difference
         pending = difference(state)
@@ -134,6 +159,10 @@ class ExportPlan:
         told = [state.catalog.images.ids[path] for path in self._plan.skipped]
         if len(missed := missed[~np.isin(images_of(missed), told)]):
             self.skipped.append(described(state, missed, "change", "the file does not read back with it"))
+        everywhere = state.catalog.images.listed
+        left = {(c.image, c.action, c.new_tag) for c in arranged(state, collection, {}, everywhere)[1]}
+        if paths := [c.image for c in self.changes if (c.image, c.action, c.new_tag) in left]:
+            self.skipped.append(f"{some_of(paths)}: the file does not read back with its order or caption.")
 
 
 def _bulk_verdicts(

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tagfix.formats.disk import counted, some_of
+from tagfix.project.arrangement import decided_captions
 from tagfix.project.keys import holds, images_of, pair_keys, tags_of, union, without
 from tagfix.project.log import Answer
 from tagfix.project.state import State
@@ -37,6 +38,14 @@ def unwritten(state: State, chosen: np.ndarray, refused: Mapping[str, str]) -> l
         for every, noun, cause in causes
         if len(keys := every[chosen[images_of(every)]])
     ]
+    texts, unread = catalog.images.texts, set(catalog.unread.tolist())
+    if waiting := [
+        catalog.images.paths[image]
+        for image, text in decided_captions(state).items()
+        if chosen[image] and text != texts[image] and (image in unread or not listed[image])
+    ]:
+        count = counted(len(waiting), "caption")
+        sentences.append(f"{count} on {some_of(waiting)}: the picture is gone, or its file cannot be read.")
     return sentences + [cause if path in cause else f"{path}: {cause}" for path, cause in refused.items()]
 
 

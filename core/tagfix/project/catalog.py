@@ -38,10 +38,6 @@ class Images:
         parts = [folder.split("/") for folder in deepest if folder]
         return sorted({"/".join(names[: depth + 1]) for names in parts for depth in range(len(names))})
 
-    @cached_property
-    def folded_texts(self) -> list[str]:
-        return list(map(str.casefold, self.texts))
-
 
 @dataclass(frozen=True, eq=False)
 class Catalog:

@@ -59,9 +59,13 @@ class Exports:
                 keys.append(from_blob(blob))
         return union(*added), union(*removed)
 
+    def unsettled(self) -> bool:
+        """Whether tagfix may have changed the files since it last read them."""
+        return bool(self._database.rows("SELECT 1 FROM exports WHERE state IN ('writing', 'restoring')"))
+
     def settle(self) -> None:
         """The files have been read again. A restore that was cut short can still be finished."""
-        if self._database.rows("SELECT 1 FROM exports WHERE state IN ('writing', 'restoring')"):
+        if self.unsettled():
             self._database.write(
                 "UPDATE exports SET state = 'written' WHERE state IN ('writing', 'restoring')", [()]
             )

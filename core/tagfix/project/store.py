@@ -26,6 +26,7 @@ from tagfix.project.iterations import Iterations, StoredIteration
 from tagfix.project.keys import images_of, pair_keys, tags_of
 from tagfix.project.log import NO_VERDICTS, Answer, load_log, new_verdicts
 from tagfix.project.moves import moves_between
+from tagfix.project.overruling import overruled_edits
 from tagfix.project.respelling import Respelling, respelling
 from tagfix.project.state import initial_state
 from tagfix.project.sync import Reading, in_ids, reconcile
@@ -127,6 +128,7 @@ class Store:
                 location.remember(self.database, collection.source)
                 self.database.set_fact("root", location.portable_path(str(collection.root), self.source.path))
                 self.database.set_fact("stamp", stamp)
+                self.database.set_fact("reading", collection.reading)
                 self.exports.settle()
             self.source, self.root = collection.source, collection.root
         for note in notes:
@@ -137,6 +139,10 @@ class Store:
         old, notes = self.state.catalog, self._gone_with_changes(reading)
         self._notice("Tags that are now read differently", respelled.verdicts, respelled.renames)
         catalog, overruled = reconcile(self.state, reading, *self.exports.own_changes(), respelled.renames)
+        if not (self.exports.unsettled() or respelled.renames):
+            dropped, told = overruled_edits(self.state, catalog)
+            self._notice("Changed by another program", decisions=dropped)
+            notes += told
         if save_catalog(self.database, catalog, old):
             self.state = self.state.with_catalog(catalog)
         self._notice("Images moved", decisions=moves_between(old.images, catalog.images))

@@ -19,19 +19,27 @@ from tagfix_app.gui.parts.fields import PathField
 from tagfix_app.gui.parts.filter_bar import TYPING_PAUSE_MS, percent_box
 from tagfix_app.gui.parts.progress import TaskProgress
 from tagfix_app.gui.parts.table import Table
-from tagfix_app.gui.parts.widgets import ShortLabel, button, choice, frame, label, row
+from tagfix_app.gui.parts.widgets import ShortLabel, button, choice, column, frame, label, no_mnemonic, row
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.state.wording import percent, sentence
 from tagfix_app.plurals import counted
 
-COLUMNS = {"Image": 0, "Change": 10, "Tag": 0, "Probability": 11, "Decided by": 0}
-CHANGES = {"add": "+ add", "remove": "− remove", "rename": "→ rename"}
+COLUMNS = {"Image": 0, "Change": 10, "Tag or caption": 0, "Probability": 11, "Decided by": 0}
+CHANGES = {"add": "+ add", "remove": "− remove", "rename": "→ rename", "order": "order", "caption": "caption"}
+ARRANGED = {"order": "new order", "caption": "new caption"}
 MOST_WARNINGS = 8
 
 
-def unused_name(source: Path) -> Path:
-    like = source / "tags.csv" if source.is_dir() else source
-    names = (like.with_stem(f"{like.stem}-fixed{f'-{n}' if n > 1 else ''}") for n in count(1))
+def unused_name(source: Path, format: str) -> Path:
+    """Beside the source, and of its kind. A table stands in for a format that tagfix only reads."""
+    own = format in tagfix.WRITABLE_FORMATS
+    if source.is_dir():
+        folder, stem, suffix = (source.parent, source.name, "") if own else (source, "tags", ".csv")
+    else:
+        folder, stem, suffix = source.parent, source.stem, source.suffix if own else ".csv"
+    # A dot in a folder's name would pass for a file's suffix.
+    stem = stem if suffix else stem.replace(".", "-")
+    names = (folder / f"{stem}-fixed{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
     return next(path for path in names if not path.exists())
 
 
@@ -39,17 +47,21 @@ class Export(Dialog):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller.widget, "Export", "Export")
         self._controller = controller
+        project, self._where = controller.project, getattr(controller.session.filters, "where", "")
         self.plan: tagfix.ExportPlan | None = None
         self.to_copy = QRadioButton("To a &new file or folder")
         self.to_copy.setChecked(True)
         self.in_place = QRadioButton("&In place, with a backup that File › Restore brings back")
         browse = {"Browse…": lambda: QFileDialog.getSaveFileName(self, "Export to", self.out.field.text())[0]}
         self.out: PathField = PathField(
-            "Export to", str(unused_name(controller.project.source)), "A new file or folder", browse
+            "Export to", str(unused_name(project.source, project.format)), "A new file or folder", browse
         )
-        self.format = choice(
-            "Format", [("As the name says", None), *((f, f) for f in tagfix.WRITABLE_FORMATS)]
-        )
+        own = project.format if project.format in tagfix.WRITABLE_FORMATS else "csv"
+        implied = f"As the name says, or else {own}"
+        self.format = choice("Format", [(implied, None), *((f, f) for f in tagfix.WRITABLE_FORMATS)])
+        self.with_images = QCheckBox("&Copy the image files too")
+        self.without_leaks = QCheckBox("&Leave out images that have a duplicate in another split")
+        self.only_query = QCheckBox(f"&Only the images of the query {no_mnemonic(self._where[:60])}")
         self.also_accept = QCheckBox("&Also apply the open suggestions of at least")
         self.also_accept.setEnabled(bool(controller.project.iterations))
         self.percent, self.cost = percent_box("Lowest probability", USUAL_PERCENT), ShortLabel(role="muted")
@@ -60,14 +72,23 @@ class Export(Dialog):
         self._task = self.new_task()
         self._pause = QTimer(self, singleShot=True, interval=2 * TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._replan)
-        self._copy_fields = frame(form({"To": self.out, "Format": self.format}))
+        self._copy_fields = frame(
+            column(
+                form({"To": self.out, "Format": self.format}),
+                row(self.with_images, 16, self.without_leaks, None),
+            )
+        )
         self.fill(
-            *(row(self.to_copy, 16, self.in_place, None), self._copy_fields),
+            *(row(self.to_copy, 16, self.in_place, None), self._copy_fields, self.only_query),
             row(self.also_accept, self.percent, self.cost, grow=self.cost),
             *(self.summary, self.losses, self.table, TaskProgress(self._task)),
             grow=self.table,
         )
-        self.resize(820, 580)
+        self.only_query.setVisible(bool(self._where))
+        self.without_leaks.setVisible(False)
+        self.resize(820, 600)
+        for box in (self.with_images, self.without_leaks, self.only_query):
+            box.toggled.connect(self._choice_changed)
         for changed in (self.in_place.toggled, self.out.field.textChanged, self.format.currentIndexChanged):
             changed.connect(self._choice_changed)
         for changed in (self.also_accept.toggled, self.percent.valueChanged):
@@ -106,20 +127,27 @@ class Export(Dialog):
         self.summary.setText("Nothing is written before you press Export")
         self.table.show_rows(0, lambda _: ())
         if in_place or self.out.path():
-            where = (
-                {"in_place": True}
-                if in_place
-                else {"out": self.out.path(), "format": self.format.currentData()}
-            )
+            copy = {
+                "out": self.out.path(),
+                "format": self.format.currentData(),
+                "with_images": self.with_images.isChecked(),
+                "without_leaks": self.without_leaks.isChecked(),
+            }
             plan = self._controller.holding_files(
-                project.export, accept_above=threshold, dry_run=True, **where
+                project.export,
+                accept_above=threshold,
+                where=self._where if self.only_query.isChecked() else None,
+                dry_run=True,
+                **({"in_place": True} if in_place else copy),
             )
             self._task.start(plan, self._show_plan)
 
     def _show_plan(self, plan: tagfix.ExportPlan) -> None:
         def cells(place: int) -> tuple[str, ...]:
             change = plan.changes[place]
-            tag = f"{change.tag} → {change.new_tag}" if change.new_tag else change.tag
+            shown = {"rename": f"{change.tag} → {change.new_tag}", "order": change.new_tag}
+            shown["caption"] = " ".join(change.new_tag.split()) or "(removed)"
+            tag = shown.get(change.action, change.tag)
             return change.image, CHANGES[change.action], tag, percent(change.probability), change.decided_by
 
         self.plan, self._known_skips = plan, len(plan.skipped)
@@ -127,7 +155,8 @@ class Export(Dialog):
         done = {"add": "added", "remove": "removed", "rename": "renamed"}
         counts = ", ".join(f"{actions[action]:,} {word}" for action, word in done.items() if actions[action])
         changes = f"Tags: {counts}" if counts else "No tag changes"
-        self.summary.setText(f"{changes} · {counted(len(plan.files), 'file')} to write")
+        parts = [changes, *(counted(actions[kind], noun) for kind, noun in ARRANGED.items() if actions[kind])]
+        self.summary.setText(" · ".join([*parts, f"{counted(len(plan.files), 'file')} to write"]))
         lines = [*plan.losses, *plan.warnings, *(f"Not written: {each}" for each in plan.skipped)]
         if len(lines) > MOST_WARNINGS:
             lines[MOST_WARNINGS:] = [f"And {len(lines) - MOST_WARNINGS:,} more"]
