@@ -14,6 +14,7 @@ from tagfix.formats.detect.image_paths import is_outside
 from tagfix.formats.detect.splits import grouped, split_folder, split_of, splits_by_folder
 from tagfix.formats.disk import counted, folded, is_file, list_folder, read_bytes, some_of
 from tagfix.formats.edits import FileWrite, WritePlan
+from tagfix.formats.garbage import without_garbage_collection
 from tagfix.formats.kinds import huggingface
 from tagfix.formats.registry import format_named
 from tagfix.formats.spaces import as_spelled
@@ -26,6 +27,7 @@ Places = list[tuple[str, Path]]
 """Images, each with a place where the new tag files expect it."""
 
 
+@without_garbage_collection()
 def plan_copy(
     collection: Collection,
     edits: Edits,

@@ -1,8 +1,5 @@
 """Reading a collection in any format, within the limits."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from tagfix.collection import Collection, Problem, Source
@@ -10,6 +7,7 @@ from tagfix.formats.checks import HALF_CHARACTER, check_limits, tags_in
 from tagfix.formats.data_set import read_data_set
 from tagfix.formats.detect.splits import grouped, is_data_set, splits_by_folder
 from tagfix.formats.detect.unread import unread_sources
+from tagfix.formats.garbage import without_garbage_collection
 from tagfix.formats.registry import format_named
 from tagfix.formats.spaces import with_plain_spaces
 from tagfix.progress import Progress
@@ -18,7 +16,7 @@ from tagfix.progress import Progress
 def read_collection(source: Source, progress: Progress) -> Collection:
     """Read the images' paths, tags and text. No pixels are decoded, and nothing is written."""
     read = read_data_set if is_data_set(source) else format_named(source.format).read
-    with _without_garbage_collection():
+    with without_garbage_collection():
         collection = read(source, progress)
         tags = tags_in(collection.items)
         check_limits(source.path, collection.items, tags, "check --tags-column and --separator")
@@ -28,18 +26,6 @@ def read_collection(source: Source, progress: Progress) -> Collection:
             splits=collection.splits or splits_by_folder([item.path for item in collection.items]),
         )
         return _in_valid_unicode(with_plain_spaces(collection, tags))
-
-
-@contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles, and searching them takes a third of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _in_valid_unicode(collection: Collection) -> Collection:

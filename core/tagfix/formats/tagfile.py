@@ -25,6 +25,7 @@ class TagFileCollection(Collection):
     unlisted: Sequence[str] = ()
     """Images under the root that the file does not name."""
     separator: str | None = None
+    other_data: Sequence[str] = ()
 
 
 Render = Callable[[Path, list[Item]], bytes]
@@ -53,7 +54,9 @@ def tag_file_format(
         file_name=file_name,
         suffixes=suffixes,
         holds=holds,
-        other_data=lambda collection: parse(collection.source, _data_of(collection)).other_data,
+        other_data=lambda collection: (
+            collection.other_data if isinstance(collection, TagFileCollection) else ()
+        ),
     )
 
 
@@ -98,6 +101,7 @@ def _read(parse: Parse, source: Source, progress: Progress) -> Collection:
         digests={source.path: digest_of(data)},
         splits=grouped((path_of[name], split) for name, split in document.splits),
         unlisted=unlisted,
+        other_data=document.other_data,
         separator=document.settled.get("separator"),
     )
 

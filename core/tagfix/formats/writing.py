@@ -13,6 +13,7 @@ from tagfix.formats.data_set import DataSet
 from tagfix.formats.detect.splits import is_data_set
 from tagfix.formats.disk import some_of
 from tagfix.formats.edits import FileWrite, WritePlan
+from tagfix.formats.garbage import without_garbage_collection
 from tagfix.formats.kinds import huggingface_loading
 from tagfix.formats.kinds.table import DELIMITED
 from tagfix.formats.registry import format_named
@@ -22,6 +23,7 @@ from tagfix.limits import MAX_IMAGE_BYTES, MAX_SIDECAR_BYTES, MAX_TAG_FILE_BYTES
 from tagfix.spreadsheet import is_formula
 
 
+@without_garbage_collection()
 def plan_in_place(collection: Collection, edits: Edits) -> WritePlan:
     """The collection's own files that the edits change. The edits are keyed by `Item.path`."""
     source, format = collection.source, format_named(collection.source.format)

@@ -19,8 +19,15 @@ def captions_beside(path: Path) -> Path:
     return path.with_name(path.name.replace("instances", "captions", 1))
 
 
+def _without_shapes(members: dict[str, Any]) -> object:
+    """They are most of a file, and would fill the memory."""
+    for key in ("segmentation", "bbox", "keypoints"):
+        members.pop(key, None)
+    return members
+
+
 def _load(path: Path, data: bytes, encoding: str | None) -> dict[str, Any]:
-    loaded = load(decode(path, data, encoding))
+    loaded = load(decode(path, data, encoding), _without_shapes)
     if not isinstance(loaded, dict):
         raise TagfixError(f"{path}: is not a COCO file with 'images' and 'annotations'; check --input-format")
     return loaded

@@ -61,7 +61,7 @@ def parse(source: Source, data: bytes) -> Document:
         used = dict.fromkeys(tag for edit in edits.values() for tag in (*edit.add, *edit.rename.values()))
         new_classes = [tag for tag in used if tag not in classes] if classes else []
         indices = {tag: index for index, tag in enumerate([*classes, *new_classes])}
-        root = Node.at(text.content, 0)
+        root = Node.whole(text.content, loaded)
         # FiftyOne imports single labels or lists, not both.
         to_lists = not as_list and any(len(edit.applied_to(entries[i].tags)) > 1 for i, edit in edits.items())
 
@@ -91,7 +91,10 @@ def parse(source: Source, data: bytes) -> Document:
         return text.encode(spliced(text.content, splices))
 
     def only(kept: Set[int]) -> bytes:
-        node, names = Node.at(text.content, 0).members["labels"], {entries[index].path for index in kept}
+        node, names = (
+            Node.whole(text.content, loaded).members["labels"],
+            {entries[index].path for index in kept},
+        )
         places = {place for place, key in enumerate(node.children[::2]) if key.value in names}
         return text.encode(spliced(text.content, [node.with_only(places)]))
 

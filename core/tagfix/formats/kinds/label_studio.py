@@ -94,7 +94,7 @@ def parse(source: Source, data: bytes) -> Document:
     )
 
     def edited(edits: Mapping[int, Edit]) -> bytes:
-        root = Node.at(text.content, 0)
+        root = Node.whole(text.content, loaded)
         nodes = root.children if isinstance(loaded, list) else [root]
         splices: list[Splice] = []
         for index, edit in edits.items():
@@ -106,7 +106,7 @@ def parse(source: Source, data: bytes) -> Document:
         return text.encode(spliced(text.content, splices))
 
     def captioned(texts: Mapping[int, str]) -> bytes:
-        root = Node.at(text.content, 0)
+        root = Node.whole(text.content, loaded)
         nodes = root.children if isinstance(loaded, list) else [root]
         splices = (
             splice for index, new in texts.items() for splice in _with_text(nodes[index], caption, new)
@@ -114,7 +114,7 @@ def parse(source: Source, data: bytes) -> Document:
         return text.encode(spliced(text.content, splices))
 
     def only(kept: Set[int]) -> bytes:
-        splices = [Node.at(text.content, 0).with_only(kept)] if isinstance(loaded, list) else []
+        splices = [Node.whole(text.content, loaded).with_only(kept)] if isinstance(loaded, list) else []
         return text.encode(spliced(text.content, splices))
 
     notes = (

@@ -12,13 +12,20 @@ from tagfix.formats.edits import Edit
 from tagfix.formats.splice.taglists import Token, edit_tokens, usual_gap
 from tagfix.formats.text import Splice, Text
 
-_DECODER = json.JSONDecoder()
+
+def _unchanged(members: dict[str, Any]) -> object:
+    """The decoder lets other threads run only while it calls back into Python."""
+    return members
+
+
+_DECODER = json.JSONDecoder(object_hook=_unchanged)
 _FILLER = re.compile(r"[\s,:]*")
 
 
-def load(text: Text) -> Any:
+def load(text: Text, kept: Callable[[dict[str, Any]], object] = _unchanged) -> Any:
+    """`kept` gives what to keep of each object."""
     try:
-        return json.loads(text.content)
+        return json.loads(text.content, object_hook=kept)
     except json.JSONDecodeError as error:
         raise text.error(error.pos, f"is not valid JSON ({error.msg}); correct that line") from error
     except (RecursionError, ValueError) as error:
@@ -60,6 +67,11 @@ class Node:
         start = filler.end() if filler else position
         value, end = _DECODER.raw_decode(content, start)
         return cls(content, start, end, value)
+
+    @classmethod
+    def whole(cls, content: str, value: object) -> "Node":
+        """For a text that has been loaded as this value, which spares decoding it again."""
+        return cls(content, len(content) - len(content.lstrip()), len(content.rstrip()), value)
 
     def _parts(self) -> Iterator["Node"]:
         position, last = self.start + 1, self.start + len(self.content[self.start : self.end - 1].rstrip())
