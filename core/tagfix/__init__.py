@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from tagfix.api.project import Project, open
     from tagfix.arrays import Findings, find_errors
     from tagfix.demo.cleaning import Demo, run_demo
+    from tagfix.duplicates.candidates import ExclusionCandidate
+    from tagfix.duplicates.groups import DuplicateGroup, Leaks
     from tagfix.engine.prediction import PredictedTag
     from tagfix.engine.splitting import Split
     from tagfix.export.changes import Change
@@ -48,6 +50,8 @@ __all__ = [
     "CoLabeling",
     "Collection",
     "Demo",
+    "DuplicateGroup",
+    "ExclusionCandidate",
     "Explanation",
     "ExportPlan",
     "Findings",
@@ -58,6 +62,7 @@ __all__ = [
     "Interval",
     "Iteration",
     "IterationFigures",
+    "Leaks",
     "PredictedTag",
     "Problem",
     "Progress",
@@ -90,6 +95,8 @@ _LAZY = {
     "api.project": ("Project", "open"),
     "arrays": ("Findings", "find_errors"),
     "demo.cleaning": ("Demo", "run_demo"),
+    "duplicates.candidates": ("ExclusionCandidate",),
+    "duplicates.groups": ("DuplicateGroup", "Leaks"),
     "engine.prediction": ("PredictedTag",),
     "engine.splitting": ("Split",),
     "export.changes": ("Change",),
