@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tagfix.duplicates.groups import DuplicateGroup, Leaks
     from tagfix.engine.prediction import PredictedTag
     from tagfix.engine.splitting import Split
+    from tagfix.engine.synonyms import Synonym
     from tagfix.export.changes import Change
     from tagfix.export.exporter import ExportPlan, Restored
     from tagfix.formats import FORMATS, WRITABLE_FORMATS
@@ -23,15 +24,18 @@ if TYPE_CHECKING:
     from tagfix.insight.audit.estimate import Interval
     from tagfix.insight.audit.result import Audit, Question
     from tagfix.insight.inspector import Inspector
-    from tagfix.insight.results import Agreement, Explanation, Flip, IterationFigures
+    from tagfix.insight.results import Agreement, Effect, Explanation, Flip, IterationFigures
     from tagfix.insight.spot_check import SpotCheck
     from tagfix.insight.status import Status
     from tagfix.inspection import inspect
     from tagfix.learn.colabeling.estimator import CoLabeling
     from tagfix.learn.mss2k.estimator import MSS2K
     from tagfix.project.iterations import Iteration
-    from tagfix.review.browsing import Image, Tag
+    from tagfix.project.space import Space
+    from tagfix.review.browsing import Image, Images, Tag
+    from tagfix.review.editing import Editor
     from tagfix.review.history import History, Step
+    from tagfix.review.rules import BrokenRule, Rule, Rules
     from tagfix.review.suggestions import Suggestion, Suggestions
     from tagfix.review.verdicts import Review, Verdict
     from tagfix.review.vocabulary import Vocabulary
@@ -44,6 +48,7 @@ __all__ = [
     "WRITABLE_FORMATS",
     "Agreement",
     "Audit",
+    "BrokenRule",
     "Cancelled",
     "Change",
     "ChoiceNeeded",
@@ -51,6 +56,8 @@ __all__ = [
     "Collection",
     "Demo",
     "DuplicateGroup",
+    "Editor",
+    "Effect",
     "ExclusionCandidate",
     "Explanation",
     "ExportPlan",
@@ -58,6 +65,7 @@ __all__ = [
     "Flip",
     "History",
     "Image",
+    "Images",
     "Inspector",
     "Interval",
     "Iteration",
@@ -71,13 +79,17 @@ __all__ = [
     "ReadOptions",
     "Restored",
     "Review",
+    "Rule",
+    "Rules",
     "Settings",
+    "Space",
     "Split",
     "SpotCheck",
     "Status",
     "Step",
     "Suggestion",
     "Suggestions",
+    "Synonym",
     "Tag",
     "TagfixError",
     "Verdict",
@@ -99,6 +111,7 @@ _LAZY = {
     "duplicates.groups": ("DuplicateGroup", "Leaks"),
     "engine.prediction": ("PredictedTag",),
     "engine.splitting": ("Split",),
+    "engine.synonyms": ("Synonym",),
     "export.changes": ("Change",),
     "export.exporter": ("ExportPlan", "Restored"),
     "formats": ("FORMATS", "WRITABLE_FORMATS"),
@@ -106,15 +119,18 @@ _LAZY = {
     "insight.audit.estimate": ("Interval",),
     "insight.audit.result": ("Audit", "Question"),
     "insight.inspector": ("Inspector",),
-    "insight.results": ("Agreement", "Explanation", "Flip", "IterationFigures"),
+    "insight.results": ("Agreement", "Effect", "Explanation", "Flip", "IterationFigures"),
     "insight.spot_check": ("SpotCheck",),
     "insight.status": ("Status",),
     "inspection": ("inspect",),
     "learn.colabeling.estimator": ("CoLabeling",),
     "learn.mss2k.estimator": ("MSS2K",),
     "project.iterations": ("Iteration",),
-    "review.browsing": ("Image", "Tag"),
+    "project.space": ("Space",),
+    "review.browsing": ("Image", "Images", "Tag"),
+    "review.editing": ("Editor",),
     "review.history": ("History", "Step"),
+    "review.rules": ("BrokenRule", "Rule", "Rules"),
     "review.suggestions": ("Suggestion", "Suggestions"),
     "review.verdicts": ("Review", "Verdict"),
     "review.vocabulary": ("Vocabulary",),

@@ -18,12 +18,24 @@ from tagfix_app.cli import (
     opening,
     reviewing,
     searching,
+    space,
     vocabulary,
 )
 from tagfix_app.cli.terminal import say
 from tagfix_app.log import log_path, start_logging
 
-MODULES = (opening, learning, reviewing, auditing, exporting, editing, vocabulary, searching, duplicates)
+MODULES = (
+    opening,
+    learning,
+    reviewing,
+    auditing,
+    exporting,
+    editing,
+    vocabulary,
+    searching,
+    duplicates,
+    space,
+)
 COMMANDS = {name: command for module in MODULES for name, command in module.COMMANDS.items()}
 OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
 

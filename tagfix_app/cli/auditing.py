@@ -2,13 +2,14 @@
 
 import json
 import math
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import tagfix
 from tagfix_app.cli.target import Commands, Target, on_collection
-from tagfix_app.cli.terminal import print_csv, say
+from tagfix_app.cli.terminal import deliver, print_csv, require_new, say
 from tagfix_app.plurals import counted
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
@@ -77,6 +78,19 @@ def status(target: Target, as_json: AsJson = False) -> None:
         typer.echo(json.dumps(figures | {"audit": found.audit and _audit_figures(found.audit)}))
 
 
+@on_collection
+def report(
+    target: Target,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.html", help="A new file.")] = None,
+    thumbnails: Annotated[bool, typer.Option(help="Show examples of the changed images.")] = True,
+) -> None:
+    """Write what was changed, the audit and how the learning went as one HTML page."""
+    require_new(out)
+    with target.opened(read_only=True) as (project, _):
+        page = project.inspector.report_html(thumbnails=thumbnails)
+    deliver(page, out)
+
+
 def _latest(project: "tagfix.Project", tag: str | None, any_scope: bool) -> "tagfix.Audit":
     if found := [each for each in project.audits() if any_scope or each.tag == tag]:
         return found[-1]
@@ -110,4 +124,4 @@ def _number(value: float) -> float | None:
     return None if math.isnan(value) else value
 
 
-COMMANDS: Commands = {"audit": audit, "status": status}
+COMMANDS: Commands = {"audit": audit, "status": status, "report": report}

@@ -9,7 +9,6 @@ from scipy.sparse.csgraph import connected_components
 
 from tagfix.duplicates.alignment import likeness
 from tagfix.duplicates.sketch import GREY, LAYOUT, PALETTE, are_blank
-from tagfix.learn.features.neighbours import find_neighbours
 from tagfix.learn.numerics import blocks
 from tagfix.progress import Progress
 from tagfix.workers import Workers
@@ -20,8 +19,9 @@ MOST_COLOUR_GAP = 0.4
 SAME_PIXELS = 0.1
 """A copy in another size or quality differs by less than this share of the picture's contrast."""
 LAYOUT_WEIGHT = 0.25
-PROPOSED = 10
-"""Of each image's nearest neighbours."""
+NEIGHBOURS = 12
+EXACT_IMAGES = 5000
+SEARCHED_CELLS = 6
 ROUND = 2048
 LEAST_YIELD = 0.002
 """The search ends after a round of pairs in which a smaller share are copies."""
@@ -34,34 +34,50 @@ def near_groups(sketches: np.ndarray, among: np.ndarray, workers: Workers, progr
     """For each row, the row at the centre of its group, which is itself if it is alone."""
     among = among & ~np.concatenate([are_blank(sketches[rows]) for rows in blocks(len(among))] or [among])
     verify = partial(_verified, sketches, workers, progress)
-    links = _links(_proposed(sketches, among, workers, progress), len(among), verify)
+    with workers.limit_cores():
+        proposed = _proposed(sketches, np.flatnonzero(among), progress)
+    links = _links(proposed, len(among), verify)
     return _around_centres(links, len(among), verify)
 
 
-def _proposed(sketches: np.ndarray, among: np.ndarray, workers: Workers, progress: Progress) -> np.ndarray:
-    """Pairs of rows. Those that stand out the most from their other neighbours come first."""
-    if among.sum() < 2:
+def _proposed(sketches: np.ndarray, rows: np.ndarray, progress: Progress) -> np.ndarray:
+    """Pairs of those rows. The pairs that stand out the most from their other neighbours come first."""
+    if len(rows) < 2:
         return np.zeros((0, 2), np.int64)
-    palettes, layouts = (sketches[:, part].astype(np.float32) for part in (PALETTE, LAYOUT))
-    keys, ratios = [], []
+    palettes, layouts = (sketches[rows, part].astype(np.float32) for part in (PALETTE, LAYOUT))
+    keys, ranks = [], []
     # The palette alone finds turned and mirrored copies, and the layout alone those in other colours.
-    for described in (np.hstack([palettes, LAYOUT_WEIGHT * layouts]), palettes, layouts):
-        rows, cosines = find_neighbours(
-            described - described[among].mean(axis=0), among, 0, workers, progress
-        )
-        farthest = 1 - np.min(cosines, axis=1, where=np.isfinite(cosines), initial=1)
-        nearest = np.argsort(-cosines, axis=1)[:, :PROPOSED]
+    for points in (np.hstack([palettes, LAYOUT_WEIGHT * layouts]), palettes, layouts):
+        distances, nearest = _neighbours(points, progress)
         # The median helps the members of a long burst, whose neighbours are all near.
-        usual = (farthest + np.median(farthest[among]) + 1e-6)[:, None]
-        ratio = (1 - np.take_along_axis(cosines, nearest, axis=1)) / usual
-        one, place = np.nonzero(np.isfinite(ratio))
-        other = rows[one, nearest[one, place]].astype(np.int64)
-        keys.append(np.minimum(one, other) << 32 | np.maximum(one, other))
+        farthest = distances.max(axis=1)
+        ratios = distances / (farthest + np.median(farthest) + 1e-6)[:, None]
+        one, place = np.nonzero((nearest >= 0) & (nearest != np.arange(len(rows))[:, None]))
+        ends = np.sort(rows[[one, nearest[one, place]]], axis=0)
+        keys.append(ends[0] << 32 | ends[1])
         # By rank, since each description has a scale of its own.
-        ratios.append(np.argsort(np.argsort(ratio[one, place])))
-    ordered = np.concatenate(keys)[np.argsort(np.concatenate(ratios), kind="stable")]
+        ranks.append(np.argsort(np.argsort(ratios[one, place], kind="stable")))
+    ordered = np.concatenate(keys)[np.argsort(np.concatenate(ranks), kind="stable")]
     ordered = ordered[np.sort(np.unique(ordered, return_index=True)[1])]
     return np.stack([ordered >> 32, ordered & 0xFFFFFFFF], axis=1)
+
+
+def _neighbours(points: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    """The squared distances and the places of the nearest points; 0 and −1 where there are too few."""
+    import faiss
+
+    cells = 1 if len(points) <= EXACT_IMAGES else int(2 * len(points) ** 0.5)
+    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(points.shape[1]), points.shape[1], cells)
+    index.nprobe, index.cp.niter = SEARCHED_CELLS, 5
+    index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, 40
+    progress.step(STAGE)
+    index.train(points)
+    index.add(points)
+    parts = progress.track(STAGE, blocks(len(points), 8192), 0)
+    distances, nearest = map(
+        np.vstack, zip(*(index.search(points[p], NEIGHBOURS) for p in parts), strict=True)
+    )
+    return np.where(nearest >= 0, distances, 0), nearest
 
 
 def _links(proposed: np.ndarray, count: int, verify: Verify) -> np.ndarray:

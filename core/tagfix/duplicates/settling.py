@@ -73,7 +73,7 @@ def _seen(state: State, keys: np.ndarray) -> np.ndarray:
 
 
 def _is_there(state: State, keys: np.ndarray) -> bool:
-    """The latest verdict by eye decides. Without one the tag stays, as tags are more often missed than wrong."""
+    """The latest verdict by eye decides. Otherwise it is, since tags are more often missing than wrong."""
     seen = _seen(state, keys)
     return not len(seen) or bool(seen["answer"][seen["position"].argmax()] == Answer.YES)
 

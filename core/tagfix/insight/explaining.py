@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tagfix.insight.chances import readable
 from tagfix.insight.results import Explanation
 from tagfix.insight.sources import Sources, Unavailable
 from tagfix.insight.weights import column_in, weight_history
@@ -17,11 +18,13 @@ from tagfix.project.proposals import proposals
 from tagfix.project.state import State
 from tagfix.review import lookup
 from tagfix.review.disagreement import disagreement
+from tagfix.review.rules import rules_bearing_on
 from tagfix.review.verdicts import ANSWERS
 
 SIMILAR_IMAGES = 6
 STRONGEST = 6
 FAINTEST_EFFECT = 0.01
+LOST = "The files of this iteration are gone. `tagfix run --reset` learns again, and keeps the verdicts."
 NEVER_CHANGED = "With this method and mode the tag stays as it is here, whatever the views say."
 
 
@@ -33,6 +36,9 @@ def explain(
     key = pair_keys(np.array([image]), tag)
     given = bool((holds(sources.frame(state).given_keys, key) | holds(state.given.keys, key))[0])
     answer = state.answers(key)[0]
+    lost = iteration is not None and readable(iteration) is None
+    iteration = None if lost else iteration
+    pairs = proposals(iteration, state.given).pairs
     explanation = Explanation(
         image=state.catalog.images.paths[image],
         tag=name,
@@ -43,8 +49,9 @@ def explain(
         views={},
         views_disagree=False,
         weights=tuple(weight_history(sources.store.iterations.all, state, image, tag, given)),
+        tags=tuple(state.tags.names[other] for other in state.tags_on(image)),
+        rules=rules_bearing_on(state, pairs, image, tag),
     )
-    pairs = proposals(iteration, state.given).pairs
     if iteration and (place := find(pairs.keys, key)[0]) >= 0:
         error = float(pairs.error[place])
         views = dict(zip(iteration.summary.views, pairs.view_presence[place].tolist(), strict=True))
@@ -54,7 +61,7 @@ def explain(
         progress.step("Explaining")
         explanation = _with_model(explanation, sources, state, iteration, image, tag, progress)
     except Unavailable as reason:
-        explanation = replace(explanation, note=str(reason))
+        explanation = replace(explanation, note=LOST if lost else str(reason))
     chances = [explanation.views.get(view, math.nan) for view in iteration.summary.views] if iteration else []
     disagree = disagreement(state, iteration)(np.array([tag]), np.array([chances]))
     return replace(explanation, views_disagree=bool(disagree[0]))

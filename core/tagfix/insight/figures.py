@@ -5,7 +5,12 @@ from itertools import pairwise
 import numpy as np
 
 from tagfix.engine.frame import Frame
-from tagfix.insight.results import Agreement, IterationFigures
+from tagfix.errors import TagfixError
+from tagfix.insight.chances import expected_errors, mistake_chances
+from tagfix.insight.results import Agreement, Effect, IterationFigures
+from tagfix.insight.sources import Sources
+from tagfix.insight.weights import Flips
+from tagfix.learn.contract import WEIGHT_BINS
 from tagfix.project.iterations import StoredIteration
 from tagfix.project.keys import tags_of
 from tagfix.project.log import Answer
@@ -16,8 +21,31 @@ AGREEMENT_BINS = 10
 HIGHEST_MISSING_RATE = 0.99
 
 
-def iteration_figures(
-    iteration: StoredIteration, state: State, frame: Frame, tag: int | None
+def timeline(sources: Sources, tag: int | None, state: State) -> list[IterationFigures]:
+    frame, effects, made = sources.frame(state), sources.effects(state), []
+    before = None
+    for iteration in sources.store.iterations.all:
+        number = iteration.summary.number
+        try:
+            if (number, tag) not in effects:
+                effects[number, tag] = Flips(before, iteration, state, frame, tag).effect
+            made.append(_figures(iteration, effects[number, tag], state, frame, tag))
+            before = iteration
+        except TagfixError:
+            made.append(
+                IterationFigures(
+                    iteration=number,
+                    flips=0,
+                    weight_histogram=(0,) * WEIGHT_BINS,
+                    missing_rate=np.nan,
+                    wrong_rate=np.nan,
+                )
+            )
+    return made
+
+
+def _figures(
+    iteration: StoredIteration, effect: Effect, state: State, frame: Frame, tag: int | None
 ) -> IterationFigures:
     figures, tag_ids = iteration.figures, current_tag_ids(iteration, state.given)
     chosen = np.ones(len(tag_ids), bool) if tag is None else tag_ids == tag
@@ -26,12 +54,17 @@ def iteration_figures(
     starts, stops = np.searchsorted(frame.given_keys, [tag_ids[rated] << 32, (tag_ids[rated] + 1) << 32])
     given = stops - starts
     true = given * (1 - wrong) / (1 - missing.clip(max=HIGHEST_MISSING_RATE))
+    errors = float(expected_errors(iteration)[chosen & (tag_ids >= 0)].sum())
+    known = state.decided[state.decided["position"] <= iteration.position]
+    known = known[np.isin(tags_of(known["key"]), tag_ids[chosen])]
     return IterationFigures(
         iteration=iteration.summary.number,
-        flips=int(figures["flips"][chosen].sum()),
+        flips=effect.added + effect.withdrawn + effect.decided,
         weight_histogram=tuple(figures["weight_histogram"][chosen].sum(axis=0, dtype=np.int64).tolist()),
         missing_rate=_pooled(missing, true),
         wrong_rate=_pooled(wrong, given),
+        errors_left=errors + float(np.nansum(mistake_chances(known))) if rated.any() else np.nan,
+        effect=effect,
     )
 
 

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 
 from tagfix.engine.runner import Engine
 from tagfix.insight import explaining, figures, sampling, weights
-from tagfix.insight.results import Agreement, Explanation, Flip, IterationFigures
+from tagfix.insight.chances import readable
+from tagfix.insight.report.learning import Learning
+from tagfix.insight.report.page import report_html
+from tagfix.insight.results import Agreement, Effect, Explanation, Flip, IterationFigures
 from tagfix.insight.sources import Sources
 from tagfix.progress import Progress
 from tagfix.project.state import State
@@ -33,9 +36,8 @@ class Inspector:
 
     def timeline(self, tag: str | None = None) -> list[IterationFigures]:
         """The figures of every iteration, in order."""
-        iterations, state = self._store.iterations.all, self._store.state
-        frame, tag_id = self._sources.frame(state), _tag_id(state, tag)
-        return [figures.iteration_figures(iteration, state, frame, tag_id) for iteration in iterations]
+        state = self._store.state
+        return figures.timeline(self._sources, _tag_id(state, tag), state)
 
     def sample(
         self, tag: str | None = None, iteration: int | None = None, *, progress: Progress | None = None
@@ -65,17 +67,29 @@ class Inspector:
     def flipped(self, first: int, second: int, tag: str | None = None) -> Sequence[Flip]:
         """The pairs whose weights differ in sign. Iteration 0 is the tags as given.
 
-        The largest changes come first, but those that verdicts made come after the rest.
+        New suggestions come first, then withdrawn ones, then those that verdicts turned: in each, the largest
+        change first. A weight that moved by less than 0.1 is left out.
         """
+        return self._flips(first, second, tag)
+
+    def effect(self, first: int, second: int, tag: str | None = None) -> Effect:
+        """How many suggestions came and went between two iterations. `flipped` lists them."""
+        return self._flips(first, second, tag).effect
+
+    def report_html(self, *, thumbnails: bool = True) -> str:
+        """What was changed, the audit and how the learning went, as one page that needs no other file."""
+        learning = None
+        if last := readable(self._store.iterations.get()):
+            number = last.summary.number
+            timeline = self.timeline()[:number]
+            flips = self.flipped(timeline[-1].effect.first if timeline[-1].effect else 0, number)
+            learning = Learning(last, timeline, self.sample(iteration=number), self.agreement(), flips)
+        return report_html(self._store, learning, thumbnails)
+
+    def _flips(self, first: int, second: int, tag: str | None) -> weights.Flips:
         before, after = (self._store.iterations.get(number) if number else None for number in (first, second))
         state = self._store.state
-        return weights.flipped(before, after, state, self._sources.frame(state), _tag_id(state, tag))
-
-    def report_html(self) -> str:
-        """The main plots and figures as one page that needs no other file, no script and no network."""
-        from tagfix.insight.report.page import report_html
-
-        return report_html(self, self._store)
+        return weights.Flips(before, after, state, self._sources.frame(state), _tag_id(state, tag))
 
 
 def _tag_id(state: State, tag: str | None) -> int | None:

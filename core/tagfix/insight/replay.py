@@ -7,7 +7,7 @@ from scipy import sparse
 
 from tagfix.engine.frame import Frame
 from tagfix.engine.outcomes import stored_model
-from tagfix.insight.pair_file import pair_file
+from tagfix.insight.weights import pins
 from tagfix.learn.contract import NameEvidence, View
 from tagfix.learn.methods import method_class
 from tagfix.project.iterations import StoredIteration
@@ -64,9 +64,9 @@ class Replay:
 
     def tag_effects(self, row: int, column: int) -> dict[int, float]:
         """By today's tag id. The other tags are taken with the verdicts that the iteration knew."""
-        pins = pair_file(self._iteration).pins(pair_keys(self._frame.image_ids[row], self._iteration.tag_ids))
+        fixed = pins(self._iteration, pair_keys(self._frame.image_ids[row], self._iteration.tag_ids))
         tags = sparse.csr_array(
-            np.where(pins == 0, self._given[[row]].toarray(), pins > 0) & (self._tag_ids >= 0)
+            np.where(fixed == 0, self._given[[row]].toarray(), fixed > 0) & (self._tag_ids >= 0)
         )
         left_out = tags.indices[tags.indices != column][:MOST_LEFT_OUT]
         if not len(left_out):

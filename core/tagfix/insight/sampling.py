@@ -4,12 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from tagfix.insight.pair_file import pair_file
 from tagfix.insight.sources import Sources, Unavailable
-from tagfix.insight.weights import column_in, in_current_ids
+from tagfix.insight.weights import column_in, in_current_ids, stored_pairs
 from tagfix.progress import Progress
 from tagfix.project.iterations import StoredIteration, StoredPairs
-from tagfix.project.keys import holds, images_of, pair_keys
+from tagfix.project.keys import find, holds, images_of, pair_keys
 from tagfix.project.proposals import LIKELY
 from tagfix.project.state import State
 
@@ -25,14 +24,14 @@ def sample_pairs(
     progress: Progress,
 ) -> StoredPairs:
     """Up to a quarter of the limit of each kind: given or not, and doubted or not."""
-    file, share = pair_file(iteration), limit // 4
+    share = limit // 4
     column = None if tag is None else column_in(iteration, state, tag)
     if tag is not None and column is None:
         return NOTHING
-    span = file.span(None if column is None else int(iteration.tag_ids[column]))
-    kinds = 2 * (file.errors(span) >= LIKELY).astype(np.int8) + file.given(span)
+    pairs = stored_pairs(iteration, state, tag)
+    kinds = 2 * (pairs.error >= LIKELY).astype(np.int8) + pairs.given
     places = [_spread(np.flatnonzero(kinds == kind), share) for kind in range(4)]
-    pairs = file.take(span.start + np.concatenate(places))
+    pairs = pairs.take(np.concatenate(places))
     pairs = StoredPairs(
         in_current_ids(pairs.keys, iteration, state), pairs.given, pairs.error, pairs.view_presence
     )
@@ -57,7 +56,7 @@ def _with_undoubted(
     progress: Progress,
 ) -> StoredPairs:
     """Draw the pairs that stand from all the images, and ask the model about those that were not kept."""
-    frame, file = sources.frame(state), pair_file(iteration)
+    frame, own = sources.frame(state), stored_pairs(iteration, state, tag)
     replay = sources.replay(iteration, state, progress)
     keys = pair_keys(frame.image_ids, tag)
     given = holds(frame.given_keys, keys)
@@ -66,8 +65,8 @@ def _with_undoubted(
     error = np.where(given[rows], 1 - presence, presence)
     lacking = np.full(len(rows), np.nan)
     by_view = np.stack([views.get(view, lacking) for view in iteration.summary.views], axis=1)
-    places = file.places(pair_keys(frame.image_ids[rows], iteration.tag_ids[column]))
-    stored = file.take(places[places >= 0])
+    places = find(own.keys, pair_keys(frame.image_ids[rows], iteration.tag_ids[column]))
+    stored = own.take(places[places >= 0])
     error[places >= 0], by_view[places >= 0] = stored.error, stored.view_presence
     standing = StoredPairs(keys[rows], given[rows], error, by_view).take(np.flatnonzero(error < LIKELY))
     return standing.joined(kept.take(np.flatnonzero(kept.error >= LIKELY)))

@@ -8,6 +8,7 @@ from tagfix.engine.frame import Frame
 from tagfix.engine.runner import Engine
 from tagfix.errors import TagfixError
 from tagfix.insight.replay import Replay
+from tagfix.insight.results import Effect
 from tagfix.insight.similar import Similarity
 from tagfix.progress import Progress
 from tagfix.project.iterations import StoredIteration
@@ -48,6 +49,10 @@ class Sources:
         return self._keep(f"similarity in {view}", (built,), lambda: Similarity(built.views[view]))
 
     def replay(self, iteration: StoredIteration, state: State, progress: Progress) -> Replay:
+        if not iteration.has_model:
+            raise Unavailable(
+                "This iteration's model is no longer kept, so only its stored chances are shown."
+            )
         built = self.views(state, progress)
         if built.signature != iteration.signature:
             raise Unavailable("The views have changed since this iteration, so its model cannot be asked.")
@@ -59,6 +64,10 @@ class Sources:
             return Replay(iteration, settings, self.frame(state), built, names)
 
         return self._keep("replay", (iteration, state.given, built), make)
+
+    def effects(self, state: State) -> dict[tuple[int, int | None], Effect]:
+        """What each iteration did to each tag, as far as it has been worked out."""
+        return self._keep("effects", (state.given, state.decisions, state.log.inactive), dict)
 
     def _keep(self, name: str, basis: tuple[object, ...], make: Callable[[], T]) -> T:
         with self._lock:

@@ -122,8 +122,8 @@ def status(store: Store) -> Status:
     fixes = float(-np.sort(-askable)[:ROUND].sum() * _agreement(state)) + 0.0
     step, reason = _next_step(state, iteration, askable, fixes, audits[-1] if audits else None, check)
     return Status(
-        seen=decided(state, seen=True),
-        unseen=decided(state, seen=False),
+        seen=decided(state, state.decided["seen"]),
+        unseen=decided(state, ~state.decided["seen"]),
         expected_missing=missing,
         expected_wrong=wrong,
         expected_mistakes=mistakes,
@@ -136,8 +136,9 @@ def status(store: Store) -> Status:
     )
 
 
-def decided(state: State, seen: bool) -> Decided:
-    verdicts = state.decided[state.decided["seen"] == seen]
+def decided(state: State, chosen: np.ndarray) -> Decided:
+    """`chosen` is a mask over `State.decided`."""
+    verdicts = state.decided[chosen]
     added, removed = (int(holds(keys, verdicts["key"]).sum()) for keys in (state.added, state.removed))
     return Decided(added, removed, len(verdicts) - added - removed)
 

@@ -18,8 +18,8 @@ BAR_HEIGHT = 8
 MOST_DOTS = 25
 
 
-def signed(value: float) -> str:
-    return f"{value:+.2f}".replace("-", "−")
+def signed(value: float, digits: int = 2) -> str:
+    return f"{value:+z.{digits}f}".replace("-", "−")
 
 
 class Bars(QWidget):
@@ -33,8 +33,9 @@ class Bars(QWidget):
     def show_chances(self, chances: Mapping[str, float]) -> None:
         self._show([(name, 2 * chance - 1, percent(chance)) for name, chance in chances.items()])
 
-    def show_effects(self, effects: Mapping[str, float], scale: float) -> None:
-        self._show([(name, effect / scale, signed(effect)) for name, effect in effects.items()])
+    def show_shifts(self, shifts: Mapping[str, float]) -> None:
+        """Changes in a chance, as percentage points."""
+        self._show([(name, shift, signed(100 * shift, 0)) for name, shift in shifts.items()])
 
     def _show(self, rows: list[tuple[str, float, str]]) -> None:
         self._rows = rows

@@ -10,7 +10,6 @@ from tagfix import Explanation, Progress, Project
 from tagfix_app.gui.parts.tasks import Task, describe
 from tagfix_app.gui.parts.thumbnails import Thumbnails
 from tagfix_app.gui.parts.widgets import ShortLabel, column, frame, label
-from tagfix_app.gui.shell.right_of_way import giving_way
 from tagfix_app.gui.state.wording import percent
 from tagfix_app.gui.why.charts import Bars, WeightLine
 from tagfix_app.gui.why.pictures import Picture, Pictures
@@ -55,7 +54,9 @@ class WhyPanel(QScrollArea):
 
         self._tag, self._image = ShortLabel(role="heading"), ShortLabel(role="muted")
         self._conclusion, self._note = label(wrap=True), label(role="muted", wrap=True)
-        self._note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._own_tags, self._rules = label(wrap=True), label(wrap=True)
+        for text in (self._note, self._own_tags, self._rules):
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._disagreement = label("≠ The views disagree", "warning")
         self._views, self._words, self._tags = map(Bars, ("Each view's chance", "Words", "Other tags"))
         self._with = Pictures("Similar images with the tag", thumbnails, SIMILAR_IMAGES)
@@ -67,11 +68,13 @@ class WhyPanel(QScrollArea):
         self._sections: dict[QWidget, QFrame] = {
             part: frame(column(label(title, "muted"), part, *more, spacing=3))
             for title, part, *more in (
+                ("The image's tags", self._own_tags),
+                ("Rules", self._rules),
                 ("Each view's chance that it is there", self._views, self._disagreement),
                 ("Similar images with the tag", self._with),
                 ("Similar images without it", self._without),
-                ("Words, against and for", self._words),
-                ("Other tags, against and for", self._tags),
+                ("Points that words add to “text”", self._words),
+                ("Points that other tags add to “tags”", self._tags),
                 ("Weight over the iterations", self._weights),
             )
         }
@@ -111,8 +114,7 @@ class WhyPanel(QScrollArea):
             self._task.start(lambda _: self._explain(*asked), self._show)
 
     def _explain(self, image: str, tag: str, iteration: int | None) -> Explanation:
-        with giving_way():
-            return self._project.inspector.explain(image, tag, iteration, progress=self._until_shutdown)
+        return self._project.inspector.explain(image, tag, iteration, progress=self._until_shutdown)
 
     def _show_waiting(self) -> None:
         self._show_only("Looking…")
@@ -139,21 +141,29 @@ class WhyPanel(QScrollArea):
         self._disagreement.setVisible(explanation.views_disagree)
         self._with.show_pictures(_pictures(explanation.similar_with))
         self._without.show_pictures(_pictures(explanation.similar_without))
-        scale = max(1, *map(abs, (0, *explanation.words.values(), *explanation.other_tags.values())))
-        self._words.show_effects(explanation.words, scale)
-        self._tags.show_effects(explanation.other_tags, scale)
+        words, tags = (_telling(explanation.shifts(view)) for view in ("text", "tags"))
+        self._words.show_shifts(words)
+        self._tags.show_shifts(tags)
+        self._own_tags.setText(" · ".join(explanation.tags) or "None")
+        self._rules.setText("\n".join(explanation.rules))
         self._weights.show_weights(explanation.weights, explanation.iteration or 0)
         for part, content in (
             (self._views, explanation.views),
             (self._with, explanation.similar_with),
             (self._without, explanation.similar_without),
-            (self._words, explanation.words),
-            (self._tags, explanation.other_tags),
+            (self._words, words),
+            (self._tags, tags),
+            (self._own_tags, True),
+            (self._rules, explanation.rules),
             (self._weights, not all(map(math.isnan, explanation.weights[1:]))),
         ):
             self._sections[part].setVisible(bool(content))
         self._note.setText(explanation.note)
         self._note.setVisible(bool(explanation.note))
+
+
+def _telling(shifts: Mapping[str, float]) -> dict[str, float]:
+    return {name: shift for name, shift in shifts.items() if round(100 * shift)}
 
 
 def _pictures(similar: Mapping[str, float]) -> list[Picture]:

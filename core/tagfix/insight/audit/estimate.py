@@ -27,6 +27,14 @@ class Interval:
     def half_width(self) -> float:
         return (self.high - self.low) / 2
 
+    @property
+    def in_percent(self) -> str:
+        """A share in words, such as 91.2% (87.5% to 94.0%). The ends are rounded outwards."""
+        if math.isnan(self.estimate):
+            return "unknown"
+        low, high = math.floor(1000 * self.low) / 10, math.ceil(1000 * self.high) / 10
+        return f"{self.estimate:.1%} ({low}% to {high}%)"
+
 
 class Tally(NamedTuple):
     """Counts for each stratum."""

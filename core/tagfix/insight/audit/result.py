@@ -9,7 +9,7 @@ import numpy as np
 from tagfix.insight.audit import estimate
 from tagfix.insight.audit.estimate import Interval, Tally
 from tagfix.insight.audit.population import audited_images, audited_tags, within
-from tagfix.insight.wording import counted, share_with_interval
+from tagfix.insight.wording import counted
 from tagfix.project.audits import StoredAudit, reached
 from tagfix.project.edits import edited, edited_tags
 from tagfix.project.keys import holds, images_of, tags_of, union
@@ -160,8 +160,8 @@ class Audit:
         if not self.answered:
             return f"{name} has no answer yet."
         return (
-            f"{name}, from {counted(self.answered, 'answer')}: precision {share_with_interval(self.precision)}, "
-            f"recall {share_with_interval(self.recall)}, with 95% intervals."
+            f"{name}, from {counted(self.answered, 'answer')}: precision {self.precision.in_percent}, "
+            f"recall {self.recall.in_percent}, with 95% intervals."
         )
 
     @cached_property

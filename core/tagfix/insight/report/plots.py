@@ -30,7 +30,7 @@ def flips(timeline: Sequence[IterationFigures]) -> str:
 
 
 def noise(timeline: Sequence[IterationFigures]) -> str:
-    title, rated = "Estimated noise", [each for each in timeline if not math.isnan(each.missing_rate)]
+    title, rated = "Noise as given", [each for each in timeline if not math.isnan(each.missing_rate)]
     if not rated:
         return _figure(title, "No tag has enough examples to estimate it.")
     steps = round_steps(100 * max(max(each.missing_rate, each.wrong_rate) for each in rated), 4)
