@@ -4,12 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tagfix.collection import Collection, Problem, ReadOptions
-from tagfix.errors import Cancelled, ChoiceNeeded, TagfixError
+from tagfix.errors import Cancelled, ChoiceNeeded, FeaturesNeeded, TagfixError
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 
 if TYPE_CHECKING:
     from tagfix.api.project import Project, open
+    from tagfix.api.searching import Matches
     from tagfix.arrays import Findings, find_errors
     from tagfix.demo.cleaning import Demo, run_demo
     from tagfix.duplicates.candidates import ExclusionCandidate
@@ -61,6 +62,7 @@ __all__ = [
     "ExclusionCandidate",
     "Explanation",
     "ExportPlan",
+    "FeaturesNeeded",
     "Findings",
     "Flip",
     "History",
@@ -71,6 +73,7 @@ __all__ = [
     "Iteration",
     "IterationFigures",
     "Leaks",
+    "Matches",
     "PredictedTag",
     "Problem",
     "Progress",
@@ -105,6 +108,7 @@ __all__ = [
 # These load on first use, so that `tagfix --help` does not wait for numpy.
 _LAZY = {
     "api.project": ("Project", "open"),
+    "api.searching": ("Matches",),
     "arrays": ("Findings", "find_errors"),
     "demo.cleaning": ("Demo", "run_demo"),
     "duplicates.candidates": ("ExclusionCandidate",),

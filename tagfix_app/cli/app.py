@@ -19,6 +19,7 @@ from tagfix_app.cli import (
     reviewing,
     searching,
     space,
+    splits,
     vocabulary,
 )
 from tagfix_app.cli.terminal import say
@@ -35,6 +36,7 @@ MODULES = (
     searching,
     duplicates,
     space,
+    splits,
 )
 COMMANDS = {name: command for module in MODULES for name, command in module.COMMANDS.items()}
 OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
