@@ -63,7 +63,11 @@ def inspect(
     if as_json:
         images = [{"path": item.path, "tags": item.tags, "text": item.text} for item in read.items]
         problems = [problem._asdict() for problem in read.problems]
-        typer.echo(json.dumps({"images": images, "problems": problems, "splits": read.splits}))
+        typer.echo(
+            json.dumps(
+                {"images": images, "problems": problems, "splits": read.splits, "reading": read.reading}
+            )
+        )
         return
     tags = {tag for item in read.items for tag in item.tags}
     tagged, with_text = (
@@ -75,6 +79,12 @@ def inspect(
     if read.splits:
         typer.echo("Splits: " + ", ".join(f"{name} ({len(paths):,})" for name, paths in read.splits.items()))
     typer.echo(counted(len(tags), "different tag"))
+    if read.reading:
+        typer.echo(read.reading)
+    for item in read.samples:
+        typer.echo(
+            f"  {item.path}: tags {list(item.tags)}" + (f"; caption {item.text!r}" if item.text else "")
+        )
     typer.echo(counted(len(read.problems), "problem"))
     for problem in read.problems:
         typer.echo(f"  {problem}")

@@ -189,6 +189,9 @@ SAMPLES = {
     "hydrus": Sample(
         "sidecar", {f"{i}.txt": "".join(f"{tag}\n" for tag in tags) for i, tags in TAGS.items()}
     ),
+    "gallery-dl": Sample(
+        "json", {f"{i}.json": json.dumps({"id": 1, "tags": t}, indent=4) for i, t in TAGS.items() if t}
+    ),
     "commas": Sample("csv", {"tags.csv": _table("image,tags,by", lambda i, t: f'{i},"{", ".join(t)}",Ann')}),
     "semicolons": Sample("csv", {"tags.csv": _table("File;Keywords", lambda i, t: f'{i};"{";".join(t)}"')}),
     "bars": Sample("csv", {"tags.tsv": _table("path\tlabels", lambda i, t: f"{i}\t{'|'.join(t)}")}),

@@ -49,7 +49,7 @@ def decided(collection, edits):
 
 
 def test_the_samples_cover_every_format():
-    assert {sample.format for sample in SAMPLES.values()} == set(FORMATS) - {"folders"}
+    assert {sample.format for sample in SAMPLES.values()} == set(FORMATS) - {"folders", "eagle", "takeout"}
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -14,6 +14,8 @@ from tagfix.formats.kinds import (
     label_studio_csv,
     open_images,
     sidecar,
+    sidecar_json,
+    sidecar_takeout,
     table,
     voc,
     xmp,
@@ -23,6 +25,8 @@ from tagfix.formats.kinds import (
 _ALL = [
     sidecar.FORMAT,
     *table.FORMATS,
+    *sidecar_json.FORMATS,
+    sidecar_takeout.FORMAT,
     *(module.FORMAT for module in (huggingface, xmp, embedded, label_studio, cvat, fiftyone)),
     *(module.FORMAT for module in (label_studio_csv, celeba, open_images, coco, voc, yolo, folders)),
 ]

@@ -24,6 +24,7 @@ from tagfix.formats.detect.splits import (
 from tagfix.formats.disk import Listing, is_file, is_folder, is_hidden, list_folder
 from tagfix.formats.kinds import coco, embedded, folders, sidecar, table, voc, xmp, yolo, yolo_config
 from tagfix.formats.kinds.huggingface_loading import METADATA_NAMES
+from tagfix.formats.kinds.sidecar_choice import sidecar_formats
 from tagfix.formats.registry import FORMATS, format_named
 from tagfix.formats.suffixes import is_image, suffix_of, without_suffix
 
@@ -189,8 +190,8 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
         tables = [folder / name for name in listing.other_files if "/" not in name]
         files = [Source(path, "csv", options) for path in tables if lists_images(path)]
         names = [] if files else ["sidecar"]
-    if options.sidecar_extension and "sidecar" in names:
-        return [Source(folder, "sidecar", options)]
+    if options.sidecar_extension and (chosen := {"sidecar", "json"}.intersection(names)):
+        return [Source(folder, chosen.pop(), options)]
     return files + [Source(folder, name, options) for name in names]
 
 
@@ -251,11 +252,7 @@ def _tag_files(listing: Listing, options: ReadOptions) -> list[Source]:
 def _formats_beside(images: Listing, files: Listing, options: ReadOptions, alone: bool) -> list[str]:
     """The formats with a file for each image. `alone` says that the folder has no tag file."""
     names = [name for name, module in (("yolo", yolo), ("voc", voc)) if module.recognises(images, files)]
-    extensions = set(sidecar.extensions_for(options.sidecar_extension)) - (
-        {".txt"} if "yolo" in names else set()
-    )
-    if any(pair(images, files, extension) for extension in extensions):
-        names.append("sidecar")
+    names += sidecar_formats(images, files, options, is_yolo="yolo" in names)
     with_xmp = pair(images, files, xmp.EXTENSION)
     # A RAW editor's bare sidecars, or the keywords in a few downloaded photos, rival no other source.
     unrivalled = alone and not names

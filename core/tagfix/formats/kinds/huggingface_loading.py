@@ -110,7 +110,7 @@ def _schema(path: Path, data: bytes) -> Schema:
 
 def _types_of(value: object) -> list[str]:
     if isinstance(value, list):
-        return ["list", *(f"a list, each {kind}" for member in value for kind in _types_of(member))]
+        return ["list", *(f"a list with {kind}" for member in value for kind in _types_of(member))]
     names = {
         str: "a text",
         int: "a whole number",
