@@ -1,4 +1,4 @@
-"""Kills `run`, `review` and `export --in-place` at random moments, and looks for damage.
+"""Kills `run`, `review`, `export --in-place` and a migration at random moments, and looks for damage.
 
 Half of the moments are spread over the whole command, and half follow closely on a commit or a rename.
 Each command also meets a full disk and files that cannot be written. Half of the trials use sidecar
@@ -17,7 +17,7 @@ from io import StringIO
 from pathlib import Path
 
 from kill_child import CRASHED, Ended, call, die_in, fill_disk, fork, limit_file_size, obey_permissions
-from kill_trials import LEARN, Damage, Export, Review, Run, Trial, draw, require, write_verdicts
+from kill_trials import LEARN, Damage, Export, Migration, Review, Run, Trial, draw, require, write_verdicts
 from tagfix import TagfixError
 
 AFTER_A_WRITE_SECONDS = (1e-5, 1e-2)
@@ -113,7 +113,7 @@ def main() -> int:
     table: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory(dir=options.small_disk) as scratch:
         warm_up(Path(scratch))
-        for kind in (Run, Review, Export):
+        for kind in (Run, Review, Export, Migration):
             for sidecars in (True, False):
                 trial = kind(Path(tempfile.mkdtemp(dir=scratch)), options.images, sidecars, chance)
                 hardships = Hardships(trial, chance, options.small_disk)

@@ -13,7 +13,9 @@ import tagfix
 from kill_child import fork
 
 TAGS = ("red", "green", "blue", "striped")
-ITERATIONS = 2
+ITERATIONS = 3
+"""The third drops the model of the first."""
+FORMAT_1 = Path(__file__).parents[1] / "tests/promises/projects/format-1"
 LEARN = ("--image-view", "classic", "--jobs", "1")
 
 
@@ -58,15 +60,18 @@ class Trial:
 
     def __init__(self, folder: Path, count: int, sidecars: bool, chance: random.Random) -> None:
         self.photos, self._start = folder / "photos", folder / "start"
-        draw(self.photos, count, sidecars, chance)
-        self.do("review", self.photos, write_verdicts(folder / "first.csv", range(count // 4), chance))
-        self.command = self.prepare(write_verdicts(folder / "more.csv", range(count // 8, count), chance))
+        self.command = self.set_up(folder, count, sidecars, chance)
         shutil.copytree(self.photos, self._start)
         self.old_files, self.old_verdicts = self.files(), self.verdicts()
         self.rehearsal = fork(self.command)
         require(self.rehearsal.status == 0, self.rehearsal.output)
         self.new_files, self.new_verdicts = self.files(), self.verdicts()
         self.new_suggestions = self.suggestions()
+
+    def set_up(self, folder: Path, count: int, sidecars: bool, chance: random.Random) -> list[object]:
+        draw(self.photos, count, sidecars, chance)
+        self.do("review", self.photos, write_verdicts(folder / "first.csv", range(count // 4), chance))
+        return self.prepare(write_verdicts(folder / "more.csv", range(count // 8, count), chance))
 
     def prepare(self, more_verdicts: Path) -> list[object]:
         raise NotImplementedError
@@ -108,7 +113,7 @@ class Run(Trial):
         if stored < ITERATIONS:
             self.do(*self.command[:-1], ITERATIONS - stored)
         require(self.suggestions() == self.new_suggestions, "going on gives other suggestions")
-        return ("not begun", "midway", "done")[stored]
+        return {0: "not begun", ITERATIONS: "done"}.get(stored, "midway")
 
 
 class Review(Trial):
@@ -124,6 +129,31 @@ class Review(Trial):
         self.do(*self.command)
         require(self.verdicts() == self.new_verdicts, "a second try lacks verdicts")
         return "done" if verdicts == self.new_verdicts else "not begun"
+
+
+class Migration(Trial):
+    """A project that release 1.0 made is migrated by the first command that writes to it."""
+
+    name = "redo, on a format 1 project"
+
+    def set_up(self, folder: Path, count: int, sidecars: bool, chance: random.Random) -> list[object]:
+        shutil.copytree(FORMAT_1, self.photos)
+        (self.photos / "tagfix").rename(self.photos / ".tagfix")
+        (self._database,) = self.photos.rglob("project.sqlite")
+        self._old_database, self._old_suggestions = self._database.read_bytes(), self.suggestions()
+        return ["redo", self.photos]
+
+    def check(self, hinder: Callable[[list[object]], object]) -> str:
+        migrated = self._database.read_bytes() != self._old_database
+        kept = self._database.with_name("project.format-1.sqlite")
+        require(not migrated or kept.read_bytes() == self._old_database, "the old file was not kept")
+        require(self.files() == self.old_files, "a file of the collection has changed")
+        with tagfix.open(self.photos):
+            pass
+        verdicts = self.verdicts()
+        require(verdicts in (self.old_verdicts, self.new_verdicts), "the verdicts have changed")
+        require(self.suggestions() == self._old_suggestions, "the suggestions have changed")
+        return "done" if verdicts == self.new_verdicts else "midway" if migrated else "not begun"
 
 
 class Export(Trial):

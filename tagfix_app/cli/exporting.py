@@ -96,14 +96,4 @@ def restore(
         raise tagfix.TagfixError(f"the earlier content of those files is kept in {result.backup}{again}")
 
 
-@on_collection
-def report(
-    target: Target, out: Annotated[Path | None, typer.Option(metavar="FILE.html", help="A new file.")] = None
-) -> None:
-    """Write what the iterations did as one HTML page."""
-    with target.opened(read_only=True) as (project, _):
-        page = project.inspector.report_html()
-    deliver(page, out)
-
-
-COMMANDS: Commands = {"export": export, "restore": restore, "report": report}
+COMMANDS: Commands = {"export": export, "restore": restore}

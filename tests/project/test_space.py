@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tagfix import TagfixError, Verdict
+from tagfix_app.cli.app import run_command
 
 
 def sizes(project):
@@ -66,3 +67,12 @@ def test_freeing_everything_keeps_the_decisions_and_the_suggestions(sample, lear
     with pytest.raises(TagfixError, match="no in-place export"):
         learned.restore()
     assert sample.learn(learned)
+
+
+def test_the_command_shows_and_frees_the_space(sample, capsys):
+    with sample.open() as project:
+        sample.learn(project, 2)
+    for arguments, freed in (([], False), (["--free", "models"], True)):
+        assert run_command(["space", str(sample.folder), *arguments]) == 0
+        out = capsys.readouterr().out
+        assert out.startswith("part,bytes,description\n") and ("\nmodels,0," in out) == freed

@@ -37,3 +37,21 @@ def test_its_work_goes_on(folder, expected):
         assert project.run(1)[0].step == 3
         project.restore()
     assert (folder / "metadata.jsonl").read_text("utf-8") == expected["before_export"]
+
+
+def test_verdicts_on_tags_that_are_now_read_differently_move_or_are_reported(tmp_path):
+    """Release 1.0 took `(red scarf:1.2)`, `sky;;;cloud` and a caption's `gloves` for tags."""
+    folder = shutil.copytree(RELEASED / "format-1-sidecars", tmp_path / "photos")
+    (folder / "tagfix").rename(folder / ".tagfix")
+    with tagfix.open(folder) as project:
+        assert [problem.path for problem in project.problems] == ["c.png", "d.png"]
+        assert "no on 'sky;;;cloud' is not applied" in project.problems[0].message
+        assert "no on 'gloves' is not applied" in project.problems[1].message
+        assert not project.export(in_place=True).skipped
+    assert [file.read_text("utf-8") for file in sorted(folder.glob("*.txt"))] == [
+        "1girl, smile\n",
+        "1girl, red scarf, ((smile))\n",
+        "1girl, sky;;;cloud, cap\n",
+        "1girl, snow, smile, A woman stands in the snow. She wears a long, red coat, gloves, and boots.\n",
+        "1girl, smile, red scarf, cloud, sky\n",
+    ]

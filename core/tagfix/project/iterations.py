@@ -12,7 +12,6 @@ import numpy as np
 from tagfix.errors import TagfixError
 from tagfix.project.database import Database
 from tagfix.project.iteration_files import IterationFiles
-from tagfix.project.iteration_files import damaged_iteration as damaged_iteration
 from tagfix.project.pairs import StoredPairs as StoredPairs
 from tagfix.settings import Settings
 

@@ -182,6 +182,8 @@ class State:
 
     def supposing(self, verdicts: np.ndarray) -> "State":
         """The state if these verdicts were given too."""
+        verdicts = verdicts.copy()
+        verdicts["position"] = self.log.position + 1 + np.arange(len(verdicts))
         return replace(self, standing=_extended(self.standing, verdicts))
 
     def with_catalog(self, catalog: Catalog) -> "State":

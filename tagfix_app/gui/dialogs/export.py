@@ -85,7 +85,7 @@ class Export(Dialog):
             grow=self.table,
         )
         self.only_query.setVisible(bool(self._where))
-        self.without_leaks.setVisible(False)
+        self.without_leaks.setVisible(bool(project.splits))
         self.resize(820, 600)
         for box in (self.with_images, self.without_leaks, self.only_query):
             box.toggled.connect(self._choice_changed)

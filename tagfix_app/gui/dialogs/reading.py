@@ -1,18 +1,34 @@
 """How to read a collection: all the options, or the one choice that it needs."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QListWidget, QWidget
 
 import tagfix
 from tagfix_app.gui.dialogs.base import Dialog, form
 from tagfix_app.gui.parts.fields import PathField
-from tagfix_app.gui.parts.widgets import choice, label
+from tagfix_app.gui.parts.filter_bar import TYPING_PAUSE_MS
+from tagfix_app.gui.parts.table import Table
+from tagfix_app.gui.parts.tasks import Task
+from tagfix_app.gui.parts.widgets import choice, column, label
 from tagfix_app.gui.state.request import Request
 from tagfix_app.gui.state.wording import sentence
 
 AUTOMATIC = "Found by itself"
+LAYOUTS = {
+    "tags": "Only tags",
+    "text": "Only a caption",
+    "tags-text": "Tags, then a caption",
+    "text-tags": "A caption, then tags",
+    "amid": "A caption amid tags",
+    "lines": "Tags and a caption on lines of their own",
+}
 FIELDS = {
     "tag_file": ("Tag file in the folder", ()),
     "sheet": ("Sheet", ()),
@@ -20,9 +36,46 @@ FIELDS = {
     "tags_column": ("Tags column", ()),
     "text_column": ("Text column", ()),
     "separator": ("Tag separator", ("comma", "semicolon", "bar", "space", "tab", "newline", "none")),
+    "layout": ("Tags and captions", tuple(LAYOUTS)),
     "encoding": ("Encoding", ("utf-8", "utf-16", "cp1252", "shift_jis", "gb18030")),
     "sidecar_extension": ("Sidecar extension", (".txt", ".caption", ".tags")),
 }
+
+
+class Preview(QWidget):
+    """How a few sidecars are read with the options as they stand. Other formats leave it hidden."""
+
+    def __init__(self, dialog: Dialog, request: Callable[[], Request]) -> None:
+        super().__init__(dialog)
+        self._request, self._task = request, Task(dialog)
+        self._pause = QTimer(self, singleShot=True, interval=2 * TYPING_PAUSE_MS)
+        self._pause.timeout.connect(self._read)
+        self._task.failed.connect(self.hide)
+        self.reading = label(role="muted", wrap=True)
+        self.table = Table("Sample files", {"Image": 12, "Tags": 0, "Caption": 0})
+        self.table.setFixedHeight(8 * self.fontMetrics().height())
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(column(self.reading, self.table))
+        self.hide()
+        self.renew()
+
+    def renew(self) -> None:
+        self._task.drop()
+        self._pause.start()
+
+    def _read(self) -> None:
+        # Opening says what is wrong with the options.
+        with suppress(tagfix.TagfixError):
+            asked = self._request()
+            if asked.collection.is_dir():
+                read = partial(tagfix.inspect, asked.collection, project=asked.project, options=asked.options)
+                self._task.start(lambda progress: read(progress=progress), self._show)
+
+    def _show(self, read: tagfix.Collection) -> None:
+        rows = [(item.path, " | ".join(item.tags), " ".join(item.text.split())) for item in read.samples]
+        self.reading.setText(read.reading)
+        self.table.show_rows(len(rows), rows.__getitem__)
+        self.setVisible(bool(rows))
 
 
 class OpenWithOptions(Dialog):
@@ -48,11 +101,20 @@ class OpenWithOptions(Dialog):
             rows[wording], self.fields[name] = _field(usual)
             rows[wording].setAccessibleName(wording)
             self.fields[name].setText(getattr(options, name) or "")
-        self.fill(form(rows))
+        self.preview = Preview(self, self._request)
+        for field in (self.collection.field, self.images.field, *self.fields.values()):
+            field.textChanged.connect(self.preview.renew)
+        self.format.currentIndexChanged.connect(self.preview.renew)
+        self.fill(form(rows), self.preview)
         self.setMinimumWidth(640)
         self.collection.setFocus()
 
     def confirm(self) -> None:
+        request = self._request()
+        self.accept()
+        self._then(request)
+
+    def _request(self) -> Request:
         collection, images = self.collection.path(), self.images.path()
         if collection is None:
             raise tagfix.TagfixError("name the folder or the tag file to open")
@@ -60,8 +122,7 @@ class OpenWithOptions(Dialog):
         typed |= {"images": str(images) if images else None, "input_format": self.format.currentData()}
         # The project would bring back an option that was merely left out.
         typed |= {name: "" for name, text in typed.items() if not text and getattr(self._options, name)}
-        self.accept()
-        self._then(Request(collection, self.project.path(), replace(self._options, **typed)))
+        return Request(collection, self.project.path(), replace(self._options, **typed))
 
 
 class Choose(Dialog):
@@ -72,17 +133,25 @@ class Choose(Dialog):
         self._request, self._needed, self._then = request, needed, then
         self.list = QListWidget()
         self.list.setAccessibleName("Choices")
-        self.list.addItems(needed.choices)
+        self.list.addItems([LAYOUTS[each] if needed.option == "layout" else each for each in needed.choices])
         self.list.setCurrentRow(0)
         self.list.doubleClicked.connect(self.confirm_button.click)
         self.confirm_button.setEnabled(bool(needed.choices))
-        self.fill(label(f"{sentence(needed.cause)}.", wrap=True), self.list, grow=self.list)
+        self.preview = Preview(self, self._chosen)
+        self.list.currentRowChanged.connect(self.preview.renew)
+        self.fill(label(f"{sentence(needed.cause)}.", wrap=True), self.list, self.preview, grow=self.list)
         self.list.setFocus()
 
     def confirm(self) -> None:
-        chosen = {self._needed.option: self._needed.choices[self.list.currentRow()]}
+        request = self._chosen()
         self.accept()
-        self._then(replace(self._request, options=replace(self._request.options, **chosen)))
+        self._then(request)
+
+    def _chosen(self) -> Request:
+        chosen = (
+            {self._needed.option: self._needed.choices[self.list.currentRow()]} if self.list.count() else {}
+        )
+        return replace(self._request, options=replace(self._request.options, **chosen))
 
 
 def _field(choices: tuple[str, ...]) -> tuple[QWidget, QLineEdit]:

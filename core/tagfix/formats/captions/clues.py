@@ -28,7 +28,8 @@ _QUOTES = "\"')*\u201d\u00bb\u300d"
 _STOP = f"[{FULL_STOPS}{_OTHER_STOPS}]"
 _NO_ABBREVIATION = r"(?<!\b\w\.\s)(?i:(?<!\b(?:st|mr|ms|dr|mt|no|vs|jr|sr|ft)\.\s)(?<!\b(?:mrs|vol)\.\s))"
 _MARK = re.compile(f"[{re.escape(MARKS)}]")
-_ANY_STOP = re.compile(_STOP)
+_FULL_STOP = re.compile(f"[{FULL_STOPS}]")
+_SENTENCE_END = re.compile(rf"{_STOP}[{_QUOTES}]?\s|[{_WIDE_STOPS}]")
 _BOUNDARY = re.compile(
     rf"{_MARK.pattern}|\s(?:(?<={_STOP}\s)|(?<={_STOP}[{_QUOTES}]\s)){_NO_ABBREVIATION}"
     rf"|(?<=[{_WIDE_STOPS}])(?![{_QUOTES}{_WIDE_STOPS}\s{re.escape(MARKS)}])"
@@ -69,17 +70,17 @@ def pieces_of(line: str) -> list[Piece]:
     return pieces
 
 
-def _texts(line: str) -> Iterable[str]:
+def _texts(line: str) -> list[str]:
     """As `pieces_of`, but quick, and with empty ones."""
-    return map(str.strip, (_BOUNDARY if _ANY_STOP.search(line) else _MARK).split(line))
+    return list(map(str.strip, (_BOUNDARY if _SENTENCE_END.search(line) else _MARK).split(line)))
 
 
-def _unrepeated(line: str, endings: set[int]) -> Iterable[str]:
+def _unrepeated(line: str, endings: set[int]) -> list[str]:
     """Without the clauses of a sentence that was met before, since a copied sentence is still no tag."""
-    if not _ANY_STOP.search(line):
+    if not _FULL_STOP.search(line):
         return _texts(line)
     texts, ending = [], 0
-    for text in reversed(list(_texts(line))):
+    for text in reversed(_texts(line)):
         if text.endswith(tuple(FULL_STOPS)) and any(map(str.isalnum, text)):
             ending = hash(text)
         elif ending:
@@ -97,8 +98,13 @@ class Clues(dict[str, Clue]):
         self._word_lists = word_lists
         self._files: Counter[str] = Counter()
         endings: set[int] = set()
+        self._amid_others: set[str] = set()
+        self._file_count = 0
         for content in contents:
-            self._files.update({text for line in content.splitlines() for text in _unrepeated(line, endings)})
+            lines = [_unrepeated(line, endings) for line in content.splitlines()]
+            self._files.update(set().union(*lines))
+            self._amid_others.update(*(texts[1:-1] for texts in lines))
+            self._file_count += 1
         self._plain_tags = {""}
 
     def files_with(self, text: str) -> int:
@@ -106,7 +112,10 @@ class Clues(dict[str, Clue]):
 
     def __missing__(self, text: str) -> Clue:
         bare = text.rstrip(FULL_STOPS)
-        recurs = self._files[bare] + self._files[bare + "."] > 1
+        files = self._files[bare] + self._files[bare + "."]
+        # Short captions recur by chance, but only at one end of a line. A trigger is in most files.
+        by_chance = word_count(bare) > 3 and bare not in self._amid_others and 4 * files < self._file_count
+        recurs = files > 1 and not by_chance
         self[text] = clue = _clue(text, recurs, self._word_lists)
         if clue.score < 0 and not clue.stop:
             self._plain_tags.add(text)
@@ -201,7 +210,7 @@ def _sentence_start(clues: Sequence[Clue], following: Clue | None, after_sentenc
         index
         for index, clue in enumerate(clues)
         if clue.score > 0.3
-        or (clue.opens and (clue.stop or clue.words > 2) and (clue.stop or not clue.recurs))
+        or (clue.opens and (clue.stop or clue.words > 2) and (clue.stop or not clue.recurs or clue.words > 4))
     ]
     tail = clues[prose[-1] + 1 :] if prose else clues
     ends_in_tags = not following and 2 * sum(clue.recurs for clue in tail) > len(tail)

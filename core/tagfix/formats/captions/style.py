@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -71,11 +72,20 @@ class Style:
 
     def read(self, content: str) -> Item:
         masked = self.masked(content)
-        if masked.captions or "." in content or "\u3002" in content or kohya.SYNTAX.search(content):
+        if masked.captions or self._more_than_a_list.search(content):
             tags = tuple(token.tag for token in self.tokens(masked.content) if token.tag)
         else:
             tags = split_tags(content, self.separator)
         return Item("", tags, masked.text)
+
+    @cached_property
+    def _more_than_a_list(self) -> re.Pattern[str]:
+        """A full stop at the end of a line, a bracket at the start of a tag, or other syntax of kohya's."""
+        marks = re.escape("".join(marks_of(self.separator)))
+        return re.compile(
+            rf"[{FULL_STOPS}][^\S\r\n]*+(?:\r|$)|(?:^|[{marks}\r])[^\S\r\n]*+[(\[]|\{{|\|\|\||;;;",
+            re.MULTILINE,
+        )
 
     def tokens(self, content: str) -> list[Token]:
         """The tags of masked content, and its captions as tokens without a tag."""
