@@ -124,3 +124,10 @@ def _copy_access(original: Path, temporary: Path) -> None:
     with suppress(OSError):  # Memory cards and some network drives have no permissions.
         shutil.copystat(original, temporary)
         os.utime(temporary)
+
+
+def size_of(path: Path) -> int:
+    """0 for a file that is not there."""
+    with suppress(OSError):
+        return path.lstat().st_size
+    return 0

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tagfix import TagfixError, Verdict
+from tagfix.engine.outcomes import stored_model
 from tagfix_app.cli.app import run_command
 
 
@@ -26,12 +27,18 @@ def test_earlier_iterations_lose_their_models_and_nothing_else(sample):
             project.review([Verdict(sample.lacking("cat"), "cat", "yes" if tags else "no")])
     with sample.open() as project:
         iterations = project._store.iterations
-        assert [each.has_model for each in iterations.kept] == [False, False, False, True, True]
+        assert [each.has_model for each in iterations.kept] == [False, True, True, True, True]
         assert project.free_space() > 0 and sizes(project)["models"] == 0
         assert [stored(project, number) for number in range(1, 6)] == as_made
         first = iterations.get(1)
         own = first.pairs.keys >> 32 == first.tag_ids[1]
         assert own.any() and np.array_equal(first.pairs_of(first.tag_ids[1:2]).error, first.pairs.error[own])
+
+
+def test_a_large_model_is_kept_only_for_the_last_iteration(sample, project, monkeypatch):
+    monkeypatch.setattr("tagfix.project.iterations.EARLIER_MODEL_BYTES", 100)
+    sample.learn(project, 3)
+    assert [each.has_model for each in project._store.iterations.kept] == [False, False, True]
 
 
 def test_a_relearned_tag_stores_only_its_own_pairs(sample, learned):
@@ -76,3 +83,14 @@ def test_the_command_shows_and_frees_the_space(sample, capsys):
         assert run_command(["space", str(sample.folder), *arguments]) == 0
         out = capsys.readouterr().out
         assert out.startswith("part,bytes,description\n") and ("\nmodels,0," in out) == freed
+
+
+def test_a_tag_that_is_not_learned_takes_no_room_in_the_model(sample):
+    sample.save({name: [*tags, f"only {name}"] for name, tags in sample.given.items()})
+    with sample.open() as project:
+        sample.learn(project)
+        iteration = project._store.iterations.get()
+    stored, model = iteration.arrays("model/per_tag/"), stored_model(iteration)
+    widest = max(stored, key=lambda name: stored[name][0].size if len(stored[name]) else 0)
+    assert (len(stored[widest]), len(model.per_tag[widest])) == (5, 165)
+    assert np.array_equal(model.per_tag[widest][iteration.figures["learned"]], stored[widest])

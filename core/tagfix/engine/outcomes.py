@@ -7,6 +7,7 @@ import numpy as np
 
 from tagfix.engine.frame import Frame
 from tagfix.learn.contract import Model, Outcome, Pairs, TagFigures
+from tagfix.project.iteration_files import under
 from tagfix.project.iterations import StoredIteration, StoredPairs
 from tagfix.project.keys import find, holds, pick, places_of, without
 from tagfix.project.proposals import current_pairs, current_tag_ids
@@ -34,15 +35,30 @@ def outcome_arrays(
     arrays |= {"image_ids": frame.image_ids.astype(np.int32), "tag_ids": frame.tag_ids}
     groups = {"pinned": {"keys": pinned[by_key], "present": verdicts.present[by_key]}}
     groups |= {"figures": vars(outcome.figures), "fitted": dict(fitted)}
-    groups |= {f"model/{part}": named for part, named in vars(outcome.model).items()}
+    groups |= _model_groups(outcome.model)
     return arrays | {f"{group}/{name}": a for group, named in groups.items() for name, a in named.items()}
 
 
+def _model_groups(model: Model) -> dict[str, dict[str, np.ndarray]]:
+    """A tag that was not learned has a row of zeros, which is left out. `model/filled` marks the others."""
+    filled = {
+        name: array.any(tuple(range(1, array.ndim)))
+        for name, array in model.per_tag.items()
+        if array.ndim > 1 and array.dtype.kind == "f"
+    }
+    filled = {name: rows for name, rows in filled.items() if not rows.all()}
+    per_tag = model.per_tag | {name: model.per_tag[name][rows] for name, rows in filled.items()}
+    parts = vars(model) | {"per_tag": per_tag, "filled": filled}
+    return {f"model/{part}": named for part, named in parts.items()}
+
+
 def stored_model(iteration: StoredIteration) -> Model:
-    model = Model()
-    for path, array in iteration.arrays("model/").items():
-        part, _, name = path.partition("/")
-        getattr(model, part)[name] = array
+    arrays = iteration.arrays("model/")
+    model = Model(**{part: under(f"{part}/", arrays) for part in vars(Model())})
+    for name, rows in under("filled/", arrays).items():
+        stored = model.per_tag[name]
+        model.per_tag[name] = np.zeros((len(rows), *stored.shape[1:]), stored.dtype)
+        model.per_tag[name][rows] = stored
     return model
 
 

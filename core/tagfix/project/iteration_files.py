@@ -7,7 +7,7 @@ its own pairs.
 
 import io
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -56,7 +56,7 @@ class IterationFiles:
             # A database that was brought back from a backup gives its numbers out again.
             self.changes(number).unlink(missing_ok=True)
         self._changed.pop(number, None)
-        _save(self.whole(number), arrays, np.savez)
+        _save(self.whole(number), arrays, uncompressed=("pairs/", *MODEL_PARTS))
 
     def write_changes(self, number: int, arrays: Arrays, following: Arrays) -> None:
         """`arrays` and `following` are this iteration and the next, both whole."""
@@ -66,7 +66,7 @@ class IterationFiles:
         }
         own, later = (StoredPairs.from_arrays(under("pairs/", each)) for each in (arrays, following))
         changed |= {f"pairs/{tag}": rows for tag, rows in own.unlike(later)}
-        _save(self.changes(number), changed | {NAMES: np.array(names)}, np.savez_compressed)
+        _save(self.changes(number), changed | {NAMES: np.array(names)})
 
     @contextmanager
     def opened(self, number: int) -> Iterator[Arrays]:
@@ -79,9 +79,11 @@ class IterationFiles:
                 yield file
 
     def arrays(self, number: int, prefix: str) -> dict[str, np.ndarray]:
-        if prefix.startswith(MODEL_PARTS) or self.whole(number).exists() or not self._has_changes(number):
+        if self.whole(number).exists() or not self._has_changes(number):
             with self.opened(number) as arrays:
                 return under(prefix, arrays)
+        if prefix.startswith(MODEL_PARTS):
+            raise TagfixError(f"iteration {number} has given up its model to a later one; use the last one")
         with _opened(self.changes(number)) as file:
             names = [name for name in file[NAMES].tolist() if name.startswith(prefix)]
         found, last = self._from_changes(number, names)
@@ -132,7 +134,14 @@ def _opened(path: Path) -> Iterator[Arrays]:
         raise damaged_iteration(path, error) from error
 
 
-def _save(path: Path, arrays: Arrays, save: Callable[..., None]) -> None:
+def _save(path: Path, arrays: Arrays, uncompressed: tuple[str, ...] = ()) -> None:
+    """As `np.savez_compressed`, except for the arrays named so, which are large and barely shrink."""
     content = io.BytesIO()
-    save(content, **arrays)
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, array in arrays.items():
+            archive.compression = (
+                zipfile.ZIP_STORED if name.startswith(uncompressed) else zipfile.ZIP_DEFLATED
+            )
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
     replace_file(path, content.getvalue())

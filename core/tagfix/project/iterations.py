@@ -5,19 +5,22 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 
 from tagfix.errors import TagfixError
+from tagfix.files import size_of
 from tagfix.project.database import Database
 from tagfix.project.iteration_files import IterationFiles
 from tagfix.project.pairs import StoredPairs as StoredPairs
 from tagfix.settings import Settings
 
 SETTLED_SHARE = 0.01
-KEPT_MODELS = 2
-"""The last but one may still be in use by another thread, or by a reader."""
+EARLIER_MODELS = 3
+EARLIER_MODEL_BYTES = 2 << 20
+"""A few models before the last one are kept for the inspector, as long as they take little space."""
 
 
 def is_settled(flips: int, given: int) -> bool:
@@ -146,7 +149,10 @@ class Iterations:
             self.files.write_changes(summary.number - 1, earlier, arrays)
         self.files.latest = summary.number, arrays
         self.all = [*self.all, stored]
-        self._drop_models(self.all[-KEPT_MODELS - 1 : -KEPT_MODELS])
+        recent = self.all[-EARLIER_MODELS - 2 : -1][::-1]
+        totals = accumulate(size_of(iteration.path) for iteration in recent)
+        kept = min(sum(total <= EARLIER_MODEL_BYTES for total in totals), EARLIER_MODELS)
+        self._drop_models(recent[kept:])
 
     def drop_earlier_models(self) -> None:
         """Also those of release 1.0, which kept every iteration whole."""

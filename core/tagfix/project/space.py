@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tagfix.errors import TagfixError, require_choice
-from tagfix.files import writing
+from tagfix.files import size_of, writing
 from tagfix.project.store import Store
 
 PARTS = {
@@ -15,7 +14,7 @@ PARTS = {
     "suggestions": "The last iteration. Never freed.",
     "models": "The models of earlier iterations. Their figures and suggestions stay.",
     "history": "The suggestions and figures of earlier iterations, which the inspector compares.",
-    "cache": "Features and thumbnails. The next run encodes the images again.",
+    "cache": "The images' features. The next run encodes the images again.",
     "backups": "The files as they were before each export in place. Restore needs them.",
 }
 FREEABLE = ("models", "history", "cache", "backups")
@@ -33,7 +32,7 @@ class Space:
 
 def space_used(store: Store) -> list[Space]:
     files = _files(store)
-    return [Space(part, sum(map(_size, files[part])), part in FREEABLE, PARTS[part]) for part in PARTS]
+    return [Space(part, sum(map(size_of, files[part])), part in FREEABLE, PARTS[part]) for part in PARTS]
 
 
 def free_space(store: Store, parts: Sequence[str]) -> int:
@@ -75,12 +74,6 @@ def _files(store: Store) -> dict[str, list[Path]]:
 
 def _files_under(folder: Path) -> list[Path]:
     return [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
-
-
-def _size(path: Path) -> int:
-    with suppress(OSError):
-        return path.lstat().st_size
-    return 0
 
 
 def _remove(paths: Iterable[Path]) -> None:

@@ -1,7 +1,7 @@
 """One open project. Every change is written first and shown after, as a new `State`."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -50,6 +50,8 @@ class Store:
         self.cache = folder / "cache"
         self.unprotected: set[str] = set()
         """The protected splits that take unseen verdicts too, until the project is closed."""
+        self.find_duplicates: Callable[[], object] = lambda: None
+        """Brings the groups of duplicates up to date, for a query. `Project` sets it."""
         self.fingerprints = Fingerprints(database)
         self.audits = Audits(database)
         self.exports = Exports(database)

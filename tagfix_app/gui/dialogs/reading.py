@@ -53,7 +53,7 @@ class Preview(QWidget):
         self._task.failed.connect(self.hide)
         self.reading = label(role="muted", wrap=True)
         self.table = Table("Sample files", {"Image": 12, "Tags": 0, "Caption": 0})
-        self.table.setFixedHeight(8 * self.fontMetrics().height())
+        self.table.setFixedHeight(7 * self.fontMetrics().height())
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(column(self.reading, self.table))
         self.hide()

@@ -25,9 +25,10 @@ class DiskSpace(Dialog):
             box.toggled.connect(self._choice_changed)
             grid.addWidget(box, line, 0)
             grid.addWidget(label(megabytes(each.bytes)), line, 1, Qt.AlignmentFlag.AlignRight)
-            grid.addWidget(label(each.description, "muted"), line, 2)
+            grid.addWidget(label(each.description, "muted", wrap=True), line, 2)
         total = megabytes(sum(each.bytes for each in parts))
         self.fill(label(f"{total} in {controller.project.folder}", wrap=True), grid)
+        self.setMinimumWidth(760)
         self._choice_changed()
 
     def confirm(self) -> None:
