@@ -10,15 +10,17 @@ T = TypeVar("T")
 
 
 class Progress:
-    """Both callbacks run on the working thread. `cancel` may be called from any thread."""
+    """The callbacks run on the working thread. `cancel` may be called from any thread."""
 
     def __init__(
         self,
         on_step: Callable[[str, int, int], None] | None = None,
         on_note: Callable[[str], None] | None = None,
+        on_mention: Callable[[str], None] | None = None,
     ) -> None:
         self._on_step = on_step
         self._on_note = on_note
+        self._on_mention = on_mention or on_note
         self._cancelled = threading.Event()
 
     def cancel(self) -> None:
@@ -36,6 +38,11 @@ class Progress:
         """Tell the user something that does not stop the work."""
         if self._on_note:
             self._on_note(message)
+
+    def mention(self, message: str) -> None:
+        """Tell routine news, such as the device in use. It goes to `on_note` if there is no `on_mention`."""
+        if self._on_mention:
+            self._on_mention(message)
 
     def track(self, stage: str, items: Iterable[T], total: int) -> Iterator[T]:
         """Yield the items, with a step for each."""

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import tagfix
+from tagfix_app.cli.reviewing import Where
 from tagfix_app.cli.target import Commands, Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say
 from tagfix_app.plurals import counted
@@ -39,26 +40,44 @@ def rules(
     ] = False,
     limit: Annotated[int, typer.Option(min=0, metavar="N", help="At most so many proposals.")] = 30,
     mend: Annotated[bool, typer.Option("--mend", help="Add the implied tags that images lack.")] = False,
+    where: Where = None,
 ) -> None:
     """Print the rules as CSV, with how many images keep and break each."""
     with target.opened(read_only=not mend) as (project, _):
         if mend:
-            say(f"Added {counted(project.rules.mend(), 'tag')}.")
+            say(f"Added {counted(project.rules.mend(where=where), 'tag')}.")
         listed = project.rules.propose(limit) if propose else project.rules.all()
     columns = ["tag", "relation", "other", "support", "counter_examples", "source"]
     print_csv(columns, ([getattr(each, column) for column in columns] for each in listed))
 
 
 @on_collection
-def check(target: Target) -> None:
+def check(target: Target, where: Where = None) -> None:
     """Print broken rules, leaks between splits and tags outside the keyword list. Exits with 1 if any."""
-    with target.opened(read_only=True) as (project, _):
+    with target.opened(read_only=True) as (project, progress):
+        images, leaks = project.images(where=where), project.leaks(progress=progress)
+        paths, tags = set(images.paths()), images.tag_counts()
         found = {
-            "broken rule": [(image, rule.tag, str(rule)) for image, rule in project.rules.broken()],
+            "broken rule": [
+                (image, rule.tag, str(rule)) for image, rule in project.rules.broken(where=where)
+            ],
+            "leak": [
+                (
+                    group.images[0],
+                    "",
+                    f"in {' and '.join(dict.fromkeys(group.splits))}: {', '.join(group.images)}",
+                )
+                for group in leaks.groups
+                if not paths.isdisjoint(group.images)
+            ],
             "unknown tag": [
-                ("", tag, "not in the keyword list") for tag in project.vocabulary.unlisted() or ()
+                ("", tag, "not in the keyword list")
+                for tag in project.vocabulary.unlisted() or ()
+                if tag in tags
             ],
         }
+    if found["leak"]:
+        say(str(leaks))
     print_csv(["problem", "image", "tag", "detail"], ((kind, *row) for kind in found for row in found[kind]))
     if not any(found.values()):
         say("Nothing is wrong.")

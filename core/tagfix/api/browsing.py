@@ -3,16 +3,33 @@
 from functools import cached_property
 from typing import Unpack
 
+import numpy as np
+
 from tagfix.api.base import ProjectBase
+from tagfix.progress import Progress
+from tagfix.project.store import Store
 from tagfix.review import browsing, lookup
-from tagfix.review.browsing import Image, Images, Tag
+from tagfix.review.browsing import Image, Images, ImageSet, Tag
 from tagfix.review.editing import Editor
 from tagfix.review.query import as_term
 from tagfix.review.suggestions import Query, Suggestions, select
 from tagfix.review.vocabulary import Vocabulary
+from tagfix.workers import Workers
 
 
 class Browsing(ProjectBase):
+    def __init__(self, store: Store, workers: Workers) -> None:
+        super().__init__(store, workers)
+        self._searched: object = None
+        store.find_duplicates = self._find_duplicates
+
+    def _find_duplicates(self) -> None:
+        from tagfix.duplicates.searching import search
+
+        if (catalog := self._store.state.catalog) is not self._searched:
+            search(self._store, self._workers, Progress())
+            self._searched = catalog
+
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self._store)
@@ -37,17 +54,21 @@ class Browsing(ProjectBase):
         folder: str | None = None,
         text: str | None = None,
         where: str | None = None,
+        among: ImageSet | None = None,
         order: str = "folder",
     ) -> Images:
         """With the verdicts and edits applied.
 
         text: is looked for in the text and the path.
         where: a query, such as `dog -animals`.
+        among: only these paths.
         order: by `folder` and then name, by file `name`, the latest `date` first, the fewest `tags` first,
             or the most likely `errors` first.
         """
         store, state = self._store, self._store.state
         ids = browsing.select_images(store, state, tag, folder, text, where)
+        if among is not None:
+            ids = ids[np.isin(ids, browsing.image_ids(store, among))]
         iteration = store.iterations.get() if order == "errors" else None
         return Images(store, state, browsing.sorted_images(store, state, iteration, ids, order))
 
@@ -69,6 +90,8 @@ class Browsing(ProjectBase):
         among: only on these images.
         state: `open` (the default), `any`, or another of `Suggestion.state`.
         disagreement: only those whose views disagree.
+        copies: for the same change on the duplicates that were last found, `fold` lists only the first, and
+            `gather` lists the others right after it.
         """
         state, stored = self._store.state, self._store.iterations.get(iteration)
         return Suggestions(state, select(self._store, state, stored, query), stored)

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -29,6 +30,7 @@ class Image:
     """Relative to `Project.root`."""
     tags: tuple[str, ...]
     text: str
+    excluded: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ def image_ids(store: Store, images: ImageSet) -> np.ndarray:
 
 def describe_image(state: State, image: int) -> Image:
     tags = tuple(state.tags.names[tag] for tag in state.tags_on(image))
-    return Image(state.catalog.images.paths[image], tags, state.texts[image])
+    return Image(state.catalog.images.paths[image], tags, state.texts[image], bool(state.excluded[image]))
 
 
 def select_images(
@@ -149,23 +151,16 @@ def largest_first(state: State, counts: np.ndarray) -> dict[str, int]:
 
 
 def describe_tags(state: State, iteration: StoredIteration | None) -> list[Tag]:
-    counts = state.counts().tolist()
+    counts, names = state.counts().tolist(), state.tags.names
     sums = open_sums(state, proposals(iteration, state.given)).tolist()
-    columns = current_tag_ids(iteration, state.given).tolist() if iteration else []
-    column_of = {tag: column for column, tag in enumerate(columns)}
+    learned = _learned(state, iteration) if iteration else {}
     described = []
     for tag in state.vocabulary:
-        plain = Tag(state.tags.names[tag], counts[tag])
-        if tag < len(sums):
-            (missing, additions), (wrong, removals) = sums[tag]
-            plain = Tag(
-                plain.name, plain.count, plain.status, round(additions), round(removals), missing, wrong
-            )
-        if state.is_left_out(tag):
-            plain = replace(plain, status="left out")
-        elif iteration and tag in column_of:
-            plain = _with_figures(plain, iteration, column_of[tag])
-        described.append(plain)
+        (missing, additions), (wrong, removals) = sums[tag] if tag < len(sums) else ((0, 0), (0, 0))
+        status, *figures = ("left out",) if state.is_left_out(tag) else learned.get(tag, ("not learned yet",))
+        described.append(
+            Tag(names[tag], counts[tag], status, round(additions), round(removals), missing, wrong, *figures)
+        )
     return described
 
 
@@ -178,15 +173,14 @@ def open_sums(state: State, proposed: Proposals) -> np.ndarray:
     return (proposed.totals - proposed.sums(places[places >= 0])).clip(min=0)
 
 
-def _with_figures(tag: Tag, iteration: StoredIteration, column: int) -> Tag:
-    figures = iteration.figures
-    if not figures["learned"][column]:
-        return replace(tag, status="too few examples")
-    qualities = zip(iteration.summary.views, figures["view_quality"][column].tolist(), strict=True)
-    return replace(
-        tag,
-        status="learned",
-        missing_rate=float(figures["missing_rate"][column]),
-        wrong_rate=float(figures["wrong_rate"][column]),
-        view_quality={view: quality for view, quality in qualities if not math.isnan(quality)},
-    )
+def _learned(state: State, iteration: StoredIteration) -> dict[int, tuple[Any, ...]]:
+    """By tag id: its status and, if it was learned, the last three fields of `Tag`."""
+    tags, figures = current_tag_ids(iteration, state.given), iteration.figures
+    described: dict[int, tuple[Any, ...]] = dict.fromkeys(tags.tolist(), ("too few examples",))
+    columns = (tags, *(figures[name] for name in ("missing_rate", "wrong_rate", "view_quality")))
+    for tag, missing, wrong, qualities in zip(
+        *(c[figures["learned"]].tolist() for c in columns), strict=True
+    ):
+        views = zip(iteration.summary.views, qualities, strict=True)
+        described[tag] = "learned", missing, wrong, {view: auc for view, auc in views if not math.isnan(auc)}
+    return described

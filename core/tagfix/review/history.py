@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagfix.project.keys import images_of
+from tagfix.project.keys import images_of, tags_of
 from tagfix.project.log import Answer
+from tagfix.project.state import State
 from tagfix.project.store import Store
+from tagfix.review.lookup import folded, images_containing
+from tagfix.review.query import images_where
 from tagfix.review.rows import Rows
-from tagfix.review.verdicts import Verdict, as_verdicts
+from tagfix.review.verdicts import ANSWERS, ORIGINS, Verdict, as_verdicts
 from tagfix.spreadsheet import spreadsheet_csv
 
 
@@ -28,8 +31,12 @@ class History:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def verdicts(self) -> Sequence[Verdict]:
-        """The verdicts that stand, the oldest first."""
+    def verdicts(self, *, where: str | None = None, words: str = "") -> Sequence[Verdict]:
+        """The verdicts that stand, the oldest first.
+
+        where: a query for their images.
+        words: each must be an answer or an origin, or part of the tag, path, reviewer or time in UTC.
+        """
         state = self._store.state
         images = state.catalog.images
         # An image that is away is not listed by a name that another picture has taken.
@@ -38,6 +45,10 @@ class History:
         standing = state.standing[
             (state.standing["answer"] <= Answer.UNSURE) & named[images_of(state.standing_keys)]
         ]
+        if where:
+            standing = standing[images_where(self._store, where, state)[images_of(standing["key"])]]
+        for word in folded(words).split():
+            standing = standing[_having(state, standing, word)]
         return as_verdicts(state, standing[np.argsort(standing["position"])])
 
     def verdicts_csv(self) -> str:
@@ -45,14 +56,14 @@ class History:
         header = ("image", "tag", "present", "source", "reviewer", "time", "origin")
         return spreadsheet_csv([header, *([getattr(v, name) for name in header] for v in self.verdicts())])
 
-    def steps(self) -> Sequence[Step]:
-        """The steps that can be undone, the latest last."""
-        done = self._store.state.log.done
+    def steps(self, *, words: str = "") -> Sequence[Step]:
+        """The steps that can be undone, the latest last; only those with the `words` in their label."""
+        done = self._labelled(self._store.state.log.done, words)
         return Rows(len(done), lambda place: self._step(done[place]))
 
-    def undone_steps(self) -> Sequence[Step]:
+    def undone_steps(self, *, words: str = "") -> Sequence[Step]:
         """The steps that can be redone, the next last."""
-        undone = self._store.state.log.undone
+        undone = self._labelled(self._store.state.log.undone, words)
         return Rows(len(undone), lambda place: self._step(undone[place]))
 
     def undo(self) -> Step | None:
@@ -63,6 +74,11 @@ class History:
     def redo(self) -> Step | None:
         with self._store.lock:
             return self._turn("redo", self._store.state.log.undone)
+
+    def _labelled(self, batches: Sequence[int], words: str) -> Sequence[int]:
+        for word in folded(words).split():
+            batches = [batch for batch in batches if word in folded(self._store.state.log.label(batch))]
+        return batches
 
     def _turn(self, kind: str, stack: tuple[int, ...]) -> Step | None:
         if not stack:
@@ -76,3 +92,13 @@ class History:
         start, stop = np.searchsorted(state.log.verdicts["batch"], [batch, batch + 1])
         made = state.log.batches[batch]
         return Step(made.label, made.time, as_verdicts(state, state.log.verdicts[start:stop]))
+
+
+def _having(state: State, verdicts: np.ndarray, word: str) -> np.ndarray:
+    for column, names in (("answer", ANSWERS), ("origin", ORIGINS)):
+        if word in names:
+            return np.equal(verdicts[column], names.index(word))
+    tags = [tag for tag, name in enumerate(state.tags.names) if word in folded(name)]
+    signed = [word in folded(f"{name} {time}") for name, time in verdicts[["reviewer", "time"]].tolist()]
+    in_path = images_containing(state, "file", word)[images_of(verdicts["key"])]
+    return np.isin(tags_of(verdicts["key"]), tags) | in_path | np.array(signed, bool)

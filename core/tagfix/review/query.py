@@ -13,6 +13,7 @@ from tagfix.project.rules import rule_graph
 from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.review import lookup
+from tagfix.review.twins import twin_groups
 
 MAX_QUERY_LENGTH = 10_000
 FIELDS = ("folder", "text", "file", "split", "is", "tags")
@@ -154,9 +155,15 @@ def tag_counts(state: State) -> np.ndarray:
     return given + added - removed
 
 
+def _duplicates(store: Store, _: State) -> np.ndarray:
+    store.find_duplicates()
+    return twin_groups(store) >= 0
+
+
 KINDS: dict[str, Callable[[Store, State], np.ndarray]] = {
     "untagged": lambda _, state: tag_counts(state) == 0,
     "captioned": lambda _, state: np.array(list(map(bool, state.texts)), bool),
+    "duplicate": _duplicates,
     "excluded": lambda _, state: state.excluded,
 }
 """What may follow `is:`."""

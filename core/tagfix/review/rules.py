@@ -38,6 +38,7 @@ from tagfix.project.rules import (
 from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.review import lookup
+from tagfix.review.query import images_where
 from tagfix.review.rows import Rows
 from tagfix.review.verdicts import log_verdicts, login_name
 
@@ -77,6 +78,11 @@ class Rules:
         tally = _Tally(self._store.state)
         sources = dict.fromkeys(tally.graph.own, "user") | dict.fromkeys(tally.graph.file_edges, "files")
         return sorted((tally.described(edge, source) for edge, source in sources.items()), key=str)
+
+    def counted(self, rules: Iterable[Rule]) -> list[Rule]:
+        """These rules, with how many images keep and break each now."""
+        tally = _Tally(self._store.state)
+        return [tally.described(_edge(self._store.state, rule), rule.source) for rule in rules]
 
     def propose(self, limit: int = MOST_PROPOSALS) -> list[Rule]:
         """New rules that the tags mostly keep already, the strongest implications first."""
@@ -133,20 +139,22 @@ class Rules:
         """Never propose these again."""
         self._decide("Dismiss", self._edges(rules), DISMISSED)
 
-    def broken(self, rules: Iterable[Rule] | None = None) -> Sequence[BrokenRule]:
+    def broken(
+        self, rules: Iterable[Rule] | None = None, *, where: str | None = None
+    ) -> Sequence[BrokenRule]:
         """The images that break these rules, which may be proposals, or else any rule."""
-        state, tally = self._store.state, _Tally(self._store.state)
+        state, tally = self._store.state, _Tally(self._store.state, images_where(self._store, where))
         listed = self.all() if rules is None else list(rules)
         found = [tally.split(_edge(state, rule))[1] for rule in listed]
         images, places = np.concatenate([NO_KEYS, *found]), np.repeat(range(len(found)), [*map(len, found)])
         paths = state.catalog.images.paths
         return Rows(len(images), lambda place: BrokenRule(paths[images[place]], listed[places[place]]))
 
-    def mend(self, rules: Iterable[Rule] | None = None) -> int:
+    def mend(self, rules: Iterable[Rule] | None = None, *, where: str | None = None) -> int:
         """Add the implied tags that images lack, unless a verdict or an exclusion bars them. Say how many."""
         store = self._store
         with store.lock:
-            tally = _Tally(store.state)
+            tally = _Tally(store.state, images_where(store, where))
             edges = tally.graph.own if rules is None else self._edges(rules)
             lacking = [pair_keys(tally.split(e)[1], e.other) for e in edges if e.relation == IMPLIES]
             keys = union(NO_KEYS, *lacking)
@@ -226,9 +234,9 @@ def rules_bearing_on(state: State, pairs: StoredPairs, image: int, tag: int) -> 
 class _Tally:
     """Which images keep a rule, and which break it. Excluded images count for nothing."""
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, among: np.ndarray | bool = True) -> None:
         self._state, self.graph = state, rule_graph(state)
-        wanted = state.wanted[~state.excluded[images_of(state.wanted)]]
+        wanted = state.wanted[(among & ~state.excluded)[images_of(state.wanted)]]
         refused = state.decided["key"][state.decided["answer"] == Answer.NO]
         self.held = union(wanted, without(self.graph.unwritten.reach(wanted), refused))
         self._implied = self.graph.with_implied(self.held) if self.graph.own else self.held

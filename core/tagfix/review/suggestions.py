@@ -10,7 +10,7 @@ import numpy as np
 
 from tagfix.errors import TagfixError, require_choice
 from tagfix.project.iterations import StoredIteration, StoredPairs
-from tagfix.project.keys import find, holds, images_of, pick, tag_span, tags_of
+from tagfix.project.keys import NO_KEYS, find, holds, images_of, pair_keys, pick, tag_span, tags_of
 from tagfix.project.log import Answer
 from tagfix.project.proposals import LIKELY, proposals
 from tagfix.project.state import State
@@ -20,7 +20,9 @@ from tagfix.review.browsing import ImageSet, image_ids, largest_first
 from tagfix.review.disagreement import disagreement
 from tagfix.review.query import images_where
 from tagfix.review.rows import Rows
+from tagfix.review.twins import twin_groups
 from tagfix.review.verdicts import Verdict
+from tagfix.review.visibility import invisible_tags
 from tagfix.spreadsheet import guarded
 
 STATES = ("open", "accepted", "rejected", "unsure", "flagged")
@@ -63,6 +65,7 @@ class Query(TypedDict, total=False):
     among: ImageSet | None
     state: str
     disagreement: bool
+    copies: str | None
 
 
 class Suggestions(Rows[Suggestion]):
@@ -140,6 +143,7 @@ def select(store: Store, state: State, iteration: StoredIteration | None, query:
     require_choice("order", order, ("likely", "informative"))
     require_choice("state", wanted, (*STATES, "any"))
     require_choice("action", query.get("action") or "add", ("add", "remove"))
+    require_choice("copies", (copies := query.get("copies")) or "fold", ("fold", "gather"))
     if (floor := query.get("min_probability")) is None:
         floor = LIKELY if (order, wanted) == ("likely", "open") else 0
     if not 0 <= floor <= 1:
@@ -166,14 +170,30 @@ def select(store: Store, state: State, iteration: StoredIteration | None, query:
         keep &= pairs.given == (action == "remove")
     if query.get("disagreement"):
         keep &= disagreement(state, iteration)(tags_of(pairs.keys), pairs.view_presence)
+    if order == "informative" and tag is None:  # Nobody can answer them by looking.
+        keep &= ~np.isin(tags_of(pairs.keys), invisible_tags(state, iteration))
     pairs = pairs.take(np.flatnonzero(keep))
     if order == "likely" or iteration is None:
-        return pairs.take(np.argsort(-pairs.error, kind="stable")[:limit])
+        ranked = pairs.take(np.argsort(-pairs.error, kind="stable")[: None if copies else limit])
+        return _with_copies(store, ranked, copies).take(slice(limit))
     from tagfix.learn.questions import informative_order
 
     presence = np.nan_to_num(np.where(pairs.given, 1 - pairs.error, pairs.error), nan=0.5)
     seed = iteration.summary.settings.seed + iteration.summary.step
-    return pairs.take(informative_order(presence, tags_of(pairs.keys), limit, seed))
+    return _with_copies(
+        store, pairs.take(informative_order(presence, tags_of(pairs.keys), limit, seed)), copies
+    )
+
+
+def _with_copies(store: Store, pairs: StoredPairs, copies: str | None) -> StoredPairs:
+    groups = twin_groups(store)[images_of(pairs.keys)] if copies else NO_KEYS
+    if not len(places := np.flatnonzero(groups >= 0)):
+        return pairs
+    changes = pair_keys(2 * groups[places] + pairs.given[places], tags_of(pairs.keys[places]))
+    _, firsts, change = np.unique(changes, return_index=True, return_inverse=True)
+    leaders = np.arange(len(groups))
+    leaders[places] = places[firsts[change]]
+    return pairs.take(np.unique(leaders) if copies == "fold" else np.argsort(leaders, kind="stable"))
 
 
 def _in_state(

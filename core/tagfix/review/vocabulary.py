@@ -85,6 +85,11 @@ class Vocabulary:
         bridges = self._bridges(set(tags)) if scope is None else []
         self._store.append(f"Delete {named(names)}", edits=edits, decisions=bridges)
 
+    def parents(self) -> dict[str, list[str]]:
+        """What each tag implies directly, by a rule or in the files' hierarchy."""
+        names, graph = self._store.state.tags.names, rule_graph(self._store.state)
+        return {names[tag]: [names[parent] for parent in parents] for tag, parents in graph.parents.items()}
+
     def rare(self, under: int) -> list[str]:
         """The tags on fewer images than this, but for parents and the keywords of the list."""
         state = self._store.state
