@@ -1,7 +1,5 @@
 import pytest
 
-from sample_collection import make_sample
-
 
 def test_the_count_and_the_expected_mistakes_come_before_accepting(user):
     expected = user.project.suggestions(tag=user.page.tags.tag, action="add", min_probability=0.7)
@@ -43,7 +41,9 @@ def test_a_tag_is_merged_into_another(user, sample):
 
 def test_a_tag_is_deleted_within_the_filter_alone(user, sample):
     user.choose_tag("dog")
-    user.press("Ctrl+F", "Tab", "Down", "Ctrl+Shift+D", "Return")
+    user.press("Ctrl+F")
+    user.type("folder:a")
+    user.press("Return", "Ctrl+Shift+D", "Return")
     kept = [path for path, own in sample.given.items() if "dog" in own and path.startswith("b/")]
     assert [image.path for image in user.project.images(tag="dog")] == kept
 
@@ -55,18 +55,6 @@ def test_a_tag_is_left_out_and_taken_back(user):
     assert "left out" in user.page.grid.empty_text
     user.press("Ctrl+Shift+L")
     assert user.page.grid.count
-
-
-def test_spelling_variants_are_merged_only_when_ticked(start, tmp_path):
-    sample = make_sample(tmp_path / "spelled", count=6)
-    spellings = [["dog"], ["dog"], ["Dogs"], ["hot dog"], ["hot dog"], ["hot_dog"]]
-    sample.save(dict(zip(sample.given, spellings, strict=True)))
-    user = start().open(sample.folder)
-    user.tab_to(user.page.variants.button)
-    user.press("Space", "Return")
-    assert len(user.counts()) == 4
-    user.press("Space", "Return")
-    assert user.counts() == {"dog": 3, "hot dog": 2, "hot_dog": 1}
 
 
 @pytest.mark.parametrize("command", ["split", "split_untagged"])

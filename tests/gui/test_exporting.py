@@ -47,7 +47,7 @@ def test_another_format_with_suggestions_and_a_change_list(user, tmp_path, file_
 
 def test_what_a_format_cannot_hold_is_named_before_writing(user, tmp_path):
     user.press("F2")
-    user.type("salt, pepper")
+    user.type('"salt, pepper"')
     user.press("Return", "Ctrl+E", "Tab", "Ctrl+A")
     user.type(str(tmp_path / "captions"))
     user.tab_to(user.dialog.format)

@@ -22,7 +22,7 @@ def test_every_page_fits_names_its_controls_and_keeps_text_as_text(start, sample
     user.press("A")
     for name in (name for name in PAGE_NAMES if name != "inspect"):
         user.menu(name)
-        assert user.window.minimumSizeHint().width() <= 1280
+        assert user.window.minimumSizeHint().width() <= 1280, name
         assert user.window.minimumSizeHint().height() <= 720
         for widget in user.workspace.findChildren(QWidget):
             if isinstance(widget, QLabel) and MARKUP in widget.text():
@@ -78,7 +78,7 @@ def test_the_help_sheet_and_the_manual_list_every_key(start):
     user = start()
     user.press("F1")
     sheet = {label.text() for label in user.dialog.findChildren(QLabel)}
-    manual = (Path(__file__).parents[2] / "docs/reviewing.md").read_text("utf-8")
+    manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     keys = [key for command in COMMANDS.values() for key in command.keys]
     assert len(keys) == len(set(keys))
     for command in COMMANDS.values():

@@ -116,10 +116,10 @@ def test_filters_narrow_the_grid(user):
         return [(pair.image, pair.tag) for pair in everything[1:] if fits(pair)]
 
     user.press("Ctrl+F")
-    user.type("/1")
+    user.type("file:/1")
     user.press("Return")
     assert shown() == those(lambda pair: "/1" in pair.image)
-    user.press("Ctrl+F", "Backspace", "Tab", "Down")
+    filters.show_query("folder:a")
     assert shown() == those(lambda pair: pair.image.startswith("a/"))
     filters.clear()
     user.tab_to(filters.probability)

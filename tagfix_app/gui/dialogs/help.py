@@ -13,7 +13,7 @@ from tagfix_app.gui.parts.widgets import button, column, label, row
 from tagfix_app.gui.shell.commands import LIST_KEYS, MENUS, key_of
 from tagfix_app.log import log_path
 
-COLUMNS = (("Review", "Lists"), ("Go", "View"), ("Learn", "Edit", "File"))
+COLUMNS = (("Review", "Lists", "Learn"), ("Go", "View"), ("Edit", "Tags", "File"))
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pillow", "onnxruntime")
 
 

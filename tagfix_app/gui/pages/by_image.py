@@ -7,12 +7,12 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QPlainTextEdit
 
 import tagfix
 from tagfix_app.gui.pages.page import Page, answer_handlers
+from tagfix_app.gui.parts.caption_box import CaptionBox
 from tagfix_app.gui.parts.cards import PictureGrid
-from tagfix_app.gui.parts.fields import TagField
+from tagfix_app.gui.parts.fields import TagListField
 from tagfix_app.gui.parts.image_tags import ImageTags
 from tagfix_app.gui.parts.viewer import Viewer
 from tagfix_app.gui.parts.widgets import ShortLabel, choice, column, frame, label, no_mnemonic, row
@@ -43,11 +43,9 @@ class ByImagePage(Page):
         self.strip, self.viewer, self.rows = Strip(controller), Viewer(controller.thumbnails), ImageTags()
         self.order = choice("Which images", ORDERS)
         self.name, self.position = ShortLabel(role="heading"), label(role="muted")
-        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.text.setAccessibleName("The image’s text")
-        self.text.setFixedHeight(4 * self.fontMetrics().height())
-        self.new_tag = TagField("Add a tag")
-        self.new_tag.setPlaceholderText(f"Add a tag  ({key_of('add_tag')})")
+        self.text = CaptionBox(controller, lines=3)
+        self.new_tag = TagListField("Add tags")
+        self.new_tag.setPlaceholderText(f"Add tags  ({key_of('add_tag')})")
         self.replace = controller.button("replace", "")
         self._lay_out()
         self.order.activated.connect(self._list_images)
@@ -78,7 +76,7 @@ class ByImagePage(Page):
             **self.viewer.handlers(),
         }
         if sheet := self.rows.sheet:
-            handlers["add_tag"] = self.new_tag.setFocus
+            handlers |= {"add_tag": self.new_tag.setFocus, "caption": self.text.start_typing}
             if self.rows.count:
                 handlers |= answer_handlers(self._answer)
             if self.rows.current >= sheet.suggested:
@@ -101,6 +99,7 @@ class ByImagePage(Page):
     def restate(self) -> None:
         self._offer_tags()
         self.rows.go_to(self.rows.current)
+        self.text.show_caption(self.viewer.path)
 
     def show_image(self, path: str) -> None:
         """An image that is not near the top of the strip is shown all the same."""
@@ -123,17 +122,16 @@ class ByImagePage(Page):
             event.ignore()
 
     def _offer_tags(self) -> None:
-        self.new_tag.offer(self.session.tags)
+        self.new_tag.offer(self.session.commonest_tags())
 
     def _list_images(self) -> None:
         if self.order.currentData() and self.session.iteration:
             paths = self.session.suggestions(tag=self.session.filter_tag).images()
             self.viewer.empty_text = wording.why_no_suggestions(self.session, None, "missing or wrong")
-            count, self.strip.paths = len(paths), paths.__getitem__
         else:
-            images = self.session.images(self.session.filter_tag)
+            paths = self.session.images(self.session.filter_tag).paths()
             self.viewer.empty_text = "No image is within the filters."
-            count, self.strip.paths = len(images), lambda place: images[place].path
+        count, self.strip.paths = len(paths), paths.__getitem__
         self.strip.set_count(count, self._place_of(self.viewer.path, count) or 0)
 
     def _place_of(self, path: str | None, count: int) -> int | None:
@@ -150,8 +148,7 @@ class ByImagePage(Page):
         self.viewer.show_image(path)
         self.name.setText(path or "")
         self.position.setText(position)
-        self.text.setPlainText(sheet.image.text if sheet else "")
-        self.text.setVisible(bool(sheet and sheet.image.text))
+        self.text.show_caption(path)
         self.new_tag.setEnabled(sheet is not None)
         self.rows.show_sheet(sheet, self.session.views, next(iter(sheet.open_places()), 0) if sheet else 0)
 
@@ -187,19 +184,16 @@ class ByImagePage(Page):
             self._step(1)
 
     def _add_typed(self) -> None:
-        if (tag := self.new_tag.tag()) and self.rows.sheet:
-            self.controller.attempt(lambda: self._add(tag))
+        if (tags := self.new_tag.tags()) and (path := self.viewer.path):
+            verdicts = [tagfix.Verdict(path, tag, "yes") for tag in tags]
+            self.controller.attempt(
+                lambda: self.controller.review(verdicts, then=partial(self._point_at, *tags))
+            )
         self.new_tag.finish()
         self.rows.setFocus()
 
-    def _add(self, tag: str) -> None:
-        assert self.viewer.path
-        is_new = tag not in self.session.tags
-        self.controller.review([tagfix.Verdict(self.viewer.path, tag, "yes")])
-        if is_new:
-            self.controller.said.emit(f"Saved · “{tag}” is a new tag. {key_of('undo')} takes it back")
-        self._point_at(tag)
-
-    def _point_at(self, tag: str) -> None:
+    def _point_at(self, *tags: str) -> None:
+        """Each gets a row, and the last gets the cursor."""
         if sheet := self.rows.sheet:
-            self.rows.show_sheet(sheet, self.session.views, sheet.row_for(tag))
+            places = [sheet.row_for(tag) for tag in tags]
+            self.rows.show_sheet(sheet, self.session.views, places[-1])

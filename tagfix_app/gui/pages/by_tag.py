@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabBar
 
 import tagfix
@@ -15,11 +15,9 @@ from tagfix_app.gui.pages.page import Page, answer_handlers
 from tagfix_app.gui.parts.cards import SuggestionGrid
 from tagfix_app.gui.parts.tag_list import ALL_TAGS, TagList
 from tagfix_app.gui.parts.widgets import ShortLabel, column, frame, row, tooltip
-from tagfix_app.gui.shell import right_of_way
-from tagfix_app.gui.shell.commands import COMMANDS, Handlers, key_of
+from tagfix_app.gui.shell.commands import ANSWERS, COMMANDS, Handlers, key_of
 from tagfix_app.gui.shell.controller import Controller
-from tagfix_app.gui.shell.preferences import Preferences
-from tagfix_app.gui.shell.tag_commands import TagCommands
+from tagfix_app.gui.shell.tag_commands import ON_TAGS, tag_commands
 from tagfix_app.gui.state import wording
 from tagfix_app.gui.state.queue import Queue
 
@@ -30,7 +28,6 @@ BUTTONS = {
     "wrong": {"accept": "Remove", "reject": "Keep"},
     "tagged": {"no": "Remove", "yes": "Keep"},
 }
-CARD_WIDTHS = range(110, 471, 60)
 
 
 class ByTagPage(Page):
@@ -39,11 +36,8 @@ class ByTagPage(Page):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.tags = TagList(self.session)
-        self.grid = SuggestionGrid(
-            controller.thumbnails, controller.preferences.card_width, Queue.of(self.session)
-        )
+        self.grid = SuggestionGrid(controller)
         self.preview = self.grid.preview
-        self._tag_commands = TagCommands(controller, self.tags, self.grid)
         self.title, self.figures, self.position = (
             ShortLabel(role="title"),
             ShortLabel(role="muted"),
@@ -58,12 +52,16 @@ class ByTagPage(Page):
             for name, buttons in BUTTONS.items()
             for command, text in buttons.items()
         }
+        for button in self._buttons.values():
+            button.hide()  # Together they would widen the window.
         self._unsure = controller.button("unsure", "Unsure", show_key=True)
         self._bulk = controller.button("accept_above", "Accept above…")
-        self._chose_tagged = False
+        self._chose_tagged, self._folding = False, True
         self._counted = self.session.tags
         self._lay_out()
         controller.recounted.connect(self._show_counts)
+        controller.offer_menu(self.tags.rows, ON_TAGS)
+        controller.offer_menu(self.grid, (*ANSWERS, "unfold"))
         self.tags.chosen.connect(self._show_tag)
         self.tags.confirmed.connect(self.grid.setFocus)
         self.lists.currentChanged.connect(lambda: self._fill())
@@ -74,11 +72,9 @@ class ByTagPage(Page):
 
     def _lay_out(self) -> None:
         heading = row(4, self.title, self.lists, 8, grow=self.title)
-        buttons = row(
-            4, *self._buttons.values(), self._unsure, self.position, self._bulk, 12, grow=self.position
-        )
+        buttons = row(*self._buttons.values(), self._unsure, self.position, self._bulk, grow=self.position)
         main = frame(column(heading, row(4, self.figures), self.grid, buttons, spacing=6, grow=self.grid))
-        self.setLayout(column(self.controller.splitter("by_tag", (self.tags, 230), (main, None))))
+        self.setLayout(column(self.controller.splitter("by_tag", (self.tags, 210), (main, None))))
         self.home = self.grid
 
     @property
@@ -88,24 +84,27 @@ class ByTagPage(Page):
     def handlers(self) -> Handlers:
         handlers: dict[str, Callable[[], object]] = {
             **{name: partial(self.show_list, name) for name in LISTS},
-            **self._tag_commands.handlers(),
+            **tag_commands(
+                self.controller, [tag] if (tag := self.tags.tag) else [], self.tags.choose, self._selected
+            ),
             "next": partial(self.tags.step, 1),
             "previous": partial(self.tags.step, -1),
             "find_tag": self.tags.start_search,
-            "zoom_in": partial(self._resize_cards, CARD_WIDTHS.step),
-            "zoom_out": partial(self._resize_cards, -CARD_WIDTHS.step),
-            "zoom_fit": partial(self._resize_cards, None),
+            **self.grid.handlers(),
         }
-        if self.preview.isVisible():
-            handlers |= self.preview.handlers()
         if self.grid.count:
             handlers |= answer_handlers(self._answer) | {"accept_so_far": self._accept_so_far}
             if self.list_name == "tagged":
                 del handlers["accept"], handlers["reject"], handlers["accept_so_far"]
+            else:
+                handlers["unfold"] = self._toggle_folding
         if self.session.iteration:
             action = ACTIONS.get(self.list_name)
             handlers["accept_above"] = lambda: AcceptAbove(self.controller, self.tags.tag, action).open()
         return handlers
+
+    def takes_key(self, command: str) -> bool:
+        return self.grid.hasFocus() or (command in ON_TAGS and self.tags.rows.hasFocus())
 
     def pair(self) -> tagfix.Suggestion | None:
         return self.grid.queue[self.grid.current] if self.grid.count else None
@@ -136,13 +135,11 @@ class ByTagPage(Page):
         super().showEvent(event)
         self._show_counts()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        closing = event.key() == Qt.Key.Key_Escape and self.preview.isVisible()
-        if closing or (event.key() == Qt.Key.Key_Space and self.grid.hasFocus()):
-            self.preview.setVisible(not self.preview.isVisible())
-            self._moved()
-        else:
-            event.ignore()
+    def _selected(self) -> tagfix.Images | None:
+        places = self.grid.selection.places()
+        return (
+            self.controller.project.images(among=map(self.grid.path_at, places)) if len(places) > 1 else None
+        )
 
     def _show_counts(self) -> None:
         if self.isVisible() and self._counted is not self.session.tags:
@@ -152,7 +149,6 @@ class ByTagPage(Page):
 
     def _show_tag(self) -> None:
         """Stay on the same list, unless it is empty and another is not."""
-        right_of_way.claim()
         wanted, found = "tagged", None
         if self.session.iteration and not self._chose_tagged:
             names = sorted(ACTIONS, key=lambda name: name != self.list_name)
@@ -163,7 +159,9 @@ class ByTagPage(Page):
         self._fill(found)
 
     def _suggestions(self, name: str) -> tagfix.Suggestions:
-        return self.session.suggestions(tag=self.tags.tag, action=ACTIONS[name])
+        return self.session.suggestions(
+            tag=self.tags.tag, action=ACTIONS[name], copies="fold" if self._folding else "gather"
+        )
 
     def _fill(self, found: tagfix.Suggestions | None = None) -> None:
         """`found` saves asking for the list's suggestions again."""
@@ -174,16 +172,18 @@ class ByTagPage(Page):
             button.setVisible(owner == name)
         if name != "tagged":
             suggestions = found or self._suggestions(name)
-            self.grid.show_queue(Queue.of(self.session, suggestions), suggestions.views, tag is None)
+            queue = Queue.of(self.session, suggestions)
+            queue.folded = self._folding
+            self.grid.show_queue(queue, suggestions.views, tag is None)
         else:
             queue = Queue.of(self.session) if tag is None else Queue.tagged(self.session, tag)
-            self.grid.show_queue(queue, self.session.views, name_tags=False)
+            self.grid.show_queue(queue, self.session.views, name_tags=False, tagged=True)
         self._describe()
 
     def _why_empty(self) -> str:
         tag = self.session.tags.get(self.tags.tag or "")
         if not self.session.tags:
-            return "There are no tags yet. Add some in By image, or use Edit › Split the untagged images."
+            return "There are no tags yet. Add some in Browse, or use Tags › Split the untagged images."
         if self.list_name == "tagged":
             return "No image within the filters has this tag." if tag else "Choose a tag to see its images."
         return wording.why_no_suggestions(self.session, tag, self.list_name)
@@ -206,9 +206,6 @@ class ByTagPage(Page):
         for button in (*self._buttons.values(), self._unsure):
             button.setEnabled(pair is not None)
         self._bulk.setEnabled(bool(self.session.iteration))
-        if pair is None:
-            self.preview.hide()
-        self.preview.show_image(pair.image if pair else None, wording.headline(pair) if pair else "")
         self.controller.moved.emit()
 
     def _answer(self, answer: str) -> None:
@@ -230,15 +227,19 @@ class ByTagPage(Page):
         if places:
             self.controller.review(self.grid.queue.verdicts(places, answer, only_open), len(places), move_on)
 
+    def _toggle_folding(self) -> None:
+        pair, self._folding = self.grid.queue[self.grid.current], not self._folding
+        self._fill()
+        for path in (pair.image, *self.controller.project.twins(pair.image)):
+            if (place := self.grid.queue.place_of(path, pair.tag)) is not None:
+                self.grid.go_to(place)
+                break
+        self.controller.said.emit(
+            f"Duplicates are {'folded into one card' if self._folding else 'shown one by one'}"
+        )
+
     def _what_next(self) -> str:
         for name in ACTIONS:
             if name != self.list_name and self._suggestions(name):
                 return f"{key_of(name)} for the probably {name}"
         return f"{key_of('next')} for the next tag"
-
-    def _resize_cards(self, by: int | None) -> None:
-        width = Preferences.card_width if by is None else self.grid.card_width + by
-        self.grid.card_width = self.controller.preferences.card_width = min(
-            max(width, CARD_WIDTHS[0]), CARD_WIDTHS[-1]
-        )
-        self.grid.lay_out()

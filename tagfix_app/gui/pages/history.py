@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime
 
+from PySide6.QtWidgets import QLineEdit
+
 import tagfix
 from tagfix_app.gui.pages.page import Page
 from tagfix_app.gui.parts.table import Table
@@ -18,11 +20,19 @@ VERDICT_COLUMNS = {"Image": 0, "Tag": 0, "There?": 8, "How": 6, "Reviewer": 12, 
 
 
 class HistoryPage(Page):
+    queries = True
+
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.table, self.steps = Table("Verdicts", VERDICT_COLUMNS), Table("Steps", {"Step": 0, "Time": 17})
         self.title, self.viewer = label(role="title"), Viewer(controller.thumbnails)
         self.viewer.empty_text = "Each verdict is saved at once, and listed here."
+        self.search = QLineEdit(
+            placeholderText="Filter by tag, answer, reviewer or date", clearButtonEnabled=True
+        )
+        self.search.setAccessibleName("Filter the history")
+        self.search.textChanged.connect(lambda: self.rebuild())
+        self.search.returnPressed.connect(self.table.setFocus)
         self._verdicts: Sequence[tagfix.Verdict] = ()
         self._retract = controller.button("retract", "Retract", show_key=True)
         self._undo, self._redo = (
@@ -33,7 +43,9 @@ class HistoryPage(Page):
             controller.button("import_verdicts", "Import…"),
             controller.button("save_verdicts", "Save as CSV…"),
         )
-        verdicts = column(self.title, self.table, row(self._retract, None, *files))
+        verdicts = column(
+            row(self.title, 20, self.search, grow=self.search), self.table, row(self._retract, None, *files)
+        )
         steps = column(self.viewer, self.steps, row(self._undo, self._redo, None))
         self.setLayout(column(controller.splitter("history", (frame(verdicts), None), (frame(steps), 440))))
         self.home = self.table
@@ -43,11 +55,14 @@ class HistoryPage(Page):
         )
 
     def handlers(self) -> Handlers:
-        return {"retract": self._retract_selected} if self._verdicts else {}
+        retract = {"retract": self._retract_selected} if self._verdicts else {}
+        return {**retract, "find_tag": self.search.setFocus}
 
     def rebuild(self) -> None:
         history, place = self.controller.project.history, max(self.table.currentIndex().row(), 0)
-        self._verdicts, done, undone = history.verdicts(), history.steps(), history.undone_steps()
+        words = self.search.text()
+        self._verdicts = history.verdicts(where=self.session.filters.where, words=words)
+        done, undone = history.steps(words=words), history.undone_steps(words=words)
 
         def step_cells(place: int) -> tuple[str, str]:
             step = undone[place] if place < len(undone) else done[len(undone) - place - 1]
@@ -57,7 +72,11 @@ class HistoryPage(Page):
         self.steps.show_rows(len(done) + len(undone), step_cells)
         self.table.show_rows(len(self._verdicts), self._verdict_cells)
         self.table.selectRow(min(place, len(self._verdicts) - 1))
-        for button, possible in [(self._retract, self._verdicts), (self._undo, done), (self._redo, undone)]:
+        for button, possible in [
+            (self._retract, self._verdicts),
+            (self._undo, history.steps()),
+            (self._redo, history.undone_steps()),
+        ]:
             button.setEnabled(bool(possible))
         self._show_image()
         self.controller.moved.emit()
@@ -71,7 +90,7 @@ class HistoryPage(Page):
             verdict.image,
             verdict.tag,
             verdict.present,
-            verdict.source,
+            verdict.origin,
             verdict.reviewer,
             _local(verdict.time),
         )

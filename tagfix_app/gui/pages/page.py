@@ -18,6 +18,8 @@ class Page(QWidget):
 
     reviews = False
     """Whether it has the filters above it, and Why beside it."""
+    queries = False
+    """Whether it has the query above it, without the other filters."""
 
     home: QWidget
     """Where the focus rests. As the focus proxy, it would hide the controls before it from Tab."""
@@ -42,8 +44,8 @@ class Page(QWidget):
         """The commands that it can carry out now."""
         return {}
 
-    def list_has_focus(self) -> bool:
-        """Whether keys may change what is under the cursor."""
+    def takes_key(self, command: str) -> bool:
+        """Whether the list that this command would change has the focus."""
         return self.home.hasFocus()
 
     def pair(self) -> tagfix.Suggestion | None:

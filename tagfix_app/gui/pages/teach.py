@@ -29,7 +29,7 @@ class TeachPage(Page):
         super().__init__(controller)
         self.queue, self.place = Queue.of(self.session), 0
         self.question, self.position = ShortLabel(role="title"), label(role="muted")
-        self.text = ShortLabel(role="muted")
+        self.tags, self.text = ShortLabel(), ShortLabel(role="muted")
         self.viewer = Viewer(controller.thumbnails)
         self.viewer.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._buttons = [
@@ -40,11 +40,11 @@ class TeachPage(Page):
         self._buttons.append(controller.button("next", "Skip  (→)"))
         for button in self._buttons:
             button.setMinimumWidth(110)
-        for line in (self.question, self.text, self.position):
+        for line in (self.question, self.tags, self.text, self.position):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         answers = row(None, *self._buttons, None)
         self.setLayout(
-            column(self.question, self.viewer, self.text, answers, self.position, grow=self.viewer)
+            column(self.question, self.viewer, self.tags, self.text, answers, self.position, grow=self.viewer)
         )
         self.home = self.viewer
 
@@ -97,7 +97,9 @@ class TeachPage(Page):
         pair = self.pair()
         self.question.setText(f"Does this show “{pair.tag}”?" if pair else "Teach")
         self.position.setText(f"Question {place + 1} of {len(self.queue)}" if pair else "")
-        self.text.setText(" ".join(self.controller.project.image(pair.image).text.split()) if pair else "")
+        image = self.controller.project.image(pair.image) if pair else None
+        self.tags.setText(f"Its tags: {', '.join(image.tags) or 'none'}" if image else "")
+        self.text.setText(" ".join(image.text.split()) if image else "")
         self.viewer.show_image(pair.image if pair else None, wording.outcome(pair) if pair else "")
         self.viewer.setAccessibleDescription(self.question.text())
         for button in self._buttons:

@@ -1,22 +1,28 @@
 """Grids of thumbnails."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from PySide6.QtCore import QRect, QSize
-from PySide6.QtGui import QPainter, QPen, QResizeEvent
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QPainter, QPen, QResizeEvent
 
 from tagfix_app.gui import theme
 from tagfix_app.gui.parts.item_view import ItemView
 from tagfix_app.gui.parts.painting import RIGHT, action_color, badge, outcome_color, view_bars, write
 from tagfix_app.gui.parts.thumbnails import Thumbnails
 from tagfix_app.gui.parts.viewer import Viewer
+from tagfix_app.gui.shell.commands import Handlers, key_of
+from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.shell.preferences import Preferences
 from tagfix_app.gui.state import wording
 from tagfix_app.gui.state.queue import UNDECIDED, Queue
+from tagfix_app.plurals import counted
 
 GAP = 4
 PADDING = 5
 PICTURE_SHAPE = 0.82
 DECIDED_OPACITY = 0.4
+CARD_WIDTHS = range(105, 456, 50)
 
 
 class PictureGrid(ItemView):
@@ -78,35 +84,80 @@ class PictureGrid(ItemView):
             self.redraw()
 
 
-class SuggestionGrid(PictureGrid):
-    def __init__(self, thumbnails: Thumbnails, card_width: int, queue: Queue) -> None:
-        super().__init__("Suggestions", thumbnails, card_width)
-        self.queue = queue
-        self._views: Sequence[str] = ()
-        self._name_tags = False
-        self.preview = Viewer(thumbnails, self)
+class PreviewGrid(PictureGrid):
+    """A page's main grid. Its cards can be resized, and Space enlarges the one under the cursor."""
+
+    def __init__(self, name: str, controller: Controller) -> None:
+        super().__init__(name, controller.thumbnails, controller.preferences.card_width)
+        self._preferences = controller.preferences
+        self.preview = Viewer(controller.thumbnails, self)
         """Covers the grid while it is shown. The keys go on working."""
         self.preview.hide()
+        self.moved.connect(self._show_preview)
+
+    def headline(self, place: int) -> str:
+        """What the enlarged picture says."""
+        return ""
+
+    def handlers(self) -> Handlers:
+        steps = {"zoom_in": CARD_WIDTHS.step, "zoom_out": -CARD_WIDTHS.step, "zoom_fit": None}
+        resizing = {name: partial(self._resize_cards, step) for name, step in steps.items()}
+        return self.preview.handlers() if self.preview.isVisible() else resizing
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.preview.setGeometry(self.rect())
 
-    def show_queue(self, queue: Queue, views: Sequence[str], name_tags: bool) -> None:
-        self.queue, self._views, self._name_tags = queue, views, name_tags
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space or (event.key() == Qt.Key.Key_Escape and self.preview.isVisible()):
+            self.preview.setVisible(not self.preview.isVisible())
+            self.moved.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _show_preview(self) -> None:
+        if self.count:
+            self.preview.show_image(self.path_at(self.current), self.headline(self.current))
+        else:
+            self.preview.hide()
+
+    def _resize_cards(self, by: int | None) -> None:
+        width = Preferences.card_width if by is None else self.card_width + by
+        self.card_width = self._preferences.card_width = min(max(width, CARD_WIDTHS[0]), CARD_WIDTHS[-1])
+        self.lay_out()
+
+
+class SuggestionGrid(PreviewGrid):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__("Suggestions", controller)
+        self.queue = Queue.of(controller.session)
+        self._views: Sequence[str] = ()
+        self._name_tags = self._lists_tagged = False
+
+    def show_queue(self, queue: Queue, views: Sequence[str], name_tags: bool, tagged: bool = False) -> None:
+        """`tagged` says that these are the images of a tag, and no suggestions."""
+        self.queue, self._views, self._name_tags, self._lists_tagged = queue, views, name_tags, tagged
         self.set_count(len(queue))
+
+    def headline(self, place: int) -> str:
+        return wording.headline(self.queue[place])
 
     def path_at(self, place: int) -> str:
         return self.queue.path_at(place)
 
     def describe(self, place: int) -> str:
-        return wording.pair_in_full(self.queue[place])
+        copies = self.queue.copies_at(place)
+        covered = f"\nA verdict also covers its {counted(copies, 'duplicate')}. {key_of('unfold')} shows them"
+        return wording.pair_in_full(self.queue[place]) + covered * bool(copies)
 
     def caption_height(self) -> int:
         return self.fontMetrics().height() * (2 if self._views else 1) + 8
 
     def is_faded(self, place: int) -> bool:
-        return self.queue[place].state not in UNDECIDED
+        pair = self.queue[place]
+        if self._lists_tagged:  # Only the images that have lost the tag.
+            return (pair.action, pair.state) in (("remove", "accepted"), ("add", "rejected"), ("add", "open"))
+        return pair.state not in UNDECIDED
 
     def look(self, place: int) -> object:
         return super().look(place), self.queue[place].state
@@ -128,5 +179,8 @@ class SuggestionGrid(PictureGrid):
             write(painter, line, pair.image.rpartition("/")[2], colors.muted, scale=0.9)
         if pair.views:
             view_bars(painter, box.adjusted(0, height + 5, 0, 2), self._views, pair.views)
+        if copies := self.queue.copies_at(place):
+            corner = picture.adjusted(0, picture.height() - height - 14, 0, 0)
+            badge(painter, corner, f"{copies + 1} copies", colors.accent)
         if outcome := wording.outcome(pair):
             badge(painter, picture, outcome, outcome_color(pair))

@@ -22,7 +22,6 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from tagfix_app.gui import theme
 from tagfix_app.gui.parts.widgets import tooltip
-from tagfix_app.gui.shell import right_of_way
 from tagfix_app.gui.state.selection import Selection
 
 Key = Qt.Key
@@ -36,12 +35,12 @@ class ItemView(QAbstractScrollArea):
     """The cursor or the selection."""
     activated = Signal()
 
-    def __init__(self, name: str, grid: bool = False) -> None:
-        """A grid has several columns and selects many. A list has one, and selects one."""
+    def __init__(self, name: str, grid: bool = False, many: bool = False) -> None:
+        """A grid has several columns and selects many. A list has one, and selects `many` or one."""
         super().__init__()
         self.selection = Selection()
         self.empty_text = ""
-        self._grid = grid
+        self._grid, self._many = grid, grid or many
         self._cells: dict[int, tuple[object, QPixmap]] = {}
         self._last_shown = range(0)
         self.setAccessibleName(name)
@@ -81,10 +80,10 @@ class ItemView(QAbstractScrollArea):
     def columns(self) -> int:
         return 1
 
-    def set_count(self, count: int, current: int = 0) -> None:
+    def set_count(self, count: int, current: int = 0, scrolled: int = 0) -> None:
         self.selection, self._cells, self._last_shown = Selection(count), {}, range(0)
         self.selection.move(current)
-        self.verticalScrollBar().setValue(0)
+        self.verticalScrollBar().setValue(scrolled)
         self.lay_out()
         self._tell()
 
@@ -155,9 +154,9 @@ class ItemView(QAbstractScrollArea):
         if self._grid:
             steps |= {Key.Key_Left: -1, Key.Key_Right: 1}
         key, extend = Key(event.key()), bool(event.modifiers() & Modifier.ShiftModifier)
-        if key in steps and (self._grid or not extend):
+        if key in steps and (self._many or not extend):
             self.go_to(self.current + steps[key], extend)
-        elif self._grid and event.matches(QKeySequence.StandardKey.SelectAll):
+        elif self._many and event.matches(QKeySequence.StandardKey.SelectAll):
             self.selection.select_all()
             self._tell()
         elif key in (Key.Key_Return, Key.Key_Enter) and self.count:
@@ -166,21 +165,21 @@ class ItemView(QAbstractScrollArea):
             event.ignore()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        place, held = self._place_at(event.position().toPoint()), event.modifiers()
+        place, held = self.place_at(event.position().toPoint()), event.modifiers()
         if place is None or (event.button() == Qt.MouseButton.RightButton and place in self.selection):
             return
-        if self._grid and held & Modifier.ControlModifier:
+        if self._many and held & Modifier.ControlModifier:
             self.selection.toggle(place)
         else:
-            self.selection.move(place, self._grid and bool(held & Modifier.ShiftModifier))
+            self.selection.move(place, self._many and bool(held & Modifier.ShiftModifier))
         self._tell()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self._place_at(event.position().toPoint()) is not None:
+        if self.place_at(event.position().toPoint()) is not None:
             self.activated.emit()
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and (place := self._place_at(event.pos())) is not None:
+        if isinstance(event, QHelpEvent) and (place := self.place_at(event.pos())) is not None:
             QToolTip.showText(event.globalPos(), tooltip(self.describe(place)), self, self.box_of(place))
             return True
         return super().viewportEvent(event)
@@ -191,7 +190,6 @@ class ItemView(QAbstractScrollArea):
         return [(place % columns * width, place // columns * height - top) for place in places]
 
     def _draw_cell(self, place: int, size: QSize) -> QPixmap:
-        right_of_way.claim()
         cell = QPixmap(size * self.devicePixelRatio())
         cell.setDevicePixelRatio(self.devicePixelRatio())
         cell.fill(self.ground())
@@ -201,7 +199,7 @@ class ItemView(QAbstractScrollArea):
             self.paint_item(painter, QRect(QPoint(), size), place)
         return cell
 
-    def _place_at(self, point: QPoint) -> int | None:
+    def place_at(self, point: QPoint) -> int | None:
         return next((place for place in self.on_screen() if self.box_of(place).contains(point)), None)
 
     def _scroll_to_cursor(self) -> None:

@@ -68,6 +68,7 @@ class TagList(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.tag: str | None = None
+        self._before_search: str | None = None
         self.rows = TagRows(session)
         self.search = QLineEdit(placeholderText="Find a tag  ( / )", clearButtonEnabled=True)
         self.search.setAccessibleName("Find a tag")
@@ -117,8 +118,9 @@ class TagList(QWidget):
             event.ignore()
 
     def _end_search(self) -> None:
-        self.confirmed.emit()
-        self.search.clear()
+        if self.rows.count:
+            self.confirmed.emit()
+            self.search.clear()
 
     def _list(self) -> None:
         wanted = self.search.text().strip().casefold()
@@ -130,6 +132,11 @@ class TagList(QWidget):
         self.rows.set_count(len(names), names.index(self.tag) if stay else 0)
 
     def _moved(self) -> None:
-        if self.rows.count and self.rows.names[self.rows.current] != self.tag:
+        if not self.rows.count and self.tag != self._before_search:
+            self.tag = self._before_search  # A search that finds nothing leads nowhere.
+            self.chosen.emit()
+        elif self.rows.count and self.rows.names[self.rows.current] != self.tag:
             self.tag = self.rows.names[self.rows.current]
             self.chosen.emit()
+        if not self.search.text():
+            self._before_search = self.tag

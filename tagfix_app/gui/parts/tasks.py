@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, Signal, SignalInstance
 
 from tagfix import Cancelled, Progress, TagfixError
 
@@ -30,6 +30,8 @@ class Task(QObject):
 
     stepped = Signal(str, int, int)
     noted = Signal(str)
+    mentioned = Signal(str)
+    """Routine news, which needs no dismissing."""
     failed = Signal(Exception)
     """`describe` words it for the user. An unexpected error has been logged."""
     cancelled = Signal()
@@ -59,7 +61,10 @@ class Task(QObject):
                 last_stage, last_time = stage, time.monotonic()
                 self._posted.emit(progress, partial(self.stepped.emit, stage, count, total))
 
-        progress = Progress(step, lambda note: self._posted.emit(progress, partial(self.noted.emit, note)))
+        def tell(signal: SignalInstance, message: str) -> None:
+            self._posted.emit(progress, partial(signal.emit, message))
+
+        progress = Progress(step, partial(tell, self.noted), partial(tell, self.mentioned))
         self._progress = progress
         self._thread.submit(self._work, work, done, progress)
         self.busy_changed.emit(True)

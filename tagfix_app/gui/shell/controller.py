@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QPushButton, QSplitter, QWidget
+from PySide6.QtCore import QObject, QPoint, Qt, QTimer, Signal
+from PySide6.QtWidgets import QAbstractScrollArea, QPushButton, QSplitter, QWidget
 
 import tagfix
 from tagfix_app.gui.dialogs.waiting import Waiting
@@ -20,6 +20,7 @@ from tagfix_app.gui.state.session import Session
 from tagfix_app.plurals import counted
 
 T = TypeVar("T")
+Tags = dict[str, "tagfix.Tag"]
 COUNT_AFTER_MS = 150
 MOST_AT_ONCE = 300
 """A larger step is recorded in the background."""
@@ -39,7 +40,14 @@ class Controller(QObject):
     image_chosen = Signal(str)
     asked = Signal(str)
     """A command, by its name."""
+    menu_asked = Signal(object, QPoint)
+    """The names of the commands for a context menu, and its place."""
+    query_chosen = Signal(str)
+    settling = Signal()
+    """A command is about to be carried out, so what is being typed has to be saved."""
     said = Signal(str)
+    announced = Signal(str)
+    """News that the next verdict's word in the status bar should not wipe out."""
     warned = Signal(str)
 
     def __init__(self, session: Session, preferences: Preferences, parent: QWidget) -> None:
@@ -76,6 +84,13 @@ class Controller(QObject):
         splitter.splitterMoved.connect(lambda: self.preferences.keep_layout(name, splitter.saveState()))
         return splitter
 
+    def offer_menu(self, view: QAbstractScrollArea, commands: Sequence[str]) -> None:
+        """Give a list a context menu, with those of the commands that apply."""
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(
+            lambda point: self.menu_asked.emit(commands, view.viewport().mapToGlobal(point))
+        )
+
     def attempt(self, action: Callable[[], object]) -> None:
         try:
             action()
@@ -91,42 +106,60 @@ class Controller(QObject):
     ) -> None:
         """Record about `count` verdicts as one step."""
 
-        def record(progress: tagfix.Progress) -> list[tagfix.Verdict]:
-            if made := list(progress.track("Gathering the verdicts", verdicts, count)):
-                self.project.review(made)
-            return made
+        def record(progress: tagfix.Progress) -> object:
+            made = list(progress.track("Gathering the verdicts", verdicts, count))
+            return made and self.project.review(made)
 
-        def recorded(made: list[tagfix.Verdict]) -> None:
-            if made:
-                self.session.note_review(made)
-                self._show_review(made)
+        self._change(record, count, then)
+
+    def change(self, work: Callable[[], object], size: int = 1) -> None:
+        """Make one step that changes about `size` images or pairs. The lists keep their order."""
+        self._change(lambda _: work(), size, lambda: None)
+
+    def toggle_pins(self, tags: Sequence[str]) -> None:
+        pinned = self.project.edit.pinned
+        kept = [tag for tag in pinned if tag not in tags]
+        self.change(lambda: self.project.edit.pin(kept if {*tags} <= {*pinned} else [*kept, *tags]))
+
+    def edit_vocabulary(self, edit: Callable[[], object], then: Callable[[], object] = lambda: None) -> None:
+        """Make one step that changes the tags themselves, or the rules."""
+
+        def work(_: tagfix.Progress) -> Tags:
+            edit()
+            return self.session.read_tags()
+
+        def show(tags: Tags) -> None:
+            self._say_saved()
+            self.take_in(tags=tags)
             then()
 
-        if count > MOST_AT_ONCE:
-            self.wait(f"Saving {counted(count, 'verdict')}", record, recorded)
-        else:
-            recorded(record(tagfix.Progress()))
+        self._carry_out("Changing the tags", work, show, self.session.is_large)
 
     def edited(self) -> None:
         """Show the edit of the vocabulary that was just made."""
         self._say_saved()
         self.take_in()
 
-    def take_in(self, verdicts: Sequence[tagfix.Verdict] = (), keep_lists: bool = False) -> None:
+    def take_in(
+        self, verdicts: Sequence[tagfix.Verdict] = (), keep_lists: bool = False, tags: Tags | None = None
+    ) -> None:
+        """Show what has changed. `tags` saves reading them again."""
         before = self.session.tags
         self.session.note_change(verdicts)
         self._counting.drop()
-        self.session.tags = self.session.read_tags()
+        self.session.tags = self.session.read_tags() if tags is None else tags
         if keep_lists and before.keys() <= self.session.tags.keys():
             self.changed.emit()
         else:
             self.reset.emit()
 
     def undo(self) -> None:
-        self._turned(self.project.history.undo(), "Undone", "There is nothing to undo")
+        history = self.project.history
+        self._turn(history.steps(), history.undo, "Undone", "There is nothing to undo")
 
     def redo(self) -> None:
-        self._turned(self.project.history.redo(), "Redone", "There is nothing to redo")
+        history = self.project.history
+        self._turn(history.undone_steps(), history.redo, "Redone", "There is nothing to redo")
 
     def show_results(self) -> None:
         if self.session.waiting_iteration:
@@ -135,9 +168,11 @@ class Controller(QObject):
             self.said.emit(f"Showing iteration {self.session.iteration}")
             self.reset.emit()
 
-    def set_filters(self, filters: Filters) -> None:
-        if filters != self.session.filters:
+    def set_filters(self, filters: Filters, again: bool = False) -> None:
+        """`again` makes the lists anew even if the filters are the same."""
+        if again or filters != self.session.filters:
             self.session.filters = filters
+            self.session.listings += 1
             self.reset.emit()
 
     def holding_files(self, work: Callable[..., T], **arguments: Any) -> Callable[[tagfix.Progress], T]:
@@ -156,11 +191,42 @@ class Controller(QObject):
     def _say_saved(self) -> None:
         self.said.emit(f"Saved · {self.project.history.steps()[-1].label}")
 
-    def _show_review(self, verdicts: list[tagfix.Verdict]) -> None:
-        self._say_saved()
-        if any(verdict.tag not in self.session.tags or verdict.present == "retract" for verdict in verdicts):
-            self.take_in(verdicts, keep_lists=True)
-            return
+    def _carry_out(
+        self, title: str, work: Callable[[tagfix.Progress], T], done: Callable[[T], object], slow: bool
+    ) -> None:
+        if slow:
+            self.wait(title, work, done)
+        else:
+            done(work(tagfix.Progress()))
+
+    def _change(
+        self, work: Callable[[tagfix.Progress], object], size: int, then: Callable[[], object]
+    ) -> None:
+        earlier = len(self.project.history.steps())
+
+        def show(result: object) -> None:
+            if len(steps := self.project.history.steps()) > earlier:
+                self._say_saved()
+                self._show_step(steps[-1], result)
+            else:
+                self.said.emit("Nothing was changed")
+            for note in result.notes if isinstance(result, tagfix.Review) else ():
+                self.warned.emit(note)
+            then()
+
+        self._carry_out(f"Saving {counted(size, 'change')}", work, show, size > MOST_AT_ONCE)
+
+    def _show_step(self, step: tagfix.Step, result: object) -> None:
+        """The step's verdicts include those that the rules have added."""
+        verdicts = step.verdicts
+        self.session.note_review(verdicts)
+        if isinstance(result, tagfix.Review):
+            news = [f"“{name}” is a new tag" for name in result.new_tags[:2]]
+            news += [f"{result.carried:,} more by the rules"] * bool(result.carried)
+            self.said.emit(" · ".join(["Saved", step.label, *news]))
+            if result.new_tags or (verdicts and verdicts[0].present == "retract"):
+                self.take_in(verdicts, keep_lists=True)
+                return
         # Counting a thousand tags again takes longer than a verdict may.
         self.session.note_change(verdicts)
         self.changed.emit()
@@ -177,13 +243,26 @@ class Controller(QObject):
 
         self._counting.start(lambda _: self.session.read_tags(), show)
 
-    def _turned(self, step: tagfix.Step | None, done: str, nothing: str) -> None:
-        if step is None:
+    def _turn(
+        self, steps: Sequence[tagfix.Step], turn: Callable[[], object], done: str, nothing: str
+    ) -> None:
+        if not steps:
             self.said.emit(nothing)
             return
-        self.said.emit(f"{done} · {step.label}")
+        step = steps[-1]
         # An edit of the vocabulary holds no verdicts, or only retractions.
         first = step.verdicts[0] if step.verdicts else None
-        self.take_in(step.verdicts, keep_lists=first is not None and first.present != "retract")
-        if first:
-            self.turned_back.emit(first.image, first.tag)
+        only_verdicts = first is not None and first.present != "retract"
+
+        def work(_: tagfix.Progress) -> Tags:
+            turn()
+            return self.session.read_tags()
+
+        def show(tags: Tags) -> None:
+            self.said.emit(f"{done} · {step.label}")
+            self.take_in(step.verdicts, only_verdicts, tags)
+            if first:
+                self.turned_back.emit(first.image, first.tag)
+
+        slow = len(step.verdicts) > MOST_AT_ONCE or (self.session.is_large and not only_verdicts)
+        self._carry_out(step.label, work, show, slow)

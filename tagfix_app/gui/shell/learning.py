@@ -1,6 +1,7 @@
 """Runs iterations, and reads the files again, while the review goes on."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -9,7 +10,6 @@ from tagfix import Progress
 from tagfix_app.gui.parts.tasks import Task, describe
 from tagfix_app.gui.shell.commands import key_of
 from tagfix_app.gui.shell.controller import Controller
-from tagfix_app.gui.shell.right_of_way import giving_way
 from tagfix_app.gui.state.wording import with_place_of_flags
 
 FIRST_LOOK_MS = 700
@@ -22,12 +22,14 @@ class Learning(QObject):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.task = Task(self)
+        self._aftermath = Task(self)
         self._controller = controller
         self._session = controller.session
         self._next: Callable[[], None] | None = None
         self._unread = self._reading = False
         self._tags_in_hand: list[str] = []
         self.task.noted.connect(controller.warned)
+        self.task.mentioned.connect(controller.said)
         self.task.failed.connect(self._failed)
         self.task.cancelled.connect(self._stopped)
         controller.changed.connect(self._relearn_if_due)
@@ -80,11 +82,7 @@ class Learning(QObject):
     def _read_if_unread(self) -> None:
         if self._unread:
             self._unread = False
-            self._read(self._check_files)
-
-    def _check_files(self, progress: Progress) -> bool:
-        with giving_way():
-            return self._controller.project.refresh(quick=True, progress=progress)
+            self._read(partial(self._controller.project.refresh, quick=True))
 
     def _read(self, refresh: Callable[..., bool]) -> None:
         self._reading = True
@@ -94,16 +92,31 @@ class Learning(QObject):
         def ran(_: object) -> None:
             self._tags_in_hand = []
             then()
+            self._aftermath.start(partial(self._look_back, before), self._tell_effect)
             self._go_on()
 
-        self._reading = False
+        self._reading, before = False, len(self._controller.project.iterations)
         self.task.start(lambda progress: self._controller.project.run(progress=progress, **arguments), ran)
+
+    def _look_back(self, before: int, progress: Progress) -> str:
+        """What the answers changed. After the first run there are none, and the duplicates are found."""
+        project = self._controller.project
+        if not before:
+            project.duplicates(progress=progress)
+            return ""
+        effect = project.inspector.effect(before, len(project.iterations))
+        return f"{effect} · {key_of('inspect')} shows how" if effect.answers else ""
+
+    def _tell_effect(self, effect: str) -> None:
+        if effect:
+            self._controller.announced.emit(effect)
 
     def _reread(self, changed: bool) -> None:
         if changed:
             self._controller.thumbnails.root = self._controller.project.root
             self._controller.thumbnails.clear()
             self._controller.said.emit("The files have changed, and were read again")
+            self._session.listings += 1
             self._controller.take_in()
         self._go_on()
 

@@ -20,12 +20,12 @@ ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.AboutRole}
 class CursorKeyGuard(QObject):
     """Stops an action's keys, though not its menu item, unless `allowed`."""
 
-    def __init__(self, parent: QObject, allowed: Callable[[], bool]) -> None:
+    def __init__(self, parent: QObject, allowed: Callable[[str], bool]) -> None:
         super().__init__(parent)
         self._allowed = allowed
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        return event.type() == QEvent.Type.Shortcut and not self._allowed()
+        return event.type() == QEvent.Type.Shortcut and not self._allowed(watched.objectName())
 
 
 class Menus:
@@ -35,7 +35,7 @@ class Menus:
         preferences: Preferences,
         perform: Callable[[str], None],
         reopen: Callable[[str, str], None],
-        may_act_at_cursor: Callable[[], bool],
+        may_act_at_cursor: Callable[[str], bool],
     ) -> None:
         self.actions: dict[str, QAction] = {}
         self._preferences = preferences
@@ -54,6 +54,7 @@ class Menus:
                 action.setMenuRole(ROLES.get(command.name, QAction.MenuRole.NoRole))
                 action.triggered.connect(lambda _=False, name=command.name: perform(name))
                 if command.at_cursor:
+                    action.setObjectName(command.name)
                     action.installEventFilter(guard)
 
         self._recent = QMenu("Open recent", window)

@@ -11,7 +11,7 @@ MOST_RECENT = 8
 @dataclass
 class Preferences:
     theme: str = "system"
-    card_width: int = 170
+    card_width: int = 155
     show_why: bool = True
     relearn_after: int = 50
     """How many verdicts start a quick iteration; 0 for never."""

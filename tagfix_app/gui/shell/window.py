@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import gc
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, QMenu, QStackedWidget
 
 import tagfix
 from tagfix_app.demo_folder import default_demo_folder
@@ -17,7 +18,7 @@ from tagfix_app.gui import theme
 from tagfix_app.gui.dialogs.help import About, Keys
 from tagfix_app.gui.dialogs.reading import Choose, OpenWithOptions
 from tagfix_app.gui.parts.tasks import describe
-from tagfix_app.gui.parts.widgets import ShortLabel, label
+from tagfix_app.gui.parts.widgets import ShortLabel, frame, label, row
 from tagfix_app.gui.shell.commands import Handlers, key_of
 from tagfix_app.gui.shell.menus import Menus
 from tagfix_app.gui.shell.opening import Opening
@@ -50,6 +51,8 @@ class Window(QMainWindow):
         self.statusBar().setContentsMargins(10, 0, 10, 0)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addWidget(self.said, 1)
+        self._progress_place = row()
+        self.statusBar().addPermanentWidget(frame(self._progress_place))
         self.statusBar().addPermanentWidget(self.standing)
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.preferences.layout("window")):
@@ -67,12 +70,12 @@ class Window(QMainWindow):
 
     def close_collection(self) -> None:
         if workspace := self.workspace:
+            workspace.controller.settling.emit()
             self.workspace = None
             for dialog in workspace.findChildren(QDialog):
                 dialog.hide()
             workspace.shutdown()
             self._stack.removeWidget(workspace)
-            self.statusBar().removeWidget(workspace.progress)
             workspace.progress.deleteLater()
             workspace.deleteLater()
             QTimer.singleShot(0, gc.collect)  # Its arrays are old, and may be large.
@@ -84,6 +87,7 @@ class Window(QMainWindow):
     def perform(self, command: str) -> None:
         if handler := self._handlers().get(command):
             if self.workspace:
+                self.workspace.controller.settling.emit()
                 self.workspace.controller.attempt(handler)
             else:
                 handler()
@@ -119,9 +123,17 @@ class Window(QMainWindow):
         }
         return {**own, "close": self.close_collection, **self.workspace.handlers()} if self.workspace else own
 
-    def _may_act_at_cursor(self) -> bool:
-        if self.workspace and not self.workspace.page.list_has_focus():
-            self.said.setText("Nothing was changed: that key works in the list, and Esc goes back there")
+    def _offer_menu(self, commands: Sequence[str], place: QPoint) -> None:
+        offered = self._handlers()
+        if actions := [self.menus.actions[name] for name in commands if name in offered]:
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addActions(actions)
+            menu.popup(place)
+
+    def _may_act_at_cursor(self, command: str) -> bool:
+        if self.workspace and not self.workspace.page.takes_key(command):
+            self.said.setText("Nothing was changed: that key works only in the list that it changes")
             return False
         return True
 
@@ -158,8 +170,9 @@ class Window(QMainWindow):
         workspace.changed.connect(self._show_standing)
         workspace.controller.asked.connect(self.perform)
         workspace.controller.said.connect(self.said.setText)
+        workspace.controller.menu_asked.connect(self._offer_menu)
         self._stack.setCurrentIndex(self._stack.addWidget(workspace))
-        self.statusBar().insertPermanentWidget(1, workspace.progress)
+        self._progress_place.addWidget(workspace.progress)
         workspace.page.home.setFocus()
         self._show_standing()
         for note in notes:

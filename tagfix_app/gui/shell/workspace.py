@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QSizePolicy, QStackedWidget, QWidget
 
 from tagfix_app.gui.dialogs.bulk import AcceptAbove
 from tagfix_app.gui.dialogs.split import start_split
@@ -50,7 +50,7 @@ class Workspace(QWidget):
         self._stack = QStackedWidget()
         self._pages: dict[str, Page] = {}
         self._file_commands = file_commands(controller)
-        pages = controller.splitter("why", (self._stack, None), (self.why, 290))
+        pages = controller.splitter("why", (self._stack, None), (self.why, 270))
         body = column(self.filters, pages, margin=10, grow=pages)
         main = column(body, self.notice, spacing=0, grow=body)
         self.setLayout(row(self.bar, main, spacing=0, grow=main))
@@ -65,6 +65,8 @@ class Workspace(QWidget):
             signal.connect(self._follow)
         controller.reset.connect(self._follow)
         controller.show_page = self.show_page
+        controller.query_chosen.connect(self.filters.show_query)
+        controller.announced.connect(self.notice.announce)
         controller.warned.connect(self.notice.tell)
         controller.image_chosen.connect(lambda path: self._turn_to("by_image", ByImagePage).show_image(path))
         controller.turned_back.connect(lambda image, tag: self.page.return_to(image, tag))
@@ -77,8 +79,11 @@ class Workspace(QWidget):
             self._stack.addWidget(self._pages[name])
         self.page = page = self._pages[name]
         self.bar.pages[name].setChecked(True)
-        self.filters.setVisible(page.reviews)
-        self.filters.offer(tag=name != "by_tag", states=name != "teach")
+        self.filters.setVisible(page.reviews or page.queries)
+        self.filters.offer(page.reviews, tag=name != "by_tag", states=name != "teach")
+        for other in self._pages.values():  # Else the window could be no smaller than its largest page.
+            policy = QSizePolicy.Policy.Preferred if other is page else QSizePolicy.Policy.Ignored
+            other.setSizePolicy(policy, policy)
         self._stack.setCurrentWidget(page)
         self._follow()
         page.home.setFocus()
@@ -104,8 +109,10 @@ class Workspace(QWidget):
             handlers["show_results"] = self._show_results
         if controller.session.iteration:
             handlers["accept_above"] = lambda: AcceptAbove(controller).open()
+        if self.page.reviews or self.page.queries:
+            handlers["filter"] = self.filters.start_typing
         if self.page.reviews:
-            handlers |= {"filter": self.filters.start_typing, "why": self._toggle_why}
+            handlers["why"] = self._toggle_why
         return {**handlers, **self.page.handlers()}
 
     def shutdown(self) -> None:

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
+NO_IMAGE = "tags:<0"
+"""Stands in for a query that cannot be read, so that no list shows, and no edit reaches, other images."""
+
 
 @dataclass(frozen=True)
 class Filters:
     tag: str = ""
     """For the pages that have no list of tags."""
-    text: str = ""
-    folder: str = ""
+    where: str = ""
+    """The query."""
     min_probability: float = 0.5
     state: str = "open"
     disagreement: bool = False
@@ -20,11 +23,11 @@ class Filters:
 
     @property
     def narrow_images(self) -> bool:
-        return bool(self.text or self.folder)
+        return bool(self.where)
 
     def for_images(self) -> dict[str, Any]:
         """Arguments of `Project.images`."""
-        return {"text": self.text or None, "folder": self.folder or None}
+        return {"where": self.where}
 
     def for_suggestions(self) -> dict[str, Any]:
         """Arguments of `Project.suggestions`. A pair that has a verdict is listed at any probability."""

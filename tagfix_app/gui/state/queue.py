@@ -32,6 +32,8 @@ class Queue:
         """`known` says that the pairs come with their present state."""
         self.seen: set[int] = set()
         """The places that have been on screen."""
+        self.folded = False
+        """Whether a pair stands for the image's copies too."""
         self._session = session
         self._count = count
         self._make = make
@@ -60,6 +62,10 @@ class Queue:
     def path_at(self, place: int) -> str:
         return self._last_known(place)[1].image
 
+    def copies_at(self, place: int) -> int:
+        """How many other images the verdict on this pair covers."""
+        return len(self._session.project.twins(self.path_at(place))) if self.folded else 0
+
     def place_of(self, image: str, tag: str) -> int | None:
         """Looks among the pairs that were on screen, and the first of the rest."""
         for place in (*self.seen, *range(min(self._count, LONGEST_SEARCH))):
@@ -81,9 +87,15 @@ class Queue:
         chosen: Iterable[int] = undecided if undecided or only_open else places
         if answer == "retract":
             chosen = [place for place in places if self[place].state != "open"]
-        for place in chosen:
-            verdict = verdict_on(self[place], answer)
-            yield verdict if place in self.seen or len(places) == 1 else replace(verdict, source="bulk")
+        verdicts = (
+            replace(verdict, source="seen" if place in self.seen or len(places) == 1 else "bulk")
+            for place in chosen
+            for verdict in self._verdicts_at(place, answer)
+        )
+        yield from self._session.project.with_twins(verdicts) if self.folded else verdicts
+
+    def _verdicts_at(self, place: int, answer: str) -> list[tagfix.Verdict]:
+        return [verdict_on(self[place], answer)]
 
     def _last_known(self, place: int) -> tuple[int, tagfix.Suggestion]:
         if place not in self._looked_at:

@@ -12,6 +12,8 @@ import tagfix
 from tagfix_app.gui.state.filters import Filters
 
 MOST_TRACKED = 500
+MANY_TAGS = 2000
+MANY_PAIRS = 100_000
 
 
 class Session:
@@ -24,6 +26,8 @@ class Session:
         """Held by background work that reads or writes the user's tag files."""
         self.version = 0
         """Counts the changes, so that a list can tell what it has missed."""
+        self.listings = 0
+        """Counts the times that the images were asked for anew, or read anew."""
         self.reviewed = 0
         self.unlearned_verdicts = 0
         self.unlearned_tags: set[str] = set()
@@ -44,6 +48,14 @@ class Session:
     def filter_tag(self) -> str | None:
         return self.filters.tag if self.filters.tag in self.tags else None
 
+    @property
+    def is_large(self) -> bool:
+        """Whether an edit of the vocabulary takes long enough to be felt."""
+        return len(self.tags) > MANY_TAGS or sum(tag.count for tag in self.tags.values()) > MANY_PAIRS
+
+    def commonest_tags(self) -> list[str]:
+        return sorted(self.tags, key=lambda name: -self.tags[name].count)
+
     def show_latest(self) -> None:
         self.iteration = len(self.project.iterations)
         self.note_change()
@@ -56,7 +68,7 @@ class Session:
             query["limit"] = 0
         return self.project.suggestions(iteration=self.iteration or None, **query)
 
-    def images(self, tag: str | None = None) -> Sequence[tagfix.Image]:
+    def images(self, tag: str | None = None) -> tagfix.Images:
         return self.project.images(tag=tag, **self.filters.for_images())
 
     def as_it_stands(self, pair: tagfix.Suggestion) -> tagfix.Suggestion:
@@ -78,8 +90,9 @@ class Session:
             self._all_changed_at = self.version
 
     def note_review(self, verdicts: Sequence[tagfix.Verdict]) -> None:
-        self.reviewed += sum(verdict.present != "retract" for verdict in verdicts)
-        telling = [verdict.tag for verdict in verdicts if verdict.present in ("yes", "no")]
+        given = [verdict for verdict in verdicts if verdict.present != "retract"]
+        self.reviewed += len(given)
+        telling = [verdict.tag for verdict in given if verdict.present != "unsure"]
         self.unlearned_verdicts += len(telling)
         self.unlearned_tags.update(telling)
 

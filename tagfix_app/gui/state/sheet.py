@@ -11,9 +11,7 @@ class Sheet:
     def __init__(self, session: Session, path: str) -> None:
         self.image = session.project.image(path)
         self._session = session
-        self._pairs = list(
-            session.suggestions(image=path, state="any", text=None, folder=None, disagreement=False)
-        )
+        self._pairs = list(session.suggestions(image=path, state="any", where=None, disagreement=False))
         self.suggested = len(self._pairs)
         """How many of the rows are suggestions."""
         self.rows = Queue.of(session, self._pairs)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import tagfix
 from tagfix_app.gui.shell.commands import key_of
@@ -16,6 +17,7 @@ OUTCOMES = {
     ("remove", "rejected"): "✕ Kept",
 }
 OTHER_STATES = {"open": "", "unsure": "? Unsure", "flagged": "! Flagged"}
+MOST_NAMED = 20
 ABOUT_AUC = "The AUC says how well a view predicts the tag: 0.5 is chance, and 1 is perfect."
 
 
@@ -90,6 +92,11 @@ def tag_in_full(tag: tagfix.Tag) -> str:
     if tag.view_quality:
         parts.append("AUC: " + ", ".join(f"{view} {auc:.2f}" for view, auc in tag.view_quality.items()))
     return " · ".join(parts)
+
+
+def some_tags(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more
 
 
 def sentence(message: str) -> str:
