@@ -1,12 +1,15 @@
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from insight.harbour import MARKUP, OWN_VIEW, Harbour
 from tagfix_app.gui import theme
 from tagfix_app.gui.inspector.gallery import SELECTED
-from tagfix_app.gui.inspector.page import NO_ITERATION, InspectorPage
-from tagfix_app.gui.parts.thumbnails import Thumbnails
+from tagfix_app.gui.inspector.page import NO_ITERATION, PLOTS, InspectorPage
+from tagfix_app.gui.parts.tasks import Task
+from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.shell.preferences import Preferences
+from tagfix_app.gui.state.session import Session
 
 Key = Qt.Key
 
@@ -23,12 +26,14 @@ def learned(tmp_path_factory):
 
 @pytest.fixture
 def open_page(qtbot):
-    opened = []
+    opened, owner = [], QWidget()
 
     def open_page(project):
-        thumbnails = Thumbnails(project.root)
-        page = InspectorPage(project, thumbnails)
-        opened.extend([page, thumbnails])
+        controller = Controller(Session(project), Preferences(), owner)
+        page = InspectorPage(controller)
+        page.controller = controller
+        page.tabs.setCurrentIndex(PLOTS)
+        opened.extend([page, controller.thumbnails, *page.findChildren(Task)])
         qtbot.addWidget(page)
         page.resize(1280, 620)
         with qtbot.waitActive(page):
@@ -54,7 +59,7 @@ def press(qtbot, page, widget, *keys, modifier=Qt.KeyboardModifier.NoModifier):
 
 
 def shown(pictures):
-    return [picture.image for picture in pictures.pictures]
+    return [pictures.path_at(place) for place in range(pictures.count)]
 
 
 def pixel(card, x, y):
@@ -65,7 +70,9 @@ def test_scrubbing_shows_each_iterations_figures_and_flips(qtbot, page, learned)
     assert page.timeline.value() == 3
     for number in (2, 1):
         press(qtbot, page, page.timeline, Key.Key_Left)
-        assert page.flips.summary.text() == f"{learned.iterations[number - 1].flips} in iteration {number}"
+        count = page.gallery.flipped.count
+        assert page.flips.summary.text() == f"{count} in iteration {number}"
+        assert (page.gallery.tabs.tabText(0), page.story.current) == (f"Changed ({count})", number - 1)
         assert shown(page.gallery.flipped) == [f.image for f in learned.inspector.flipped(number - 1, number)]
     assert shown(page.gallery.flipped)
     assert " of 30 agreed" in page.agreement.summary.text()
@@ -82,7 +89,7 @@ def test_any_two_iterations_can_be_compared_and_an_image_opened(qtbot, page, lea
     press(qtbot, page, page.gallery.since, Key.Key_Home, Key.Key_Down)
     flips = learned.inspector.flipped(0, 3)
     assert shown(page.gallery.flipped) == [flip.image for flip in flips]
-    with qtbot.waitSignal(page.image_chosen) as chosen:
+    with qtbot.waitSignal(page.controller.image_chosen) as chosen:
         press(qtbot, page, page.gallery.since, Key.Key_Tab, Key.Key_Right, Key.Key_Return)
     assert chosen.args == [flips[1].image]
 
@@ -95,7 +102,7 @@ def test_a_typed_tag_narrows_every_plot(qtbot, page, learned):
     qtbot.keyClick(page.tag, Key.Key_Return)
     qtbot.waitUntil(lambda: not page.busy)
     assert page.flips.summary.text() == f"{learned.inspector.timeline(MARKUP)[0].flips} in iteration 1"
-    assert {picture.caption[0][2:] for picture in page.gallery.flipped.pictures} == {MARKUP}
+    assert {page.gallery.flipped.queue[place].tag for place in range(page.gallery.flipped.count)} == {MARKUP}
     qtbot.keyClicks(page.tag, "no such tag")
     qtbot.keyClick(page.tag, Key.Key_Return)
     assert page.tag.currentText() == MARKUP
@@ -175,6 +182,6 @@ def test_a_damaged_iteration_becomes_a_message(open_page, tmp_path):
         harbour.learn(project)
     (project.folder / "iterations" / "1.npz").unlink()
     with harbour.open() as project:
-        message = open_page(project).message
-    assert message.isVisible()
-    assert "damaged or missing" in message.text()
+        page = open_page(project)
+    assert page.story.describe(0) == "Its files are gone."
+    assert "damaged or missing" in page.failure.text()

@@ -17,7 +17,10 @@ def test_the_timeline_of_the_collection_adds_up_its_tags(harbour, method):
         made = harbour.learn(project, 2, method=method)
         whole, by_tag = project.inspector.timeline(), [project.inspector.timeline(tag)[-1] for tag in TAGS]
         boat = next(tag for tag in project.tags() if tag.name == "boat")
-    assert [(each.iteration, each.flips) for each in whole] == [(each.number, each.flips) for each in made]
+        listed = [
+            (each.number, len(project.inspector.flipped(each.number - 1, each.number))) for each in made
+        ]
+    assert [(each.iteration, each.flips) for each in whole] == listed
     assert whole[-1].flips == sum(each.flips for each in by_tag)
     assert sum(whole[-1].weight_histogram) == len(harbour.truth) * len(TAGS)
     assert (by_tag[1].missing_rate, by_tag[1].wrong_rate) == pytest.approx(
@@ -112,3 +115,42 @@ def test_a_damaged_iteration_is_named(harbour, project):
         pytest.raises(tagfix.TagfixError, match=r"1\.npz.*damaged"),
     ):
         reopened.inspector.flipped(0, 1)
+
+
+def test_the_effect_of_answers_counts_the_suggestions_that_came_and_went(harbour, project, monkeypatch):
+    monkeypatch.setattr("tagfix.insight.weights.SLIGHTEST_FLIP", 0)
+    project.review(each.rejected() for each in project.suggestions(tag="water", limit=8))
+    before = {(each.image, each.tag) for each in project.suggestions()}
+    harbour.learn(project)
+    after = {(each.image, each.tag) for each in project.suggestions()}
+    effect = project.inspector.effect(1, 2)
+    assert (effect.answers, effect.decided) == (8, 8)
+    assert (effect.added, effect.withdrawn) == (len(after - before), len(before - after)) != (0, 0)
+    assert str(effect).startswith(f"Your 8 answers added {effect.added} ")
+
+
+def test_relearning_one_tag_counts_no_changes_in_the_others(harbour, project):
+    harbour.answer(project, project.suggestions(tag="boat", limit=10))
+    harbour.learn(project, tags=["boat"])
+    first, second = project.inspector.timeline()
+    assert second.flips == project.inspector.timeline("boat")[1].flips < first.flips
+    assert all(abs(flip.after - flip.before) >= 0.1 for flip in project.inspector.flipped(1, 2))
+
+
+def test_errors_left_fall_with_fixes_and_match_the_status(harbour, project):
+    harbour.answer(project, project.suggestions(limit=30))
+    project.review(each.accepted("bulk") for each in project.suggestions(limit=20))
+    harbour.learn(project)
+    first, second = project.inspector.timeline()
+    assert second.errors_left < first.errors_left - 20
+    assert second.errors_left == pytest.approx(project.status().errors_left, rel=0.01)
+
+
+def test_a_large_effect_on_a_sure_view_is_a_small_shift():
+    def shift(chance):
+        fields = {"image": "", "tag": "", "iteration": 1, "given": True, "verdict": None, "presence": 0.5}
+        fields |= {"views": {"tags": chance}, "views_disagree": False, "weights": ()}
+        return tagfix.Explanation(**fields, other_tags={"animals": 5.04}).shifts("tags")["animals"]
+
+    assert 0 < shift(0.002) < 0.002
+    assert shift(0.5) == pytest.approx(0.4936, abs=1e-4)

@@ -1,6 +1,6 @@
 """The groups of duplicates, and the leaks between splits, as the user sees them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +11,7 @@ import numpy as np
 
 from tagfix.formats import HELD_OUT
 from tagfix.project.fingerprints import status_of
+from tagfix.project.keys import images_of, tags_of
 from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.review.rows import Rows
@@ -94,6 +95,11 @@ class Groups(Rows[DuplicateGroup]):
         self.split_of = split_of = _split_names(state)
         self.members = [each for each in members if not only_leaks or len(set(split_of[each])) > 1]
 
+        keys = state.wanted[labels.groups[images_of(state.wanted)] >= 0]
+        tags: defaultdict[int, list[str]] = defaultdict(list)
+        for image, tag in zip(images_of(keys).tolist(), tags_of(keys).tolist(), strict=True):
+            tags[image].append(state.tags.names[tag])
+
         def make(place: int) -> DuplicateGroup:
             own = self.members[place].tolist()
             counts = Counter(contents := labels.contents[own].tolist())
@@ -101,7 +107,7 @@ class Groups(Rows[DuplicateGroup]):
                 tuple(state.catalog.images.paths[image] for image in own),
                 tuple("exact" if counts[content] > 1 else "near" for content in contents),
                 tuple(split_of[own]),
-                tuple(tuple(state.tags.names[tag] for tag in state.tags_on(image)) for image in own),
+                tuple(tuple(sorted(tags[image])) for image in own),
                 "exact" if len(counts) == 1 else "near",
                 store.root,
             )

@@ -50,10 +50,9 @@ def agree(store: Store, groups: Sequence[DuplicateGroup], chosen: Collection[str
         state, keys, wanted = store.state, [NO_KEYS], [np.zeros(0, bool)]
         for group in groups:
             images = _ids(store, group.images)
-            for tag in sorted({tag for image in images for tag in state.tags_on(image)}):
+            for tag in (lookup.tag_id(state, name) for name in group.differing_tags):
                 own = pair_keys(images, tag)
-                if (held := holds(state.wanted, own)).all():
-                    continue
+                held = holds(state.wanted, own)
                 keep = _is_there(state, own) if chosen is None else state.tags.names[tag] in chosen
                 changed = held != keep
                 if chosen is None:

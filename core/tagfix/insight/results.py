@@ -73,7 +73,7 @@ class Effect:
         if not self.first:
             return f"Learning from the given tags made {counted(self.added, 'suggestion')}."
         if not self.added + self.withdrawn:
-            return f"{cause} changed no other suggestion."
+            return f"{cause} added and withdrew no suggestion."
         return f"{cause} added {counted(self.added, 'suggestion')} and withdrew {self.withdrawn:,}."
 
 

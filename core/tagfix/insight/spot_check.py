@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
+from scipy.special import bdtr
 
-from tagfix.insight.audit.estimate import Interval, Tally, error_count
+from tagfix.insight.audit.estimate import TAIL, Interval, Tally, error_count
 from tagfix.insight.wording import counted
 from tagfix.project.keys import tags_of
 from tagfix.project.log import Answer
@@ -70,11 +71,11 @@ class SpotCheck:
         return [kind or "unsure" for kind in kinds]
 
 
-def overclaims(verdicts: np.ndarray) -> bool:
-    """Whether reviewers accepted fewer of these suggestions than chance would explain."""
-    claimed = verdicts["probability"].astype(float)
-    shortfall = claimed.sum() - _agreed(verdicts)
-    return bool(shortfall > max(2 * math.sqrt(claimed @ (1 - claimed)), LEAST_SHORTFALL * len(verdicts), 1))
+def overclaims(verdicts: np.ndarray, tests: int = 1) -> bool:
+    """Whether reviewers accepted fewer of these suggestions than chance would explain, in so many tests."""
+    count, agreed, claimed = len(verdicts), _agreed(verdicts), float(verdicts["probability"].sum())
+    short = claimed - agreed > max(LEAST_SHORTFALL * count, 1)
+    return short and bool(bdtr(agreed, count, min(claimed / count, 1)) < TAIL / tests)
 
 
 def judged_suggestions(state: State) -> np.ndarray:
@@ -103,7 +104,8 @@ def _warnings(state: State, batch_counts: np.ndarray) -> list[str]:
     if len(rare := tags[examples[tags] < FEW_EXAMPLES]):
         warnings.append(f"Learned from fewer than {FEW_EXAMPLES} examples, and so less sure: {about(rare)}.")
     judged_tags = tags_of(judged["key"])
-    doubted = [tag for tag in tags[np.isin(tags, judged_tags)] if overclaims(judged[judged_tags == tag])]
+    tested = tags[np.isin(tags, judged_tags)]
+    doubted = [tag for tag in tested if overclaims(judged[judged_tags == tag], len(tested))]
     if overclaims(judged) or doubted:
         chosen = judged if overclaims(judged) else judged[np.isin(judged_tags, doubted)]
         warnings.append(

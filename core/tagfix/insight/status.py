@@ -69,13 +69,17 @@ class Status:
     @property
     def headline(self) -> str:
         """The errors left in a few words, which never read as "clean" without an audit."""
-        if self.audit and self.check == "contradicted" and not self.audit.outdated:
-            return f"About {counted(roughly(self.audit.errors_left.estimate), 'error')} left, by the audit"
-        if math.isnan(self.errors_left):
+        unknown = math.isnan(self.errors_left)
+        if self.audit and not self.audit.outdated and (unknown or self.check == "contradicted"):
+            found = self.audit.errors_left
+            if not math.isnan(found.estimate):
+                return f"{roughly(found.low):,} to {counted(roughly(found.high), 'error')} left, by the audit"
+        if unknown:
             return "No estimate of the errors left"
         count = counted(roughly(self.errors_left), "error")
-        if self.check == "backed":
-            return f"About {count} left, backed by an audit"
+        if self.audit and self.check == "backed":
+            found = self.audit.errors_left
+            return f"About {count} left (by the audit, {roughly(found.low):,} to {roughly(found.high):,})"
         return f"The model can see about {count} ({self.check})"
 
     @property
@@ -146,9 +150,11 @@ def decided(state: State, chosen: np.ndarray) -> Decided:
 def _check(expected: float, audit: Audit | None) -> Check:
     alone = "This is the model's opinion, and it cannot see errors that the given tags make consistently."
     if math.isnan(expected):
-        alone = "Nothing has been learned, so there is no estimate."
-    if audit is None or math.isnan(expected + audit.missing.estimate + audit.wrong.estimate):
+        alone = "Nothing has been learned, so the model has no estimate."
+    if audit is None or math.isnan(audit.missing.estimate + audit.wrong.estimate):
         return Check("unchecked", f"{alone} Only an audit can tell how clean the tags are.")
+    if math.isnan(expected):
+        return Check("unchecked", alone)
     found = audit.errors_left
     low, high = found.low, found.high
     changes, span = audit.later_changes, f"{roughly(low):,} to {counted(roughly(high), 'error')}"

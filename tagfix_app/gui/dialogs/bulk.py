@@ -1,18 +1,26 @@
-"""Accepts every suggestion above a probability, after showing what that costs."""
+"""Accepts every suggestion above a probability, after showing what that costs and offering a spot check."""
 
 from __future__ import annotations
 
+from functools import partial
+
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSlider
 
 import tagfix
 from tagfix_app.gui.dialogs.base import Dialog, form
+from tagfix_app.gui.inspector.grid import VerdictGrid
 from tagfix_app.gui.parts.filter_bar import percent_box
-from tagfix_app.gui.parts.widgets import choice, frame, label, row
+from tagfix_app.gui.parts.widgets import button, choice, column, frame, label, row
+from tagfix_app.gui.shell.commands import ANSWERS, COMMANDS, key_of
 from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.state.queue import verdict_on
 from tagfix_app.plurals import counted
 
 USUAL_PERCENT = 90
+CARDS = 20
+CHECKING_SIZE = 1000, 680
 KINDS = [("Additions and removals", None), ("Additions", "add"), ("Removals", "remove")]
 
 
@@ -33,6 +41,8 @@ class AcceptAbove(Dialog):
         self.kind = choice("Kind", KINDS)
         self.kind.setCurrentIndex([kind for _, kind in KINDS].index(action))
         self.cost = label(role="heading", wrap=True)
+        self.warnings = label(role="warning", wrap=True)
+        self._make_spot_check()
         slider = QSlider(Qt.Orientation.Horizontal)
         slider.setRange(self.percent.minimum(), self.percent.maximum())
         slider.setValue(USUAL_PERCENT)
@@ -41,10 +51,13 @@ class AcceptAbove(Dialog):
         self.percent.valueChanged.connect(slider.setValue)
         filters = controller.session.filters
         within = "Only within the filters. " if filters.narrow_images or filters.disagreement else ""
+        self._choices = frame(
+            form({"At least": frame(row(self.percent, slider)), "Tags": self.scope, "Kind": self.kind})
+        )
         self.fill(
-            form({"At least": frame(row(self.percent, slider)), "Tags": self.scope, "Kind": self.kind}),
-            self.cost,
+            *(self._choices, self.cost, self.warnings, self._checking),
             label(f"{within}They are recorded as unseen, in one step that you can undo.", "muted", wrap=True),
+            grow=self._checking,
         )
         for changed in (
             self.percent.valueChanged,
@@ -58,16 +71,71 @@ class AcceptAbove(Dialog):
 
     def confirm(self) -> None:
         self.accept()
-        # A pair that another program has overruled is for a reviewer to look at.
-        verdicts = (pair.accepted("bulk") for pair in self._chosen if pair.state == "open")
-        self._controller.review(verdicts, len(self._chosen))
+        # The cards of the spot check have their verdicts, and a pair that another program has overruled is
+        # for a reviewer to look at.
+        chosen = self._batch()
+        self._controller.review(
+            (pair.accepted("bulk") for pair in chosen if pair.state == "open"), len(chosen)
+        )
 
-    def _count(self) -> None:
-        self._chosen = self._controller.session.suggestions(
+    def _make_spot_check(self) -> None:
+        self.check_button = button("", self._start_checking)
+        self.foot.insertWidget(0, self.check_button)
+        self.cards = VerdictGrid("Cards to check", self._controller, card_width=130)
+        self.measured = label(role="heading", wrap=True)
+        answers = {"accept": "Right", "reject": "Mistake", "unsure": "Unsure"}
+        buttons = [
+            button(f"{text}  ({key_of(n)})", partial(self.cards.answer, n)) for n, text in answers.items()
+        ]
+        rest = button(f"Right up to the cursor  ({key_of('accept_so_far')})", self._accept_so_far)
+        for each in (*buttons, rest):
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        actions = {name: partial(self.cards.answer, name) for name in ANSWERS}
+        for name, action in {**actions, "accept_so_far": self._accept_so_far}.items():
+            shortcut = QShortcut(self.cards)
+            shortcut.setKeys([QKeySequence(key) for key in COMMANDS[name].keys])
+            shortcut.setAutoRepeat(False)
+            shortcut.activated.connect(action)
+        keys = row(*buttons, rest, None, label("Space enlarges a picture", "muted"))
+        self._checking = frame(column(self.cards, keys, self.measured, grow=self.cards))
+        self._checking.hide()
+        self.cards.activated.connect(self.confirm_button.setFocus)
+
+    def _accept_so_far(self) -> None:
+        self.cards.answer("accept", range(self.cards.current + 1))
+
+    def _start_checking(self) -> None:
+        for part in (self._choices, self.check_button):
+            part.hide()
+        self.cards.show_pairs(self._check.cards)
+        self._checking.show()
+        self.resize(*CHECKING_SIZE)
+        self.move(self._controller.widget.window().geometry().center() - self.rect().center())
+        self.cards.setFocus()
+        self._controller.changed.connect(self._measure)
+        self._measure()
+
+    def _measure(self) -> None:
+        pairs = [self.cards.queue[place] for place in range(self.cards.count)]
+        answers = {"accepted": "accept", "rejected": "reject", "unsure": "unsure"}
+        verdicts = [verdict_on(pair, answers[pair.state]) for pair in pairs if pair.state in answers]
+        self.measured.setText(self._check.describe(verdicts))
+        self.confirm_button.setText(f"Accept the other {len(self._chosen) - len(verdicts):,}")
+
+    def _batch(self) -> tagfix.Suggestions:
+        return self._controller.session.suggestions(
             tag=self.scope.currentData(),
             action=self.kind.currentData(),
             min_probability=self.percent.value() / 100,
             state="open",
         )
+
+    def _count(self) -> None:
+        self._chosen = self._batch()
+        self._check = self._controller.project.spot_check(self._chosen, CARDS)
         self.cost.setText(cost_of(self._chosen))
-        self.confirm_button.setEnabled(bool(self._chosen))
+        self.warnings.setText("\n".join(self._check.warnings))
+        self.warnings.setVisible(bool(self._check.warnings))
+        self.check_button.setText(f"Spot-check {len(self._check.cards)} at random")
+        for each in (self.confirm_button, self.check_button):
+            each.setEnabled(bool(self._chosen))

@@ -57,7 +57,7 @@ class TimelineCard(FiguresCard):
 class FlipsCard(TimelineCard):
     def __init__(self) -> None:
         super().__init__(
-            "Sign changes", "The weights that changed sign. Few changes mean that learning has settled."
+            "Changes", "The pairs whose weight changed sign. Few changes mean that learning has settled."
         )
 
     def draw_figures(self, figures: IterationFigures) -> None:
@@ -76,12 +76,39 @@ class FlipsCard(TimelineCard):
         self.say(f"{figures.flips:,} in iteration {figures.iteration}")
 
 
+class ErrorsCard(TimelineCard):
+    def __init__(self) -> None:
+        super().__init__(
+            "Errors left",
+            "The model's estimate after each iteration, with the mistakes that it expects among unseen "
+            "decisions. Only an audit can check it.",
+        )
+
+    def draw_figures(self, figures: IterationFigures) -> None:
+        errors = np.array([each.errors_left for each in self.timeline])
+        if np.isnan(errors).all():
+            self.say_empty("There are too few examples to estimate it.")
+            return
+        top, accent = 1.25 * max(np.nanmax(errors), 3), theme.colors().accent
+        self.set_axis("left", 0, top, [(step, short(step)) for step in self.whole_steps(top, 5)])
+        self.draw_iterations()
+        numbers = np.arange(1, len(errors) + 1)
+        self.add(
+            pg.BarGraphItem(x=numbers, height=np.nan_to_num(errors), width=0.6, brush=accent, pen=accent)
+        )
+        unknown = math.isnan(figures.errors_left)
+        self.say(
+            NOT_LEARNED if unknown else f"The model sees about {float(f'{figures.errors_left:.2g}'):,.0f}"
+        )
+
+
 class NoiseCard(TimelineCard):
     def __init__(self) -> None:
         super().__init__(
-            "Estimated noise",
+            "Noise as given",
             "Missing: the share of the true tags that were not given. "
-            "Wrong: the share of the given tags that are wrong.",
+            "Wrong: the share of the given tags that are wrong. "
+            "Both describe the tags before your fixes, so they rise when answers reveal more errors.",
         )
 
     def draw_figures(self, figures: IterationFigures) -> None:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 
-from tagfix_app.gui.pages.page import Page
+from tagfix_app.gui.pages.page import Page, answer_handlers
 from tagfix_app.gui.parts.tasks import Task, describe
 from tagfix_app.gui.parts.widgets import column, label
+from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 
 if TYPE_CHECKING:
@@ -32,6 +33,17 @@ class InspectPage(Page):
         if self.inspector:
             self.inspector.refresh()
 
+    def restate(self) -> None:
+        if self.inspector:
+            self.inspector.restate()
+
+    def handlers(self) -> Handlers:
+        grid = self.inspector.gallery.grid if self.inspector else None
+        return answer_handlers(grid.answer) if grid and grid.count else {}
+
+    def list_has_focus(self) -> bool:
+        return self.inspector is not None and self.inspector.gallery.grid.hasFocus()
+
     def shutdown(self) -> None:
         if self.inspector:
             self.inspector.shutdown()
@@ -40,9 +52,15 @@ class InspectPage(Page):
         from tagfix_app.gui.inspector.page import InspectorPage
 
         self.home.hide()
-        self.inspector = InspectorPage(self.controller.project, self.controller.thumbnails)
-        self.home = self.inspector.timeline
-        self.inspector.image_chosen.connect(self.controller.image_chosen)
+        self.inspector = InspectorPage(self.controller)
+        self.home = self.inspector.gallery.flipped
         self._layout.addWidget(self.inspector)
         if self.isVisible():
             self.home.setFocus()
+
+
+def show_effect(controller: Controller) -> None:
+    controller.show_results()
+    page = controller.show_page("inspect")
+    if page.inspector:
+        page.inspector.show_since(None)

@@ -78,7 +78,7 @@ class OverviewPage(Page):
         self.sample = Sample(controller)
         self.variants = Offer(controller.button("spelling", "Merge…"))
         self.flagged = Offer(controller.button("flagged", "Review"))
-        self.rare = label(role="muted", wrap=True)
+        self.rare, self.reading = label(role="muted", wrap=True), label(wrap=True)
         self.form = SettingsForm(controller.project.settings)
         self.start_over = QCheckBox("Start the learning over, and keep the verdicts")
         self.estimate, self.advice = label(wrap=True), label(role="warning", wrap=True)
@@ -99,7 +99,15 @@ class OverviewPage(Page):
         read = column(
             *(label("What was read", "title"), row(*figures, None, spacing=36)),
             row(place, self.controller.button("open_with_options", "Read options…"), grow=place),
-            *(self.variants, self.flagged, self.rare, self.problems_title, self.problems, self.sample),
+            *(
+                self.reading,
+                self.variants,
+                self.flagged,
+                self.rare,
+                self.problems_title,
+                self.problems,
+                self.sample,
+            ),
             margin=20,
             spacing=14,
             grow=self.sample,
@@ -139,6 +147,8 @@ class OverviewPage(Page):
         if not self.session.iteration:
             self.figures[-1].setText("–")
         self.source.setText(f"Read as {project.format} from {project.source}")
+        self.reading.setText(f"{project.reading} Read options changes that.")
+        self.reading.setVisible(bool(project.reading))
         self.folder.setText(f"Verdicts are kept in {project.folder}")
         variants, flagged = project.vocabulary.spelling_variants(), len(project.suggestions(state="flagged"))
         example = ", ".join(f"“{name}”" for name in variants[0][:3]) if variants else ""
