@@ -176,12 +176,14 @@ def test_the_page_waits_for_iterations_and_follows_them(qtbot, open_page, tmp_pa
         assert (page.timeline.value(), page.timeline.maximum(), page.tag.currentData()) == (1, 3, None)
 
 
-def test_a_damaged_iteration_becomes_a_message(open_page, tmp_path):
+def test_a_damaged_iteration_becomes_a_message(qtbot, open_page, tmp_path):
     harbour = Harbour(tmp_path)
     with harbour.open() as project:
-        harbour.learn(project)
-    (project.folder / "iterations" / "1.npz").unlink()
+        harbour.learn(project, 2)
+    for file in project.folder.glob("iterations/1.*"):
+        file.unlink()
     with harbour.open() as project:
         page = open_page(project)
+        press(qtbot, page, page.timeline, Key.Key_Home)
     assert page.story.describe(0) == "Its files are gone."
     assert "damaged or missing" in page.failure.text()

@@ -18,6 +18,8 @@ REFERENCES = 3000
 LEAST_IMAGES = 30
 FENCE = 2
 """An outlier lies so many interquartile ranges beyond the upper quartile."""
+LEAST_RATIO = 1.5
+"""It also lies so many times as far as the median image, however alike the distances are."""
 
 
 class ExclusionCandidate(NamedTuple):
@@ -63,8 +65,8 @@ def outliers(view: View, progress: Progress) -> np.ndarray:
         return rows[:0]
     sample = np.sort(np.random.default_rng(0).permutation(rows)[:REFERENCES])
     distances = _distances(view.features, rows, sample, progress)
-    low, high = np.quantile(distances, [0.25, 0.75])
-    fence = high + FENCE * (high - low)
+    low, median, high = np.quantile(distances, [0.25, 0.5, 0.75])
+    fence = max(high + FENCE * (high - low), LEAST_RATIO * median)
     # What is far from the sample may still have neighbours among the rest.
     far = rows[distances > fence]
     distances = _distances(view.features, far, rows, progress)

@@ -14,6 +14,7 @@ TONES, HUES = 4, 6
 _ENDS = np.cumsum([0, SIDE**2, 2 * COLOUR_SIDE**2, LAYOUT_SIDE**2, TONES * (2 * HUES + 1), 2]).tolist()
 GREY, COLOUR, LAYOUT, PALETTE, SIZE = map(slice, _ENDS, _ENDS[1:])
 """The parts of a sketch. SIZE is the width and height after shrinking to DECODED_SIDE."""
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 OPPONENTS = np.array([[1, -1, 0], [0.5, 0.5, -1]], np.float32).T
 """Red against green, and yellow against blue."""
 FAINTEST_CONTRAST = 0.02
@@ -34,7 +35,7 @@ class Sketch(Encoder):
         picture = read_pixels(source, DECODED_SIDE)
         small = picture.resize((SIDE, SIDE), Image.Resampling.BICUBIC)
         pixels = np.asarray(small, np.float32) / 255
-        grey = pixels.mean(axis=2)
+        grey = pixels @ LUMA
         colour = pixels @ OPPONENTS / (grey[..., None] + DARK)
         step = SIDE // COLOUR_SIDE
         coarse = colour.reshape(COLOUR_SIDE, step, COLOUR_SIDE, step, 2).mean(axis=(1, 3)).transpose(2, 0, 1)
