@@ -12,6 +12,7 @@ from tagfix.errors import TagfixError
 from tagfix.export import journal
 from tagfix.export.backup import Backup
 from tagfix.files import real_path
+from tagfix.formats.registry import format_named
 from tagfix.progress import Progress
 from tagfix.project.exports import Export
 from tagfix.project.keys import holds, images_of, union
@@ -75,7 +76,7 @@ def _follower(store: Store, export: Export) -> Callable[[Path], Path | None]:
     images, root = store.state.catalog.images, real_path(store.root)
     moved: dict[str, list[tuple[Path, Path | None]]] = defaultdict(list)
     left = FormerPaths(store.state).left_since(export.time)
-    if not store.source.path.is_dir():
+    if format_named(store.source.format).file_name:
         # A table's old rows would give one picture's tags to another.
         written = set(images_of(np.concatenate(store.exports.changes(export))).tolist())
         taken = any(image in written and images.ids.get(path, image) != image for path, image in left.items())
