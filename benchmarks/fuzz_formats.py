@@ -25,7 +25,7 @@ from tagfix.formats.kinds.table import LAYOUTS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from formats.files import carry_out, read, tag_sets
-from formats.samples import SAMPLES
+from formats.samples import SAMPLES, Sample
 
 PIECES = [
     *(bytes([byte]) for byte in b"\"',;|\t\r\n \\/[]{}<>&:.#=0\0\xff"),
@@ -42,6 +42,32 @@ PIECES = [
     ),
 ]
 VALUES = [None, True, 0, -1, 2.5, 10**30, "", " ", "dog", "\ud800", [], {}, [[]], [None], {"label": []}]
+DATA_SETS = [
+    Sample(
+        "csv",
+        {"train.csv": 'image,tags\na.jpg,"dog, sea"\nb.jpg,cat\n', "val.csv": "image,tags\nd.jpg,dog\n"},
+    ),
+    Sample("csv", {"all.csv": 'image,tags,split\na.jpg,"dog, sea",train\nb.jpg,cat,test\n'}),
+    Sample(
+        "huggingface",
+        {f"{split}/metadata.jsonl": SAMPLES["jsonl"].files["metadata.jsonl"] for split in ("train", "test")},
+        "train/",
+    ),
+    Sample(
+        "voc",
+        {"ImageSets/Main/dog_train.txt": "a  1\nb -1\n", "ImageSets/Main/val.txt": "c\n"},
+        "JPEGImages/",
+    ),
+    Sample(
+        "yolo",
+        SAMPLES["yolo"].files
+        | {
+            "data.yaml": "path: .\ntrain: train.txt\nval: images/val\nnames: [dog, sea, cat]",
+            "train.txt": "images/val/a.jpg\n",
+        },
+        "images/val/",
+    ),
+]
 SLOW_SECONDS = 2
 TABLES = (*LAYOUTS, "xlsx", "label-studio-csv")
 
@@ -94,7 +120,7 @@ def mutated_file(rng: random.Random, name: str, data: bytes) -> bytes:
 def run_case(seed: int, folder: Path) -> str:
     """How far the case got. Anything wrong is raised."""
     rng = random.Random(seed)
-    sample = SAMPLES[rng.choice(list(SAMPLES))]
+    sample = rng.choice([*SAMPLES.values(), *DATA_SETS])
     root = sample.lay_out(folder / "in")
     file = root / rng.choice(list(sample.files))
     file.write_bytes(mutated_file(rng, file.name, file.read_bytes()))
@@ -118,7 +144,9 @@ def run_case(seed: int, folder: Path) -> str:
             if item.path not in collection.unread
         }
         if rng.random() < 0.3:
-            for write in plan_copy(collection, edits, folder / "out", rng.choice(WRITABLE_FORMATS)).files:
+            part = rng.choice([None, {item.path for item in collection.items[::2]}])
+            format = rng.choice([None, rng.choice(WRITABLE_FORMATS)])
+            for write in plan_copy(collection, edits, folder / "out", format, part, rng.random() < 0.3).files:
                 assert write.path.is_relative_to(folder / "out"), write.path
                 write.render()
         for image in carry_out(plan_in_place(collection, edits)).skipped:

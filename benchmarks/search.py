@@ -1,4 +1,4 @@
-"""How right and how quick a search is: by name and by examples on MIRFLICKR, and on 100,000 made-up images."""
+"""How right a search is on MIRFLICKR, and how quick on 100,000 made-up images."""
 
 import argparse
 import hashlib
@@ -32,7 +32,8 @@ def fill_cache(project: tagfix.Project, encoder: Encoder, images: list[str], fea
     encoder.store(project.folder / "cache").add(digests, features)
 
 
-def list_untagged(folder: Path, images: list[str]) -> None:
+def write_metadata(folder: Path, images: list[str]) -> None:
+    """Every other image has a tag, for the query."""
     lines = (json.dumps({"file_name": image, "tags": ["even"] * (n % 2)}) for n, image in enumerate(images))
     (folder / "metadata.jsonl").write_text("\n".join(lines))
 
@@ -46,7 +47,7 @@ def quality(folder: Path, data: Path, siglip: Path | None) -> None:
     truth = {record["file_name"]: record["tags"] for record in records[:PHOTOS]}
     with zipfile.ZipFile(data / "images.zip") as photos:
         photos.extractall(folder, truth)
-    list_untagged(folder, [*truth])
+    write_metadata(folder, [*truth])
     holders = {tag: [i for i in truth if tag in truth[i]] for tag in sorted(set().union(*truth.values()))}
     rng, views = np.random.default_rng(0), {"image": str(data / "dinov2.npz")}
     scores: dict[str, list[tuple[float, float]]] = {}
@@ -76,17 +77,15 @@ def timed(name: str, search: Callable[[int], object]) -> None:
         began = time.process_time()
         search(number)
         seconds.append(time.process_time() - began)
-    first, *later = seconds
-    print(
-        f"{name}: first {first:.1f} s, then {1000 * statistics.median(later):.0f} ms (most {1000 * max(later):.0f})"
-    )
+    first, median, most = seconds[0], 1000 * statistics.median(seconds[1:]), 1000 * max(seconds[1:])
+    print(f"{name}: first {first:.1f} s, then {median:.0f} ms (at most {most:.0f})")
 
 
 def speed(folder: Path, count: int) -> None:
     images = [f"{number:06}.jpg" for number in range(count)]
     for image in images:
         (folder / image).write_text(image)  # Their features are made up, so no pixel is read.
-    list_untagged(folder, images)
+    write_metadata(folder, images)
     features = np.random.default_rng(0).standard_normal((count, Siglip.width), np.float32) / Siglip.width**0.5
     with tagfix.open(folder) as project:
         for encoder in (Siglip(), Dinov2()):

@@ -31,6 +31,7 @@ TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+SIDEWAYS = (5, 6, 7, 8)
 MAX_PREVIEWS = 500
 JPEG_HEADER_BYTES = 2**19
 
@@ -82,6 +83,19 @@ def load_image(path: Path | str, max_side: int | None = None) -> Image.Image:
     except Exception as error:  # Decoders meet damaged files with errors of every type.
         cause = " ".join(str(getattr(error, "strerror", None) or error).split())
         raise TagfixError(f"{path}: cannot be read ({cause}): repair or replace the file") from error
+
+
+def image_size(path: Path | str) -> tuple[int, int] | None:
+    """The upright width and height, from the header; of a RAW file, its preview's. `None` if unreadable."""
+    try:
+        if Path(path).suffix.lower() in RAW_SUFFIXES:
+            return _raw_preview(Path(path), None).size
+        with Path(path).open("rb") as file, open_image(file) as image:
+            # Pillow would decode a PNG to look for Exif data after its pixels, and turns a TIFF by itself.
+            has_turn = "exif" in image.info and _orientation(image) in SIDEWAYS
+            return (image.height, image.width) if has_turn else image.size
+    except Exception:  # Decoders meet damaged files with errors of every type.
+        return None
 
 
 def _decode(image: Image.Image, max_side: int | None, orientation: int | None = None) -> Image.Image:

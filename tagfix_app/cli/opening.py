@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix_app.cli import splits
 from tagfix_app.cli.target import Cluster, Commands, Jobs, Target, on_collection
 from tagfix_app.cli.terminal import progress_display
 from tagfix_app.demo_folder import default_demo_folder
@@ -90,4 +89,4 @@ def inspect(
         typer.echo(f"  {problem}")
 
 
-COMMANDS: Commands = {"open": open_window, "demo": demo, "inspect": inspect, **splits.COMMANDS}
+COMMANDS: Commands = {"open": open_window, "demo": demo, "inspect": inspect}

@@ -1,11 +1,16 @@
 """One data set with all its splits: its project, protected splits, and the splits' own verdicts."""
 
 import json
+import shutil
+from itertools import product
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import tagfix
 from formats.files import contents, lay_out
+from formats.hub import loaded
 from tagfix import Verdict
 from tagfix_app.cli.app import run_command
 
@@ -95,3 +100,28 @@ def test_the_command_lists_the_splits_and_brings_in_a_folders_verdicts(tmp_path,
     assert run_command(["splits", str(tmp_path), "--bring-in"]) == 0
     err = capsys.readouterr().err
     assert "Brought in 1 verdict" in err and "such as renames" in err
+
+
+def test_three_splits_cleaned_in_place_and_exported_without_leaks_load_with_the_decided_tags(tmp_path):
+    folder, tags = tmp_path / "pets", {"a.jpg": ["dog"], "b.jpg": ["cat", "sea"], "c.jpg": ["owl"]}
+    lines = "".join(json.dumps({"file_name": name, "tags": own}) + "\n" for name, own in tags.items())
+    lay_out(folder, {f"{split}/metadata.jsonl": lines for split in SPLITS})
+    for seed, (split, name) in enumerate(product(SPLITS, tags)):
+        blotches = np.random.default_rng(seed).integers(0, 256, (12, 16, 3), np.uint8)
+        Image.fromarray(blotches).resize((320, 240), Image.BICUBIC).save(folder / split / name)
+    shutil.copy(folder / "test/a.jpg", folder / "train/a.jpg")
+    Image.open(folder / "val/c.jpg").resize((200, 150)).save(folder / "train/c.jpg", quality=60)
+    (tmp_path / "v.csv").write_text("image,tag,present\ntrain/b.jpg,sea,no\ntest/a.jpg,sea,yes\n")
+    for arguments in (
+        ["review", tmp_path / "v.csv"],
+        ["export", "--in-place"],
+        ["export", "--out", tmp_path / "clean", "--with-images", "--without-leaks"],
+    ):
+        assert run_command([arguments[0], str(folder), *map(str, arguments[1:])]) == 0
+    decided = {
+        "train": tags | {"b.jpg": ["cat"]},
+        "validation": tags,
+        "test": tags | {"a.jpg": ["dog", "sea"]},
+    }
+    assert loaded(folder) == decided
+    assert loaded(tmp_path / "clean") == decided | {"train": {"b.jpg": ["cat"]}}

@@ -13,7 +13,7 @@ from tagfix import images
 from tagfix.collection import ReadOptions
 from tagfix.errors import TagfixError
 from tagfix.formats import find_source, read_collection
-from tagfix.images import load_image
+from tagfix.images import image_size, load_image
 from tagfix.progress import Progress
 
 RED, GREEN, BLUE, WHITE = (220, 30, 30), (30, 200, 30), (30, 30, 220), (255, 255, 255)
@@ -74,6 +74,7 @@ def test_an_image_turned_only_by_exif_is_upright(tmp_path, suffix, orientation):
     upright = ImageOps.exif_transpose(stored)
     assert_looks_like(load_image(path), upright)
     assert_looks_like(load_image(path, 48), upright.reduce(2))
+    assert image_size(path) == upright.size
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png"])

@@ -1,6 +1,9 @@
 """The calls for a data set whose splits are opened together."""
 
+import numpy as np
+
 from tagfix.api.base import ProjectBase
+from tagfix.duplicates.groups import leaks
 from tagfix.errors import TagfixError
 from tagfix.formats import HELD_OUT
 from tagfix.progress import Progress
@@ -38,3 +41,15 @@ class Splits(ProjectBase):
     def bring_in_verdicts(self, *, progress: Progress | None = None) -> Review:
         """Copy the verdicts from the splits' own projects, as one step."""
         return split_projects.bring_in(self._store, progress or Progress())
+
+    def _leaked(self, progress: Progress) -> np.ndarray:
+        """A mask over the image ids, of the copies that an export without leaks leaves out."""
+        from tagfix.duplicates.searching import search
+
+        if not self.splits:
+            raise TagfixError(f"{self.source}: has no splits to leak between; open the whole data set")
+        search(self._store, self._workers, progress)
+        images = self._store.state.catalog.images
+        mask = np.zeros(len(images.paths), bool)
+        mask[[images.ids[path] for path in leaks(self._store).images]] = True
+        return mask

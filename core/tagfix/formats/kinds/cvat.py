@@ -1,6 +1,5 @@
 """CVAT for images 1.1: the tags are `image/tag[@label]`."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
@@ -18,8 +17,6 @@ from tagfix.formats.tagfile import tag_file_format
 from tagfix.formats.text import Splice, Text, spliced
 
 _IMAGES = "images"
-_SIDEWAYS = (5, 6, 7, 8)
-"""The Exif orientations that swap width and height."""
 
 
 def parse(source: Source, data: bytes) -> Document:
@@ -124,16 +121,9 @@ def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
 
 def _size(root: Path, image: str) -> tuple[int, int] | None:
     """As CVAT shows the image, which is upright."""
-    from PIL import ExifTags, Image
+    from tagfix.images import image_size
 
-    if is_outside(image) or not is_file(root / image):
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"), Image.open(root / image) as opened:
-            turned = opened.format != "PNG" and opened.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
-            return (opened.height, opened.width) if turned else opened.size
-    except Exception:  # Pillow meets a damaged header with errors of every type
-        return None
+    return None if is_outside(image) or not is_file(root / image) else image_size(root / image)
 
 
 def _render(path: Path, items: list[Item], sizes: Sequence[tuple[int, int] | None]) -> bytes:
