@@ -104,9 +104,9 @@ def reopen(collection: Path) -> dict[str, float]:
         name = Path(page.grid.path_at(0)).stem
         filterings = []
         for change in (
-            lambda: filters.text.setText(name[:-1]),
-            lambda: filters.text.setText(name),
-            filters.text.clear,
+            lambda: filters.query.setText(f"file:{name[:-1]}"),
+            lambda: filters.query.setText(f"file:{name}"),
+            filters.query.clear,
             lambda: filters.probability.setValue(10),
             lambda: filters.disagreement.setChecked(True),
             lambda: filters.state.setCurrentIndex(filters.state.findData("any")),

@@ -20,7 +20,7 @@ class ReplaceText(Dialog):
     def __init__(self, controller: Controller, selected: tagfix.Images | None = None) -> None:
         super().__init__(controller.widget, "Replace in captions", "Replace all")
         self._controller, self._task, self._count = controller, self.new_task(), 0
-        self.old, self.new = QLineEdit(accessibleName="Find"), QLineEdit(accessibleName="Replace with")
+        self.old, self.new = QLineEdit(), QLineEdit()
         self.scope = Scope(controller.session, selected)
         self.match_case, self.whole_words = QCheckBox("Match case"), QCheckBox("Whole words")
         self.found, self.preview = (

@@ -89,9 +89,8 @@ class DropRare(Dialog):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller.widget, "Drop the rare tags", "Delete them")
         self._controller = controller
-        self.under = QSpinBox(
-            minimum=1, maximum=1_000_000, value=3, suffix=" images", accessibleName="Fewer than"
-        )
+        self.under = QSpinBox(minimum=1, maximum=1_000_000, value=3, suffix=" images")
+        self.under.setAccessibleName("On fewer than")
         self.found, self.names = label(role="heading"), label(wrap=True)
         hint = label(
             f"It counts the whole collection. Parents and listed keywords stay. {UNDOABLE}", "muted", True

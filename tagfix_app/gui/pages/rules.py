@@ -51,7 +51,8 @@ class RulesPage(Page):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.lists: tuple[list[tagfix.Rule], list[tagfix.Rule]] = [], []
-        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False, accessibleName="List")
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName("List")
         self.rows, self.grid = TextRows("Rules", self._line_at), CounterExamples(controller)
         self.tag, self.other = TagField("Tag"), TagField("Other tag")
         self.relation = choice("Relation", [(name, name) for name in ("implies", "excludes")])

@@ -72,7 +72,7 @@ class VocabularyPage(Page):
     def handlers(self) -> Handlers:
         handlers: dict[str, Callable[[], object]] = {
             **tag_commands(self.controller, chosen := self.chosen(), self.choose),
-            "find_tag": lambda: (self.search.setFocus(), self.search.selectAll()),
+            "find_tag": self._start_search,
         }
         if chosen:
             handlers["no"] = handlers["delete"]
@@ -92,6 +92,10 @@ class VocabularyPage(Page):
     def choose(self, tag: str) -> None:
         if places := [place for place, (name, _) in enumerate(self.names) if name == tag]:
             self.rows.go_to(places[0])
+
+    def _start_search(self) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
 
     def _list(self, keep_place: bool) -> None:
         place, scrolled = next(iter(self.rows.selection.places()), 0), self.rows.verticalScrollBar().value()

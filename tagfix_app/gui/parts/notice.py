@@ -20,7 +20,7 @@ class Notice(QFrame):
         self._lines: list[str] = []
         self._news, self._sign = "", label("!", "heading")
         self._expiry = QTimer(self, singleShot=True, interval=NEWS_MS)
-        self._expiry.timeout.connect(lambda: self._news and self.announce(""))
+        self._expiry.timeout.connect(lambda: self._show(""))
         dismiss = button("Dismiss  (Esc)", self.dismiss)
         self.setLayout(row(4, self._sign, self.message, dismiss, margin=8, grow=self.message))
         self.hide()
@@ -29,16 +29,19 @@ class Notice(QFrame):
         """It stays until it is dismissed."""
         line = sentence(text)
         self._lines = [*(earlier for earlier in self._lines if earlier != line), line][-MOST_LINES:]
-        self.announce(self._news)
+        self._show(self._news)
 
     def announce(self, news: str) -> None:
         """It goes by itself."""
-        self._news = news
         self._expiry.start()
+        self._show(news)
+
+    def _show(self, news: str) -> None:
+        self._news = news
         self.message.setText("\n".join(filter(None, [*self._lines, news])))
         self._sign.setVisible(bool(self._lines))
         self.setVisible(bool(self.message.text()))
 
     def dismiss(self) -> None:
         self._lines = []
-        self.announce("")
+        self._show("")

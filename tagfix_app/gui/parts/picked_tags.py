@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -173,10 +173,10 @@ class PickedTags(QWidget):
         if tags := split_tags(QApplication.clipboard().text(), self._controller.session.tags):
             self._change(add=tags)
 
-    def _change(self, **tags: list[str]) -> None:
+    def _change(self, add: Sequence[str] = (), remove: Sequence[str] = ()) -> None:
         if picked := self.picked:
-            size = len(picked.images) * sum(map(len, tags.values()))
-            self._controller.change(partial(self._edit.tags, picked.images, seen=picked.seen, **tags), size)
+            edit = partial(self._edit.tags, picked.images, add=add, remove=remove, seen=picked.seen)
+            self._controller.change(edit, len(picked.images) * (len(add) + len(remove)))
 
     def _answer(self, picked: Picked, tag: str, answer: str) -> None:
         pairs, seen = picked.additions(tag), set(picked.seen)

@@ -20,8 +20,8 @@ def _with_features(commands: Sequence[T]) -> list[T | Command]:
     listed: list[T | Command] = []
     for command in commands:
         listed.append(command)
-        for feature in FEATURES if command else ():
-            listed += feature.ENTRIES.get(command.name, ())
+        for feature in FEATURES:
+            listed += feature.ENTRIES.get(command.name, ()) if isinstance(command, Command) else ()
     return listed
 
 

@@ -86,7 +86,13 @@ def propose_synonyms(
         log_odds += _look_log_odds(features, held[:, one], held[:, other], both)
     worth = log_odds + np.log1p(np.minimum(counts[one], counts[other]))
     return [
-        Candidate(*pairs[place], relations[pairs[place]], int(shared[place]), float(log_odds[place]))
+        Candidate(
+            int(one[place]),
+            int(other[place]),
+            relations[pairs[place]],
+            int(shared[place]),
+            float(log_odds[place]),
+        )
         for place in np.argsort(-worth, kind="stable")
         if log_odds[place] > 0
     ]
@@ -128,7 +134,8 @@ def _abbreviations(names: Sequence[str], held: sparse.csc_array) -> dict[tuple[i
 
 
 def _near_meanings(meanings: np.ndarray) -> list[tuple[int, int]]:
-    pairs, count = [], min(MEANINGS_COMPARED + 1, len(meanings))
+    pairs: list[tuple[int, int]] = []
+    count = min(MEANINGS_COMPARED + 1, len(meanings))
     for start in range(0, len(meanings), BLOCK // 8):
         cosines = meanings[start : start + BLOCK // 8] @ meanings.T
         nearest = np.argpartition(-cosines, count - 1)[:, :count]
