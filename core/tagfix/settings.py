@@ -17,6 +17,7 @@ class Settings:
     MODES: ClassVar = ("both", "missing", "wrong")
     IMAGE_VIEWS: ClassVar = ("dinov2", "siglip", "sift", "classic")
     TEXT_VIEWS: ClassVar = ("tfidf", "minilm", "none")
+    ASSUMPTIONS: ClassVar = ("classes", "selective", "unlooked", "twins")
 
     method: str = "mitl"
     mode: str = "both"
@@ -37,6 +38,8 @@ class Settings:
     """The paper's e: two successive weights beyond it become ±1."""
     doubted_weight: float | None = None
     """The paper's c: the most weight that a doubted given tag keeps."""
+    assume: Mapping[str, bool] = field(default_factory=dict)
+    """Overrules what tagfix would assume, by name: see `Project.assumptions`."""
 
     def __post_init__(self) -> None:
         views = [self.image_views] if isinstance(self.image_views, str) else self.image_views
@@ -47,6 +50,7 @@ class Settings:
         ]
         chosen += [("text view", self.text_view, self.TEXT_VIEWS)]
         chosen += [("image view", view, self.IMAGE_VIEWS) for view in self.image_views]
+        chosen += [("assumption", name, self.ASSUMPTIONS) for name in self.assume]
         for name, value, choices in chosen:
             require_choice(name, value, choices)
         if taken := [name for name in self.views if name in DERIVED_VIEWS]:
@@ -54,6 +58,10 @@ class Settings:
         if self.bags is not None and self.method != "co-labeling":
             raise TagfixError("--bags needs --method co-labeling")
         for broken, rule in [
+            (
+                any(holds not in (True, False) for holds in self.assume.values()),
+                "an assumption is True or False",
+            ),
             (self.seed < 0, "the seed must be 0 or more"),
             (self.neighbours is not None and self.neighbours < 1, "--neighbours (u) must be 1 or more"),
             (self.coupling is not None and not self.coupling >= 0, "--coupling (R) must be 0 or more"),

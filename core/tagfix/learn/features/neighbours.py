@@ -1,17 +1,14 @@
-"""Each image's nearest images, whose tags vote on its own."""
+"""Each image's nearest images."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from tagfix.learn.features.projection import Encoded
 from tagfix.learn.numerics import blocks, unit_rows
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
-VOTERS = 30
-VOTE_SHARPNESS = 10.0
+NEAREST = 30
 EXACT_IMAGES = 20_000
 EXACT_DIMENSIONS = 256
 INDEX_DIMENSIONS = 96
@@ -21,31 +18,35 @@ SEARCHED_CELLS = 6
 STAGE = "Finding similar images"
 
 
-def find_voters(view: Encoded, seed: int, workers: Workers, progress: Progress) -> sparse.csr_array:
-    """Images × images: the weights of the votes, of which the nearest has 1. No image votes on itself."""
-    images, members = len(view.present), np.flatnonzero(view.present)
-    exact = len(members) <= EXACT_IMAGES
-    width = min(EXACT_DIMENSIONS if exact else INDEX_DIMENSIONS, view.reduced.shape[1])
+class Neighbours(NamedTuple):
+    """Both are images × neighbours, in no order. No image is its own neighbour."""
+
+    rows: np.ndarray
+    cosines: np.ndarray
+    """−inf where there is no neighbour."""
+
+
+def find_neighbours(
+    reduced: np.ndarray, present: np.ndarray, seed: int, workers: Workers, progress: Progress
+) -> Neighbours:
+    """`reduced` holds the centred features on their principal axes, the largest first."""
+    members = np.flatnonzero(present)
+    exact, count = len(members) <= EXACT_IMAGES, max(min(NEAREST, len(members) - 1), 0)
+    found = Neighbours(
+        np.zeros((len(present), count), np.int32), np.full((len(present), count), -np.inf, np.float32)
+    )
+    if not count:
+        return found
+    width = min(EXACT_DIMENSIONS if exact else INDEX_DIMENSIONS, reduced.shape[1])
     points = np.empty((len(members), width), np.float32)
     for rows in blocks(len(members)):
-        points[rows] = unit_rows(view.reduced[members[rows], :width].astype(np.float32))
-    count = min(VOTERS, len(members) - 1)
-    if count < 1:
-        return sparse.csr_array((images, images), dtype=np.float32)
+        points[rows] = unit_rows(reduced[members[rows], :width].astype(np.float32))
     index = None if exact else _index(points, seed, progress)
     tasks = blocks(len(members), 512)
     results = progress.track(STAGE, workers.map(_nearest, (points, index, count), tasks), len(tasks))
-    found, weights = (np.vstack(part) for part in zip(*results, strict=True))
-    starts = np.concatenate([[0], np.cumsum(view.present)]) * count
-    return sparse.csr_array(
-        (weights.ravel(), members.astype(np.int32)[found.ravel()], starts), (images, images)
-    )
-
-
-def vote(voters: sparse.csr_array, targets: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
-    """The share of the votes for each tag; NaN where the voters count for nothing."""
-    total = (voters @ weights)[:, None]
-    return (voters @ targets).toarray() / np.where(total > 0.02, total, np.float32(np.nan))
+    for rows, (places, cosines) in zip(tasks, results, strict=True):
+        found.rows[members[rows]], found.cosines[members[rows]] = members[places], cosines
+    return found
 
 
 def _index(points: np.ndarray, seed: int, progress: Progress) -> Any:
@@ -66,13 +67,11 @@ def _nearest(shared: tuple[np.ndarray, Any, int], rows: slice) -> tuple[np.ndarr
     points, index, count = shared
     own = np.arange(rows.start, rows.stop)[:, None]
     if index is None:
-        likeness = points[rows] @ points.T
-        candidates = np.broadcast_to(np.arange(len(points)), likeness.shape)
-        np.put_along_axis(likeness, own, -np.inf, axis=1)
+        cosines = points[rows] @ points.T
+        candidates = np.broadcast_to(np.arange(len(points)), cosines.shape)
+        np.put_along_axis(cosines, own, -np.inf, axis=1)
     else:
-        likeness, candidates = index.search(points[rows], count + 1)
-        likeness[(candidates == own) | (candidates < 0)] = -np.inf
-    best = np.argpartition(likeness, -count, axis=1)[:, -count:]
-    likeness = np.take_along_axis(likeness, best, axis=1)
-    weights = np.exp(VOTE_SHARPNESS * (likeness - likeness.max(axis=1, keepdims=True).clip(-1)))
-    return np.take_along_axis(candidates, best, axis=1).clip(0).astype(np.int32), weights
+        cosines, candidates = index.search(points[rows], count + 1)
+        cosines[(candidates == own) | (candidates < 0)] = -np.inf
+    best = np.argpartition(cosines, -count, axis=1)[:, -count:]
+    return np.take_along_axis(candidates, best, axis=1).clip(0), np.take_along_axis(cosines, best, axis=1)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import View
+from tagfix.learn.features.groups import Groups
 from tagfix.learn.numerics import blocks, principal_axes, unit_rows
 from tagfix.progress import Progress
 from tagfix.workers import Workers
@@ -123,6 +124,24 @@ class Encoded:
 
     def lifted(self, rows: slice | np.ndarray) -> Features:
         return self.space.lift(self.reduced[rows]) if self.kept is None else self.kept[rows]
+
+    def pooled(self, groups: Groups) -> "Encoded":
+        """The view in which every image has the mean features of its group."""
+        rows = groups.grouped[self.present[groups.grouped]]
+        if not len(rows):
+            return self
+        if not isinstance(self.reduced, np.ndarray):
+            words = sparse.csr_array(
+                groups.means(self.reduced, self.present) * self.present[:, None].astype(np.float32)
+            )
+            return Encoded(self.space, self.present, words, self.space.lift(words))
+        members = Groups(np.unique(groups.ids[rows], return_inverse=True)[1])
+        means = unit_rows(members.summing(np.ones(len(rows))) @ self.reduced[rows].astype(np.float32))
+        reduced, kept = self.reduced.copy(), None if self.kept is None else self.kept.copy()
+        reduced[rows] = means.astype(np.float16)[members.ids]
+        if kept is not None:
+            kept[rows] = self.space.lift(reduced[rows])
+        return Encoded(self.space, self.present, reduced, kept)
 
     def linear(self, rows: slice, width: int) -> Features:
         """The first lifted features, which need no kernel."""

@@ -1,19 +1,21 @@
-"""What the given tags and the verdicts say, before any features."""
+"""What the given tags and the verdicts say, before any scores."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from tagfix.learn.contract import Labels
+from tagfix.learn.assumptions import Assumption, of_twins
+from tagfix.learn.contract import Labels, Verdicts
+from tagfix.learn.features.twins import Twins
+from tagfix.learn.mitl.assumptions import of_classes, of_untagged
 
 LEAST_EXAMPLES = 3
-"""A tag is learned if so many images have it, and so many do not."""
+"""A tag gets classifiers of its own if so many images have it, and so many do not."""
 MOST_EMPHASISED = 400
-EXCLUSIVE_SHARE = 0.01
-"""Where at most this share of the tagged images has a second tag, the tags are classes."""
 
 
 class Block(NamedTuple):
@@ -34,39 +36,50 @@ class Tagging:
 
     given: sparse.csr_array
     targets: sparse.csr_array
-    """The given tags with the verdicts applied, as 0 and 1."""
+    """The given tags with the answers applied, as 0 and 1."""
     answers: sparse.csr_array
-    """The verdicts: ±2 if seen, ±1 if accepted in bulk."""
+    """The verdicts that a person saw, as ±1."""
+    unseen: sparse.csr_array
+    """The other verdicts. They repeat the model's own guesses, so nothing learns from them."""
     counts: np.ndarray
     """How many tags each image was given."""
     looked_at: float
     """The chance that somebody considered an image that has no tags."""
     classes: np.ndarray
     """Which tags exclude each other: all the given ones, or none."""
+    twins: Twins
+    assumptions: tuple[Assumption, ...]
 
     @classmethod
-    def of(cls, labels: Labels) -> "Tagging":
+    def of(cls, labels: Labels, twins: Twins, overrides: Mapping[str, bool]) -> "Tagging":
         given, verdicts = sparse.csr_array(labels.given, dtype=np.float32, copy=True), labels.verdicts
         given.eliminate_zeros()
-        votes = np.where(verdicts.present, 1, -1) * (1 + verdicts.seen)
-        answers = sparse.csr_array((votes, (verdicts.rows, verdicts.columns)), given.shape, np.float32)
-        targets = (given + answers > 0).astype(np.float32)
-        counts = np.diff(given.indptr)
-        used = np.bincount(given.indices, minlength=given.shape[1]) > 0
-        exclusive = used.sum() > 1 and np.sum(counts > 1) <= EXCLUSIVE_SHARE * np.sum(counts > 0)
-        return cls(given, targets, answers, counts, _looked_at(counts), used & exclusive)
+        answers, unseen = (_votes(verdicts, among, given.shape) for among in (verdicts.seen, ~verdicts.seen))
+        exclusive, twinned = of_classes(given, answers, overrides), of_twins(twins, verdicts, overrides)
+        unlooked, looked_at = of_untagged(given, answers, overrides)
+        return cls(
+            given=given,
+            targets=(given + answers > 0).astype(np.float32),
+            answers=answers,
+            unseen=unseen,
+            counts=np.diff(given.indptr),
+            looked_at=looked_at,
+            classes=(np.bincount(given.indices, minlength=given.shape[1]) > 0) & exclusive.holds,
+            twins=twins if twinned.holds or not len(twins.grouped) else Twins.singles(given.shape[0]),
+            assumptions=(exclusive, unlooked, twinned),
+        )
 
     def select(self, columns: np.ndarray) -> "Tagging":
-        given, targets, answers = (matrix[:, columns] for matrix in (self.given, self.targets, self.answers))
-        return Tagging(given, targets, answers, self.counts, self.looked_at, self.classes[columns])
+        matrices = {
+            name: getattr(self, name)[:, columns] for name in ("given", "targets", "answers", "unseen")
+        }
+        return replace(self, classes=self.classes[columns], **matrices)
 
     def emphasis(self) -> sparse.csc_array:
-        """The weight that some seen verdicts of each tag lack, on untagged images, signed by the answer."""
+        """The weight that some answers of each tag lack, on untagged images, signed by the answer."""
         extra = self.answers.tocsc()
-        seen = np.abs(extra.data) > 1
-        before = np.append(0, np.cumsum(seen))
-        seen &= before[:-1] - np.repeat(before[extra.indptr[:-1]], np.diff(extra.indptr)) < MOST_EMPHASISED
-        extra.data = seen * np.sign(extra.data) * (1 - self.weights[extra.indices])
+        first = np.arange(extra.nnz) - np.repeat(extra.indptr[:-1], np.diff(extra.indptr)) < MOST_EMPHASISED
+        extra.data = first * extra.data * (1 - self.attention[extra.indices])
         extra.eliminate_zeros()
         return extra
 
@@ -77,35 +90,54 @@ class Tagging:
         return Block(given, self.targets[rows].toarray(), self.answers[rows].toarray(), others, attention)
 
     @cached_property
-    def weights(self) -> np.ndarray:
-        """How much each image counts in training."""
+    def attention(self) -> np.ndarray:
+        """The chance that somebody considered each image."""
         return np.where(self.counts > 0, 1, self.looked_at).astype(np.float32)
 
     @cached_property
+    def shares(self) -> np.ndarray:
+        """Twins together count as one image."""
+        return self.twins.shares(self.attention)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """How much each image counts in training."""
+        return self.attention * self.shares
+
+    @cached_property
+    def group_weights(self) -> np.ndarray:
+        return self.twins.totals(self.weights)
+
+    @cached_property
+    def group_targets(self) -> sparse.csr_array:
+        return self.twins.means(self.targets, self.weights)
+
+    @cached_property
     def examples(self) -> np.ndarray:
-        return np.bincount(self.targets.indices, minlength=self.targets.shape[1])
+        """How many images have each tag, where twins count once."""
+        groups = self.twins.summing(np.ones(len(self.counts))) @ self.targets
+        return np.bincount(groups.indices, minlength=self.targets.shape[1])
 
     @cached_property
     def given_examples(self) -> np.ndarray:
         return np.bincount(self.given.indices, minlength=self.given.shape[1])
 
     @cached_property
+    def taught(self) -> np.ndarray:
+        """The share of each tag's examples that verdicts brought."""
+        return (1 - self.given_examples / np.maximum(self.targets.sum(axis=0), 1)).clip(0)
+
+    @cached_property
     def learnable(self) -> np.ndarray:
-        return np.minimum(self.examples, len(self.counts) - self.examples) >= LEAST_EXAMPLES
+        return np.minimum(self.examples, self.twins.ids.max(initial=0) + 1 - self.examples) >= LEAST_EXAMPLES
 
     @cached_property
     def rates(self) -> np.ndarray:
         """The share of the considered images that has each tag."""
-        return ((self.examples + 0.5) / (self.weights.sum() + 1)).clip(max=0.99).astype(np.float32)
+        rates = (self.shares @ self.targets + 0.5) / (self.weights.sum() + 1)
+        return rates.clip(max=0.99).astype(np.float32)
 
 
-def _looked_at(counts: np.ndarray) -> float:
-    """Fit a Poisson law to the tagged images' numbers of tags, and see how many zeros it explains."""
-    tagged = counts[counts > 0]
-    untagged = len(counts) - len(tagged)
-    if not untagged or tagged.sum() == len(tagged):
-        return 1.0
-    rate = mean = tagged.mean()
-    for _ in range(200):
-        rate = -mean * np.expm1(-rate)
-    return float(np.clip(len(tagged) * np.exp(-rate) / -np.expm1(-rate) / untagged, 1e-4, 1))
+def _votes(verdicts: Verdicts, among: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    places = verdicts.rows[among], verdicts.columns[among]
+    return sparse.csr_array((np.where(verdicts.present[among], 1, -1), places), shape, np.float32)

@@ -33,10 +33,10 @@ class Mitl:
         only: np.ndarray | None = None,
     ) -> Outcome:
         """`only` is quick after an iteration by this object. Before one, it takes as long as all the tags."""
-        tagging = Tagging.of(labels)
-        images, tags = tagging.given.shape
+        images, tags = labels.given.shape
         if self._prepared is None:
             self._prepared = Prepared(self._views, images, self._settings, self._without, workers, progress)
+        tagging = Tagging.of(labels, self._prepared.twins, self._settings.assume)
         views = self._view_names(self._prepared, tagging, labels.names)
         partial = only is not None and previous is not None and previous.views == views
         wanted = np.isin(np.arange(tags), only) if partial and only is not None else np.ones(tags, bool)
@@ -75,7 +75,7 @@ class Mitl:
             TAGS: tagging.learnable.sum() > 1
             and not tagging.classes.any()
             and "context" not in self._without,
-            VOTE.view: prepared.voters is not None,
+            VOTE.view: prepared.neighbours is not None,
             NAME.view: names is not None,
         }
         own = [name for name in self._views if name in prepared.views]

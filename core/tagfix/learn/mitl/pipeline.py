@@ -1,11 +1,13 @@
 """The steps of one iteration, for all the tags or for some."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import Model, NameEvidence, Pairs
+from tagfix.learn.features.groups import Groups
 from tagfix.learn.mitl import model as stored
 from tagfix.learn.mitl.labels import Tagging
 from tagfix.learn.mitl.noise.fit import Noise, PooledPrior, fit_noise
@@ -76,7 +78,9 @@ def learn(
         shared_fit = replace(shared_fit, content_pooled=by_content.pooled, frequent=context.frequent)
         planes[OTHER_TAGS] = context.planes[0].T
     if prepared.views and "margin" not in prepared.without:
-        training = Training.of(prepared.views, tagging, frequent, prepared.priorities, prepared.settings)
+        views = {name: pooled.view for name, pooled in content.views.items()}
+        held_out = reduce(Groups.joined, (pooled.groups for pooled in content.views.values()))
+        training = Training.of(views, tagging, frequent, held_out, prepared.priorities, prepared.settings)
         source = classified = classify(source, training, columns, earlier, workers, progress)
         planes |= {
             score_id: folds.mean(axis=0)

@@ -1,20 +1,37 @@
 """What the method derives from the features once, and the first scores that it builds on that."""
 
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import NameEvidence, View
-from tagfix.learn.features.neighbours import find_voters
-from tagfix.learn.features.projection import DenseSpace, encode
+from tagfix.learn.features.groups import Groups, equal_rows
+from tagfix.learn.features.neighbours import find_neighbours
+from tagfix.learn.features.projection import encode
+from tagfix.learn.features.twins import Twins, find_twins
 from tagfix.learn.mitl.labels import Tagging
 from tagfix.learn.mitl.scores import ridge
 from tagfix.learn.mitl.scores.content import Content
 from tagfix.learn.mitl.scores.kinds import ScoreId
+from tagfix.learn.mitl.scores.vote import find_voters
+from tagfix.learn.numerics import blocks
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
+
+COPIED_FEATURES = 3
+"""Equal rows with so many features, such as words, were copied. Shorter ones are equal by chance."""
+
+
+class _Regressions(NamedTuple):
+    """All that depends on the twins and on who was looked at, but not on the tags."""
+
+    twins: Twins
+    attention: np.ndarray
+    views: dict[str, ridge.Pooled]
+    voters: sparse.csr_array | None
 
 
 class Prepared:
@@ -32,40 +49,70 @@ class Prepared:
             for name in _ranked(views)
         }
         first = next(iter(self.views.values()), None)
-        self.voters = None
-        if first is not None and isinstance(first.space, DenseSpace) and "vote" not in without:
-            self.voters = find_voters(first, settings.seed, workers, progress)
+        self.neighbours, self.twins = None, Twins.singles(images)
+        if first is not None and isinstance(first.reduced, np.ndarray):
+            neighbours = find_neighbours(first.reduced, first.present, settings.seed, workers, progress)
+            self.neighbours = None if "vote" in without else neighbours
+            self.twins = find_twins(first.reduced, neighbours)
         # Images are sampled by these priorities, so that a tag meets the same ones in every iteration.
         self.priorities = np.random.default_rng(settings.seed).random(images, np.float32)
         self.settings, self.without = settings, without
-        self._weights = np.zeros(0)
-        self._ridges: dict[str, dict[str, ridge.Ridge]] = {}
+        self._copies = {name: _copied_rows(views[name]) for name in self.views}
+        self._regressions: _Regressions | None = None
 
     def regress(
         self, tagging: Tagging, names: NameEvidence | None, workers: Workers, progress: Progress
     ) -> tuple[Content, np.ndarray]:
         """The regressions of the tags, and the score that the first gives each tag's typical example."""
-        if not np.array_equal(self._weights, tagging.weights):
-            self._ridges = {
-                name: ridge.prepare(view, tagging.weights, workers, progress)
-                for name, view in self.views.items()
-            }
-            self._weights = tagging.weights
-        planes, leverages, gains, peaks, extra = {}, {}, {}, [], tagging.emphasis()
-        for name, view in self.views.items():
-            moments = ridge.moments(view, tagging.targets, tagging.weights, workers, progress)
-            for kind, regression in self._ridges[name].items():
-                planes[ScoreId(name, kind)] = regression.planes(moments)
-                leverages[ScoreId(name, kind)] = regression.leverage
+        regressions = self._regressions_for(tagging, workers, progress)
+        planes, gains, peaks, extra = {}, {}, [], tagging.emphasis()
+        for name, pooled in regressions.views.items():
+            moments = ridge.moments(pooled.view, tagging.targets, pooled.weights, workers, progress)
+            for kind, regression in pooled.ridges.items():
+                planes[ScoreId(name, kind)] = plane = regression.planes(moments)
                 if extra.nnz:
-                    gains[ScoreId(name, kind)] = ridge.emphasise(
-                        regression, planes[ScoreId(name, kind)], view, tagging.weights, extra
-                    )
+                    gains[ScoreId(name, kind)] = ridge.emphasise(regression, plane, pooled, extra)
             peaks.append(
                 (moments * planes[ScoreId(name, "sharp")]).sum(axis=1) / np.maximum(moments[:, 0], 1)
             )
-        content = Content(self.views, tagging, planes, leverages, gains, self.voters, names)
+        targets = {
+            name: pooled.groups.means(tagging.targets, pooled.weights)
+            for name, pooled in regressions.views.items()
+        }
+        content = Content(regressions.views, tagging, targets, planes, gains, regressions.voters, names)
         return content, np.maximum(peaks[0] if peaks else 0, tagging.rates)
+
+    def _regressions_for(self, tagging: Tagging, workers: Workers, progress: Progress) -> _Regressions:
+        known, twins = self._regressions, tagging.twins
+        if (
+            known is None
+            or not np.array_equal(known.twins.ids, twins.ids)
+            or not np.array_equal(known.attention, tagging.attention)
+        ):
+            views = {
+                name: ridge.prepare(
+                    view, self._held_out(self._copies[name], twins), tagging.attention, workers, progress
+                )
+                for name, view in self.views.items()
+            }
+            voters = self.neighbours and find_voters(self.neighbours, twins, tagging.shares)
+            known = self._regressions = _Regressions(twins, tagging.attention, views, voters)
+        return known
+
+    def _held_out(self, copies: Groups, twins: Twins) -> Groups:
+        """An album often shares one text and one set of tags, which leaks as twins do."""
+        if self.settings.assume.get("twins") is False:
+            return twins
+        return twins.joined(copies)
+
+
+def _copied_rows(view: View) -> Groups:
+    features = view.features
+    if isinstance(features, np.ndarray):
+        counts = np.concatenate([np.count_nonzero(features[rows], axis=1) for rows in blocks(len(features))])
+    else:
+        counts = np.diff(features.indptr)
+    return equal_rows(features, counts >= COPIED_FEATURES)
 
 
 def _ranked(views: Mapping[str, View]) -> list[str]:

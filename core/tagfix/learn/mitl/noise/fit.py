@@ -137,7 +137,7 @@ class _Fitting:
         self, truth: tuple[ScoreId, ...], keep_rate: tuple[ScoreId, ...], typical: np.ndarray
     ) -> list[TagSample]:
         labels = self.sample.labels
-        attention, known = attention_logit(labels), np.trunc(labels.answers / 2)
+        attention, known = attention_logit(labels), labels.answers
         weights = self.sample.weights * self.sample.whole * (1 + (VERDICT_WEIGHT - 1) * np.abs(known))
         return [
             TagSample(
@@ -157,7 +157,7 @@ class _Fitting:
         """The tags that the prior is fitted to: the most reviewed, and others from rare to common."""
         sample, by_rate = self.sample, np.argsort(self.traits[:, 1], kind="stable")
         spread = by_rate[np.linspace(0, sample.tags - 1, POOLED_TAGS).round().astype(int)]
-        verdicts = sample.total(np.abs(sample.labels.answers) > 1)
+        verdicts = sample.total(sample.labels.answers != 0)
         reviewed = np.argsort(-verdicts, kind="stable")[:POOLED_TAGS]
         return np.union1d(spread, reviewed[verdicts[reviewed] > 0]).tolist()
 

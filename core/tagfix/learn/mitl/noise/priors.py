@@ -69,7 +69,7 @@ FALSE_RATE = ParameterPrior(
 def traits(tagging: Tagging, clarity: np.ndarray) -> np.ndarray:
     """Tags × `Traits`."""
     common = logit(tagging.rates) - TYPICAL_LOGIT
-    taught = (1 - tagging.given_examples / tagging.examples).clip(0) ** 2
+    taught = tagging.taught**2
     return np.array([np.ones(len(clarity)), common, clarity - TYPICAL_CLARITY, (1 - clarity) ** 4, taught]).T
 
 

@@ -55,7 +55,7 @@ def draw(
     tagging, tasks = source.tagging, score_blocks(source.tagging)
     positives = np.minimum(tagging.examples, MOST_POSITIVES)
     floors = np.clip(5 * tagging.rates, 0.01, 0.1)
-    total = _worth(tagging.weights).sum() * (floors + 0.02 + np.minimum(tagging.rates / peaks, 1))
+    total = _worth(tagging.attention).sum() * (floors + 0.02 + np.minimum(tagging.rates / peaks, 1))
     odds = _Odds(
         priorities, positives / tagging.examples, (LEAST_NEGATIVES + 1.5 * positives) / total, floors, peaks
     )
@@ -78,7 +78,9 @@ def draw(
 def fit_scales(sample: PairSample) -> tuple[Scales, np.ndarray]:
     """The scales, and each tag's clarity: from 0 where no score tells its examples apart, towards 1."""
     example, score_ids = sample.labels.targets > 0, tuple(sample.scores)
-    examples, others = (np.maximum(sample.total(side), 1) for side in (example, ~example))
+    examples, others = (
+        np.maximum(sample.total(side * np.minimum(sample.weights, 1)), 1) for side in (example, ~example)
+    )
     centres, gaps, spreads, factors = np.zeros((4, len(score_ids), sample.tags))
     for place, values in enumerate(sample.scores.values()):
         centres[place] = sample.mean(values)
@@ -132,10 +134,10 @@ def _draw_block(shared: tuple[Source, _Odds], rows: slice) -> PairSample:
         odds.positive,
         odds.negative * _worth(labels.attention) * (odds.floors + hardness),
     )
-    chances[np.abs(labels.answers) > 1] = 1
+    chances[labels.answers != 0] = 1
     at = np.nonzero(odds.priorities[rows, None] < chances)
     picked = {score_id: values[at] for score_id, values in scores.items()}
-    weights = np.maximum(1 / chances[at], 1).astype(np.float32)
+    weights = np.maximum(1 / chances[at], 1).astype(np.float32) * source.tagging.shares[rows][at[0]]
     return PairSample(
         at[1].astype(np.int32),
         picked,

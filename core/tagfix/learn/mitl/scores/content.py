@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import NameEvidence
-from tagfix.learn.features.neighbours import vote
-from tagfix.learn.features.projection import Encoded, WordSpace
+from tagfix.learn.features.projection import WordSpace
 from tagfix.learn.mitl.labels import Block, Tagging
 from tagfix.learn.mitl.scores.kinds import NAME, SOME_TAGS, VOTE, Evidence, ScoreId
-from tagfix.learn.mitl.scores.ridge import along, held_out
+from tagfix.learn.mitl.scores.ridge import Pooled, along, held_out
+from tagfix.learn.mitl.scores.vote import vote
 from tagfix.learn.numerics import blocks
 from tagfix.progress import Progress
 from tagfix.workers import Workers
@@ -65,10 +65,11 @@ def only_where(present: np.ndarray, scores: np.ndarray) -> np.ndarray:
 class Content:
     """What the images themselves say of some tags."""
 
-    views: Mapping[str, Encoded]
+    views: Mapping[str, Pooled]
     tagging: Tagging
+    targets: dict[str, sparse.csr_array]
+    """For each view, the mean targets of each image's group."""
     planes: dict[ScoreId, np.ndarray]
-    leverages: dict[ScoreId, np.ndarray]
     leverage_gains: dict[ScoreId, sparse.csr_array]
     voters: sparse.csr_array | None
     names: NameEvidence | None
@@ -80,24 +81,29 @@ class Content:
             for score_id, value in self._scores(rows, labels)
         }
         first = next(iter(self.views.values()), None)
-        whole = np.ones(len(labels.given), bool) if first is None else first.present[rows]
+        whole = np.ones(len(labels.given), bool) if first is None else first.view.present[rows]
         return Scored(scores, labels, whole)
 
     def _scores(self, rows: slice, labels: Block) -> Iterator[tuple[ScoreId, np.ndarray]]:
-        for place, (name, view) in enumerate(self.views.items()):
+        for place, (name, pooled) in enumerate(self.views.items()):
+            view, targets = pooled.view, self.targets[name][rows].toarray()
             lifted, present = view.lifted(rows), view.present[rows]
             for score_id in (score_id for score_id in self.planes if score_id.view == name):
-                fitted, leverage = along(lifted, self.planes[score_id]), self.leverages[score_id][rows, None]
+                fitted, leverage = (
+                    along(lifted, self.planes[score_id]),
+                    pooled.ridges[score_id.kind].leverage[rows, None],
+                )
                 if score_id in self.leverage_gains:
-                    leverage = leverage + self.leverage_gains[score_id][rows].toarray()
-                yield score_id, only_where(present, held_out(fitted, labels.targets, leverage))
+                    gains = self.leverage_gains[score_id][rows].toarray()
+                    leverage, targets = leverage + gains, np.where(gains == 0, targets, labels.targets)
+                yield score_id, only_where(present, held_out(fitted, targets, leverage))
             if place and not view.present.all():
                 yield ScoreId(name, "lacks"), (~present[:, None]).astype(np.float32)
             if isinstance(view.space, WordSpace):
                 words = np.diff(sparse.csr_array(lifted).indptr)
                 yield ScoreId(name, "length"), np.log(words, dtype=np.float32)[:, None]
         if self.voters is not None:
-            yield VOTE, vote(self.voters[rows], self.tagging.targets, self.tagging.weights)
+            yield VOTE, vote(self.voters[rows], self.tagging.targets, self.tagging.attention)
         if self.names is not None:
             yield NAME, name_scores(self.names, rows)
         if not self.tagging.classes.any():

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import Pairs
+from tagfix.learn.features.groups import Groups
 from tagfix.learn.features.projection import LINEAR_SHARE, DenseSpace, Encoded, Features, WordSpace
 from tagfix.learn.mitl.labels import Tagging
 from tagfix.learn.mitl.scores.content import Scored, Source, only_where
@@ -48,10 +49,14 @@ class Training:
         views: Mapping[str, Encoded],
         tagging: Tagging,
         frequent: np.ndarray,
+        held_out: Groups,
         priorities: np.ndarray,
         settings: Settings,
     ) -> "Training":
-        """View a is the first. View b is the text, or else the next view, or else the other tags."""
+        """View a is the first. View b is the text, or else the next view, or else the other tags.
+
+        Images that are `held_out` together share a fold.
+        """
         first, *rest = views
         frequent = frequent[:0] if tagging.classes.any() else frequent
         others = tagging.targets[:, frequent]
@@ -59,8 +64,9 @@ class Training:
         if not rest:
             pair[TAGS] = Encoded(WordSpace(np.arange(len(frequent))), np.diff(others.indptr) > 0, others)
         queue = np.argsort(priorities, kind="stable")
-        folds = np.empty(len(queue), np.int8)
-        folds[queue] = np.arange(len(queue)) % FOLDS
+        places = np.empty(len(queue), np.int64)
+        places[queue] = np.arange(len(queue))
+        folds = (places[held_out.firsts] % FOLDS).astype(np.int8)
         return cls(pair, frequent, others, tagging.weights, queue, folds, settings)
 
 
@@ -118,6 +124,9 @@ def classify(
     last = sparse.csc_array(source.tagging.given.shape, dtype=np.float32)
     if pairs is not None:
         kept = np.isin(pairs.columns, columns)
+        if source.tagging.unseen.nnz and kept.any():
+            slots = np.searchsorted(columns, pairs.columns[kept])
+            kept[kept] = source.tagging.unseen[pairs.rows[kept], slots] == 0
         places = pairs.rows[kept], np.searchsorted(columns, pairs.columns[kept])
         last = sparse.csc_array((pairs.presence[kept], places), last.shape)
     given, answers = source.tagging.given.tocsc(), source.tagging.answers.tocsc()
@@ -174,12 +183,10 @@ def _sample(training: Training, task: _Task) -> tuple[np.ndarray, np.ndarray]:
     weights[task.given] = 1
     weights[task.doubted] = 2 * task.presence - 1
     weights *= training.attention
-    weights[task.reviewed] = np.sign(task.answers)
+    weights[task.reviewed] = task.answers
     positives = queue[weights[queue] > LEAST_WEIGHT][:MOST_POSITIVES]
     negatives = queue[weights[queue] < -LEAST_WEIGHT][: max(LEAST_NEGATIVES, len(positives))]
-    rows = np.unique(
-        np.concatenate([queue[:1], positives, negatives, task.reviewed[np.abs(task.answers) > 1]])
-    )
+    rows = np.unique(np.concatenate([queue[:1], positives, negatives, task.reviewed]))
     return rows, weights[rows]
 
 

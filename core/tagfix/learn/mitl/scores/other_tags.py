@@ -50,9 +50,9 @@ class OtherTags:
         return self.content.tagging
 
     def score(self, rows: slice) -> Scored:
-        scored, own, weights = self.content.score(rows), self.own, self.tagging.weights[rows, None]
-        labels, scores = scored.labels, dict(scored.scores)
-        targets = labels.targets, _clean(scored, self.noise, self.tagging)[1]
+        scored, own, weights = self.content.score(rows), self.own, self.tagging.group_weights[rows, None]
+        labels, scores, means = scored.labels, dict(scored.scores), self.tagging.group_targets[rows].toarray()
+        targets = means, _clean(scored, self.noise, self.tagging)[1] + means - labels.targets
         features = np.asarray(self.frequent.features[:, rows], np.float32)
         for place, score_id in enumerate(REGRESSIONS):
             inverse = self.frequent.inverses[place].astype(np.float32)

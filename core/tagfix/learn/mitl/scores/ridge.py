@@ -1,10 +1,11 @@
-"""Ridge regression of all the tags at once, scored as if each image had been left out."""
+"""Ridge regression of all the tags at once, scored as if each image and its twins were left out."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
+from tagfix.learn.features.groups import Groups
 from tagfix.learn.features.projection import Encoded, Features
 from tagfix.learn.numerics import blocks
 from tagfix.progress import Progress
@@ -27,10 +28,21 @@ class Ridge:
 
     inverse: np.ndarray
     leverage: np.ndarray
+    """Of each image's whole group."""
 
     def planes(self, moments: np.ndarray) -> np.ndarray:
         """Tags × features."""
         return (moments[:, : len(self.inverse)] @ self.inverse).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """A view in which a group is one example, with the mean of its features and of its tags."""
+
+    view: Encoded
+    groups: Groups
+    weights: np.ndarray
+    ridges: dict[str, Ridge]
 
 
 def held_out(fitted: np.ndarray, targets: np.ndarray, leverage: np.ndarray) -> np.ndarray:
@@ -44,9 +56,12 @@ def along(features: Features, planes: np.ndarray) -> np.ndarray:
     return (features if width == features.shape[1] else features[:, :width]) @ planes.T
 
 
-def prepare(view: Encoded, weights: np.ndarray, workers: Workers, progress: Progress) -> dict[str, Ridge]:
+def prepare(
+    view: Encoded, groups: Groups, attention: np.ndarray, workers: Workers, progress: Progress
+) -> Pooled:
     """A sharp regression follows the examples closely. A smooth one is surer of what is far from them all."""
-    stage, tasks, weights = "Preparing the regressions", blocks(len(weights)), weights * view.present
+    stage, tasks, view = "Preparing the regressions", blocks(len(attention)), view.pooled(groups)
+    weights = attention * view.present * groups.shares(attention * view.present)
     gram = np.zeros(())
     for part in progress.track(stage, workers.map(_gram, (view, weights), tasks), len(tasks)):
         gram = gram + part
@@ -57,8 +72,9 @@ def prepare(view: Encoded, weights: np.ndarray, workers: Workers, progress: Prog
     systems = [gram + sharp * penalty, gram[linear] + blunt * penalty[linear]]
     inverses, roots = zip(*workers.map(_invert, images > EXACT_LEVERAGE_IMAGES, systems), strict=True)
     parts = workers.map(_leverages, (view, roots), tasks)
-    leverages = np.hstack(list(progress.track(stage, parts, len(tasks)))) * weights
-    return dict(zip(("sharp", "smooth"), map(Ridge, inverses, leverages), strict=True))
+    leverages = np.hstack(list(progress.track(stage, parts, len(tasks)))) * groups.totals(weights)
+    ridges = dict(zip(("sharp", "smooth"), map(Ridge, inverses, leverages), strict=True))
+    return Pooled(view, groups, weights, ridges)
 
 
 def moments(
@@ -73,14 +89,12 @@ def moments(
     return total
 
 
-def emphasise(
-    ridge: Ridge, planes: np.ndarray, view: Encoded, weights: np.ndarray, extra: sparse.csc_array
-) -> sparse.csr_array:
+def emphasise(ridge: Ridge, planes: np.ndarray, pooled: Pooled, extra: sparse.csc_array) -> sparse.csr_array:
     """Refit the planes with `extra` weights, signed by the target, and return what those leverages gain.
 
     This is Woodbury's identity. The other images' leverages fall too, but by too little to matter.
     """
-    gains = extra.copy()
+    gains, view, weights = extra.copy(), pooled.view, pooled.groups.totals(pooled.weights)
     for slot in np.flatnonzero(np.diff(extra.indptr)):
         span = slice(extra.indptr[slot], extra.indptr[slot + 1])
         rows, signed = extra.indices[span], extra.data[span]

@@ -1,0 +1,28 @@
+"""The nearest images vote on an image's tags. Its twins have no vote."""
+
+import numpy as np
+from scipy import sparse
+
+from tagfix.learn.features.groups import Groups
+from tagfix.learn.features.neighbours import Neighbours
+
+SHARPNESS = 10.0
+
+
+def find_voters(neighbours: Neighbours, twins: Groups, shares: np.ndarray) -> sparse.csr_array:
+    """Images × images: the weights of the votes, of which the nearest has 1 unless twins share it."""
+    images, count = neighbours.rows.shape
+    cosines = np.where(twins.ids[neighbours.rows] == twins.ids[:, None], -np.inf, neighbours.cosines)
+    weights = np.exp(SHARPNESS * (cosines - cosines.max(axis=1, keepdims=True, initial=-1)))
+    parts = (
+        (weights * shares[neighbours.rows]).ravel(),
+        neighbours.rows.ravel(),
+        np.arange(images + 1) * count,
+    )
+    return sparse.csr_array(parts, (images, images))
+
+
+def vote(voters: sparse.csr_array, targets: sparse.csr_array, attention: np.ndarray) -> np.ndarray:
+    """The share of the votes for each tag; NaN where the voters count for nothing."""
+    total = (voters @ attention)[:, None]
+    return (voters @ targets).toarray() / np.where(total > 0.02, total, np.float32(np.nan))
