@@ -32,6 +32,8 @@ class NameEvidence:
 
     images: np.ndarray
     tags: np.ndarray
+    typical: np.ndarray | None = None
+    """The mean of some everyday names."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,14 @@ class TagFigures:
     """How many weights changed sign in this iteration."""
     weight_histogram: np.ndarray
     """Tags × WEIGHT_BINS, over all images."""
+    expected_missing: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    expected_wrong: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    """The errors among the pairs without a verdict, kept or not. NaN where a method does not say."""
+
+    def __post_init__(self) -> None:
+        for name in ("expected_missing", "expected_wrong"):
+            if not len(getattr(self, name)):
+                object.__setattr__(self, name, np.full(len(self.learned), np.nan, np.float32))
 
 
 @dataclass(frozen=True)
@@ -100,7 +110,10 @@ class Model:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One iteration. A pair that `pairs` lacks is as given, with a chance of error under KEPT_ERROR."""
+    """One iteration. A pair that `pairs` lacks is as given, with a chance of error under KEPT_ERROR.
+
+    `pairs` may hold a sample of those too, as probes: questions that check the method where it is sure.
+    """
 
     step: int
     """1 for the first iteration since the learning started over."""

@@ -2,14 +2,26 @@
 
 import numpy as np
 
+from tagfix.learn.contract import KEPT_ERROR
+
+PROBE_SHARE = 0.2
+"""Probes for each given tag. A third are among the given tags."""
+
+
+def probe_chances(given: np.ndarray, truth: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """The chance of keeping each pair as a probe, from the chance that its content gives the tag."""
+    return np.float32(PROBE_SHARE / 3) * np.where(given, 1, (rates + truth) * (rates > 0))
+
 
 def informative_order(presence: np.ndarray, columns: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
     """Indices into the pairs, the best questions first.
 
     They are drawn in proportion to P(1 − P). The pairs nearest to one half would show where the border
-    lies, but not how steep it is.
+    lies, but not how steep it is. A probe stands for many pairs that nobody has checked, so it is drawn
+    like a toss-up.
     """
     doubt = presence.astype(float) * (1 - presence)
+    doubt[doubt < 0.98 * KEPT_ERROR] = 0.25
     keys = np.random.default_rng(seed).exponential(size=len(doubt)) / np.maximum(doubt, 1e-12)
     if limit is None or limit >= len(keys):
         return np.argsort(keys, kind="stable")

@@ -18,6 +18,7 @@ SELECTIVE_UNEVENNESS = 0.1
 """Tagging is selective if many tags stand alone on their image, and the chance of giving a true tag
 varies with the tagger's diligence by more than this share of itself."""
 SELECTIVE_VERDICTS = 20
+DECISIVE_SUPPORT = 5.0
 
 
 def of_classes(
@@ -73,18 +74,17 @@ def of_untagged(
 
 
 def of_tagger(
-    alone: float, unevenness: float, kept: tuple[int, float, float], overrides: Mapping[str, bool]
+    alone: float, unevenness: float, verdicts: int, support: float, overrides: Mapping[str, bool]
 ) -> Assumption:
-    """`kept` describes the verdicts on tags that were not given: see `fit.py`."""
+    """`support` is the verdicts' log-likelihood with a selective tagger, less that with another."""
     guess = alone > SELECTIVE_ALONE and unevenness > SELECTIVE_UNEVENNESS
     reason = f"{alone:.0%} of the tags stand alone on their image"
     if alone > SELECTIVE_ALONE:
         reason += ", and some images were tagged far more fully than others" if guess else ", but evenly so"
-    count, ordinary, selective = kept
-    objection = None
-    if count >= SELECTIVE_VERDICTS and (ordinary - selective if guess else selective - ordinary) > 5:
-        objection = f"{count:,} verdicts fit that better"
-    return settle("selective", overrides, guess, reason, objection)
+    overturned = (-support if guess else support) > DECISIVE_SUPPORT
+    return settle(
+        "selective", overrides, guess, reason, f"{verdicts:,} verdicts fit that better" * overturned
+    )
 
 
 def _looked_at(counts: np.ndarray) -> float:

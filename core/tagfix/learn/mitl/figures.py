@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from tagfix.learn.contract import WEIGHT_BINS, Model, Pairs, TagFigures
+from tagfix.learn.contract import WEIGHT_BINS, Pairs, TagFigures
 from tagfix.learn.mitl.labels import Tagging
+from tagfix.learn.mitl.posterior import TagSums
 
 
 def overruled(tagging: Tagging, columns: np.ndarray, views: int) -> Pairs:
     """The verdicts against the given state of tags that are not learned."""
-    changed = (tagging.targets - tagging.given)[:, columns].tocoo()
+    decided = (tagging.given + tagging.answers + tagging.unseen > 0).astype(np.float32)
+    changed = (decided - tagging.given)[:, columns].tocoo()
     presence, unknown = (
         (changed.data > 0).astype(np.float32),
         np.full((changed.nnz, views), np.nan, np.float32),
@@ -16,16 +18,30 @@ def overruled(tagging: Tagging, columns: np.ndarray, views: int) -> Pairs:
     return Pairs(changed.row.astype(np.int32), columns[changed.col].astype(np.int32), presence, unknown)
 
 
-def describe(pairs: Pairs, earlier: Pairs | None, tagging: Tagging, model: Model, views: int) -> TagFigures:
-    learned = model.per_tag["learned"]
-    blank = np.where(learned, np.float32(0), np.float32(np.nan))
-    missing, wrong = (model.per_tag.get(name, blank) + blank for name in ("missing", "wrong"))
-    quality = model.per_tag.get("quality", np.zeros(views, np.float32)) + blank[:, None]
+def describe(
+    pairs: Pairs,
+    earlier: Pairs | None,
+    tagging: Tagging,
+    learned: np.ndarray,
+    sums: TagSums,
+    quality: np.ndarray,
+) -> TagFigures:
+    blank, given = np.where(learned, np.float32(0), np.float32(np.nan)), tagging.given_examples
+    missing, wrong, expected_missing, expected_wrong = (
+        values.astype(np.float32) + blank
+        for values in (
+            (sums.true - sums.right) / np.maximum(sums.true, 1),
+            (given - sums.right) / np.maximum(given, 1),
+            sums.missing,
+            sums.wrong,
+        )
+    )
     flipped = _changes(pairs, tagging)
     if earlier is not None:
         flipped = np.setxor1d(flipped, _changes(earlier, tagging), assume_unique=True)
     flips = np.bincount(flipped // len(tagging.counts), minlength=len(learned))
-    return TagFigures(learned, missing, wrong, quality, flips, _weight_histogram(pairs, tagging))
+    histogram, quality = _weight_histogram(pairs, tagging), quality + blank[:, None]
+    return TagFigures(learned, missing, wrong, quality, flips, histogram, expected_missing, expected_wrong)
 
 
 def _changes(pairs: Pairs, tagging: Tagging) -> np.ndarray:

@@ -48,6 +48,8 @@ class Tagging:
     classes: np.ndarray
     """Which tags exclude each other: all the given ones, or none."""
     twins: Twins
+    copied_share: float
+    """Of the tagged twins, those whose tags are the same as their group's first image's."""
     assumptions: tuple[Assumption, ...]
 
     @classmethod
@@ -66,6 +68,7 @@ class Tagging:
             looked_at=looked_at,
             classes=(np.bincount(given.indices, minlength=given.shape[1]) > 0) & exclusive.holds,
             twins=twins if twinned.holds or not len(twins.grouped) else Twins.singles(given.shape[0]),
+            copied_share=_copied_share(given, twins),
             assumptions=(exclusive, unlooked, twinned),
         )
 
@@ -113,6 +116,21 @@ class Tagging:
         return self.twins.means(self.targets, self.weights)
 
     @cached_property
+    def group_examples(self) -> sparse.csr_array:
+        """How many examples of each tag are left out with each image."""
+        return (self.twins.summing(self.shares) @ self.targets)[self.twins.ids]
+
+    @cached_property
+    def twin_sums(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Groups × tags: the sums of the given tags, and of the answers."""
+        summing = self.twins.summing(np.ones(len(self.counts)))
+        return summing @ self.given, summing @ self.answers
+
+    @cached_property
+    def twin_attention(self) -> np.ndarray:
+        return self.twins.totals(self.attention)
+
+    @cached_property
     def examples(self) -> np.ndarray:
         """How many images have each tag, where twins count once."""
         groups = self.twins.summing(np.ones(len(self.counts))) @ self.targets
@@ -125,10 +143,11 @@ class Tagging:
     @cached_property
     def taught(self) -> np.ndarray:
         """The share of each tag's examples that verdicts brought."""
-        return (1 - self.given_examples / np.maximum(self.targets.sum(axis=0), 1)).clip(0)
+        shares = 1 - self.given_examples / np.maximum(self.targets.sum(axis=0), 1)
+        return shares.clip(0)
 
     @cached_property
-    def learnable(self) -> np.ndarray:
+    def trainable(self) -> np.ndarray:
         return np.minimum(self.examples, self.twins.ids.max(initial=0) + 1 - self.examples) >= LEAST_EXAMPLES
 
     @cached_property
@@ -136,6 +155,12 @@ class Tagging:
         """The share of the considered images that has each tag."""
         rates = (self.shares @ self.targets + 0.5) / (self.weights.sum() + 1)
         return rates.clip(max=0.99).astype(np.float32)
+
+
+def _copied_share(given: sparse.csr_array, twins: Twins) -> float:
+    later = np.flatnonzero((twins.firsts != np.arange(len(twins.ids))) & (np.diff(given.indptr) > 0))
+    differing = np.count_nonzero(np.diff((given[later] != given[twins.firsts[later]]).indptr))
+    return 1 - differing / (len(later) + 1)
 
 
 def _votes(verdicts: Verdicts, among: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:

@@ -1,7 +1,11 @@
-"""What is kept of an iteration, as plain arrays. A view or a score goes by its number in a list of names."""
+"""What is kept of an iteration, as plain arrays. A view or a score goes by its number in a list of names.
+
+The common tags and the rare ones are two families. A family's large arrays have a row only for the tags
+that can be predicted, so a long tail of tags costs nothing.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
@@ -9,9 +13,81 @@ from tagfix.learn.contract import Model
 from tagfix.learn.features.projection import DenseSpace, Encoded, Space, WordSpace
 from tagfix.learn.mitl.noise.per_view import ViewProbabilities
 from tagfix.learn.mitl.scores.kinds import Linear, Scales, ScoreId
-from tagfix.learn.mitl.scores.other_tags import FrequentTags
+from tagfix.learn.mitl.scores.lifts import Rates
+from tagfix.learn.mitl.scores.names import NameFit
 
+COMMON, RARE = "common", "rare"
 SCALE_PARTS = ("centres", "factors", "echoes")
+
+
+@dataclass(frozen=True)
+class Family:
+    columns: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    lists: dict[str, np.ndarray] = field(default_factory=dict)
+    """The names of scores."""
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    """Each has a row for each of the columns."""
+
+    @classmethod
+    def of(
+        cls,
+        columns: np.ndarray,
+        planes: Mapping[ScoreId, np.ndarray],
+        scales: Scales,
+        views: ViewProbabilities,
+        lifting: tuple[Rates, NameFit | None] | None = None,
+    ) -> "Family":
+        lists = {"scores": _names(scales.score_ids), "joint_clues": _names(views.joint.score_ids)}
+        arrays = {part: getattr(scales, part) for part in SCALE_PARTS}
+        arrays |= {"joint": views.joint.weights, "rates": views.rates, "quality": views.quality}
+        for number, alone in enumerate(views.alone.values()):
+            lists[f"alone_{number}_clues"], arrays[f"alone_{number}"] = _names(alone.score_ids), alone.weights
+        for number, score_id in enumerate(scales.score_ids):
+            if score_id in planes:
+                arrays[f"plane_{number}"] = planes[score_id].astype(np.float16 if lifting else np.float32)
+        for prefix, part in zip(("lift", "name"), lifting or (), strict=False):
+            arrays |= {f"{prefix}_{name}": values for name, values in (vars(part) if part else {}).items()}
+        return cls(columns, lists, arrays)
+
+    def take(self, kept: np.ndarray) -> "Family":
+        return Family(self.columns[kept], self.lists, {name: a[kept] for name, a in self.arrays.items()})
+
+    def joined(self, other: "Family") -> "Family":
+        if not len(self.columns):
+            return other
+        arrays = {name: np.concatenate([self.arrays[name], other.arrays[name]]) for name in other.arrays}
+        return Family(np.concatenate([self.columns, other.columns]), other.lists, arrays)
+
+    @property
+    def scales(self) -> Scales:
+        return Scales(_score_ids(self.lists["scores"]), *(self.arrays[part] for part in SCALE_PARTS))
+
+    @property
+    def planes(self) -> dict[ScoreId, np.ndarray]:
+        named = (
+            (each, self.arrays.get(f"plane_{number}")) for number, each in enumerate(self.scales.score_ids)
+        )
+        return {score_id: plane.astype(np.float32) for score_id, plane in named if plane is not None}
+
+    @property
+    def rates(self) -> Rates | None:
+        return Rates(**parts) if (parts := self._part("lift_")) else None
+
+    @property
+    def names(self) -> NameFit | None:
+        return NameFit(**parts) if (parts := self._part("name_")) else None
+
+    def view_probabilities(self, views: Sequence[str]) -> ViewProbabilities:
+        def linear(name: str) -> Linear:
+            return Linear(_score_ids(self.lists[f"{name}_clues"]), self.arrays[name])
+
+        alone = {view: linear(f"alone_{number}") for number, view in enumerate(views)}
+        return ViewProbabilities(
+            alone, linear("joint"), self.arrays["quality"], self.arrays["rates"].clip(1e-4)
+        )
+
+    def _part(self, prefix: str) -> dict[str, np.ndarray]:
+        return {name.removeprefix(prefix): a for name, a in self.arrays.items() if name.startswith(prefix)}
 
 
 def of_features(encoded: Mapping[str, Encoded], views: Sequence[str], mode: str) -> dict[str, np.ndarray]:
@@ -21,44 +97,32 @@ def of_features(encoded: Mapping[str, Encoded], views: Sequence[str], mode: str)
     return arrays
 
 
-def with_tags(
-    model: Model,
-    columns: np.ndarray,
-    planes: Mapping[ScoreId, np.ndarray],
-    frequent: FrequentTags | None,
-    scales: Scales,
-    view_probabilities: ViewProbabilities,
-    rates: np.ndarray,
-) -> Model:
-    """The model with some columns replaced. `rates` holds their missing rates, then their wrong rates."""
-    tags = len(model.per_tag["learned"])
-    shared = model.shared | {
-        "scores": _names(scales.score_ids),
-        "joint_clues": _names(view_probabilities.joint.score_ids),
-    }
-    new = {part: getattr(scales, part) for part in SCALE_PARTS}
-    new |= {"learned": np.ones(len(columns), bool), "missing": rates[0], "wrong": rates[1]}
-    new |= {
-        "joint": view_probabilities.joint.weights,
-        "rates": view_probabilities.rates,
-        "quality": view_probabilities.quality,
-    }
-    for number, alone in enumerate(view_probabilities.alone.values()):
-        shared[f"alone_{number}_clues"], new[f"alone_{number}"] = _names(alone.score_ids), alone.weights
-    new |= {
-        f"plane_{number}": planes[score_id]
-        for number, score_id in enumerate(scales.score_ids)
-        if score_id in planes
-    }
-    per_tag = dict(model.per_tag)
-    if frequent is not None:
-        per_tag["company_place"] = np.zeros(tags, np.int32)
-        per_tag["company_place"][frequent.columns] = 1 + np.arange(len(frequent.columns))
-    for name, values in new.items():
-        blank = np.zeros((tags, *values.shape[1:]), values.dtype)
-        per_tag[name] = per_tag.get(name, blank).copy()
-        per_tag[name][columns] = values
+def with_families(model: Model, named: Mapping[str, Family]) -> Model:
+    shared, per_tag = dict(model.shared), dict(model.per_tag)
+    for name, family in named.items():
+        per_tag[name] = np.zeros(len(per_tag["learned"]), np.int32)
+        per_tag[name][family.columns] = 1 + np.arange(len(family.columns))
+        shared |= {f"{name}/lists/{key}": values for key, values in family.lists.items()}
+        shared |= {f"{name}/rows/{key}": values for key, values in family.arrays.items()}
     return Model(shared, per_tag)
+
+
+def families(model: Model) -> list[Family]:
+    """Those that have any tag."""
+    if "centres" in model.per_tag:  # Format 1 has one family, with a row for every tag.
+        learned = model.per_tag["learned"]
+        return [Family(np.arange(len(learned)), model.shared, model.per_tag).take(learned)]
+
+    def part(prefix: str) -> dict[str, np.ndarray]:
+        return {key.removeprefix(prefix): a for key, a in model.shared.items() if key.startswith(prefix)}
+
+    found = []
+    for name in (COMMON, RARE):
+        if len(columns := np.flatnonzero(model.per_tag.get(name, []))):
+            rows = model.per_tag[name][columns] - 1
+            arrays = {key: values[rows] for key, values in part(f"{name}/rows/").items()}
+            found.append(Family(columns, part(f"{name}/lists/"), arrays))
+    return found
 
 
 def spaces(model: Model) -> dict[str, Space]:
@@ -67,20 +131,6 @@ def spaces(model: Model) -> dict[str, Space]:
         kind = WordSpace if f"places_{number}" in model.shared else DenseSpace
         found[name] = kind(*(model.shared[f"{part.name}_{number}"] for part in fields(kind)))
     return found
-
-
-def scales(model: Model) -> Scales:
-    return Scales(_score_ids(model.shared["scores"]), *(model.per_tag[part] for part in SCALE_PARTS))
-
-
-def view_probabilities(model: Model) -> ViewProbabilities:
-    def linear(name: str) -> Linear:
-        return Linear(_score_ids(model.shared[f"{name}_clues"]), model.per_tag[name])
-
-    alone = {view: linear(f"alone_{number}") for number, view in enumerate(model.shared["views"].tolist())}
-    return ViewProbabilities(
-        alone, linear("joint"), model.per_tag["quality"], model.per_tag["rates"].clip(1e-4)
-    )
 
 
 def _names(score_ids: Sequence[ScoreId]) -> np.ndarray:

@@ -1,100 +1,151 @@
-"""The steps of one iteration, for all the tags or for some."""
+"""The steps of one iteration for a batch of tags, all common or all rare."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from tagfix.learn.contract import Model, NameEvidence, Pairs
+from tagfix.learn.contract import NameEvidence, Pairs
 from tagfix.learn.features.groups import Groups
-from tagfix.learn.mitl import model as stored
+from tagfix.learn.mitl.classes import fit_confusion
+from tagfix.learn.mitl.corrections import Correction, fit_corrections
+from tagfix.learn.mitl.families import Plan
 from tagfix.learn.mitl.labels import Tagging
-from tagfix.learn.mitl.noise.fit import Noise, PooledPrior, fit_noise
-from tagfix.learn.mitl.noise.per_view import fit_view_probabilities
+from tagfix.learn.mitl.model import COMMON, RARE, Family
+from tagfix.learn.mitl.noise.chances import Noise, PooledPrior
+from tagfix.learn.mitl.noise.fit import Fitting, fit_noise
+from tagfix.learn.mitl.noise.per_tag import PerTagFitting
+from tagfix.learn.mitl.noise.per_view import ViewProbabilities, fit_view_probabilities
 from tagfix.learn.mitl.noise.sampling import PairSample, draw
-from tagfix.learn.mitl.posterior import Posterior, find_pairs
+from tagfix.learn.mitl.noise.shared import SharedFitting
+from tagfix.learn.mitl.posterior import Posterior, TagSums, answered_pairs, find_pairs
 from tagfix.learn.mitl.prepared import Prepared
-from tagfix.learn.mitl.scores.content import kept_if_small
-from tagfix.learn.mitl.scores.kinds import OTHER_TAGS, TAGS
+from tagfix.learn.mitl.scores.content import Source, kept_if_small
+from tagfix.learn.mitl.scores.kinds import OTHER_TAGS, TAGS, ScoreId
+from tagfix.learn.mitl.scores.lifts import Lifted, Rates
 from tagfix.learn.mitl.scores.mss2k import Training, classify
-from tagfix.learn.mitl.scores.other_tags import FrequentTags, commonest, fit_other_tags
+from tagfix.learn.mitl.scores.names import NameFit, common_part, fit_names
+from tagfix.learn.mitl.scores.other_tags import FrequentTags, fit_other_tags
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
 
-@dataclass(frozen=True)
+@dataclass
 class SharedFit:
-    """The model, and what the tags have in common. With that at hand, one tag can be learned alone."""
+    """What the tags have in common. The first batches fill it in, and then one tag can be learned alone."""
 
-    given: sparse.csr_array
-    views: tuple[str, ...]
-    model: Model
-    pooled: PooledPrior | None = None
-    content_pooled: PooledPrior | None = None
+    priors: dict[tuple[str, str], PooledPrior] = field(default_factory=dict)
+    """By family, and by what the scores rest on: the `content`, or `everything`."""
     frequent: FrequentTags | None = None
-
-    @classmethod
-    def none(cls, prepared: Prepared, tagging: Tagging, views: tuple[str, ...]) -> "SharedFit":
-        shared = stored.of_features(prepared.views, views, prepared.settings.mode)
-        return cls(tagging.given, views, Model(shared, {"learned": np.zeros(tagging.given.shape[1], bool)}))
-
-    def holds_for(self, tagging: Tagging, views: tuple[str, ...]) -> bool:
-        """Classes compete for an image, so none can be learned alone."""
-        if self.pooled is None or tagging.classes.any() or self.views != views:
-            return False
-        return self.given.shape == tagging.given.shape and not (self.given != tagging.given).nnz
-
-    def of_learnable(self, tagging: Tagging) -> "SharedFit":
-        per_tag = self.model.per_tag | {"learned": self.model.per_tag["learned"] & tagging.learnable}
-        return replace(self, model=replace(self.model, per_tag=per_tag))
+    keep_rate: float | None = None
+    """The logit of k of a typical common tag."""
+    common_name: np.ndarray | None = None
+    support: dict[str, np.ndarray] = field(default_factory=dict)
+    """By family: how well each strength of correction fits the verdicts."""
 
 
-def learn(
-    prepared: Prepared,
-    shared_fit: SharedFit,
-    tagging: Tagging,
-    columns: np.ndarray,
-    names: NameEvidence | None,
-    earlier: Pairs | None,
-    workers: Workers,
-    progress: Progress,
-) -> tuple[Pairs, SharedFit]:
-    chosen, frequent = tagging.select(columns), commonest(tagging)
-    chosen_names = names and NameEvidence(names.images, names.tags[columns])
-    content, peaks = prepared.regress(chosen, chosen_names, workers, progress)
+class Learned(NamedTuple):
+    pairs: Pairs
+    sums: TagSums
+    family: Family
 
-    source, planes = kept_if_small(content, workers, progress), dict(content.planes)
 
-    def calibrate(pooled: PooledPrior | None) -> tuple[PairSample, Noise]:
-        sample = draw(source, prepared.priorities, peaks, workers, progress)
-        return sample, fit_noise(sample, chosen, pooled, prepared.without, workers, progress)
+@dataclass
+class Pipeline:
+    prepared: Prepared
+    shared: SharedFit
+    tagging: Tagging
+    plan: Plan
+    views: tuple[str, ...]
+    names: NameEvidence | None
+    earlier: Pairs | None
+    step: int
+    workers: Workers
+    progress: Progress
+    name_fit: NameFit | None = None
 
-    if TAGS in shared_fit.views:
-        by_content = calibrate(shared_fit.content_pooled)[1]
-        source = context = fit_other_tags(
-            source, by_content, columns, shared_fit.frequent or frequent, workers, progress
+    def learn(self, columns: np.ndarray, family: str) -> Learned:
+        work, chosen = (self.workers, self.progress), self.tagging.select(columns)
+        names, name_fit = self._names(columns, family)
+        content, peaks = self.prepared.regress(chosen, names, *work)
+        rates = Rates.of(chosen) if family == RARE else None
+        source, planes = kept_if_small(content, *work), dict(content.planes)
+        if rates:
+            peaks = np.maximum(peaks - chosen.rates, 0.01) / np.sqrt(rates.smoothed())
+
+        def calibrate(raw: Source, stage: str) -> tuple[Source, PairSample, Noise]:
+            scaled = kept_if_small(Lifted(raw, rates, name_fit) if rates else raw, *work)
+            sample = draw(scaled, self.prepared.priorities, peaks, *work)
+            return scaled, sample, self._fit(sample, chosen, family, stage)
+
+        frequent = self.shared.frequent.columns if self.shared.frequent else self.plan.frequent
+        if TAGS in self.views:
+            scaled, _, by_content = calibrate(source, "content")
+            source = context = fit_other_tags(
+                source, scaled, by_content, columns, self.shared.frequent or frequent, *work
+            )
+            self.shared.frequent, planes[OTHER_TAGS] = context.frequent, context.planes[0].T
+        if self.prepared.views and "margin" not in self.prepared.without:
+            views = {name: pooled.view for name, pooled in content.views.items()}
+            held_out = reduce(Groups.joined, (pooled.groups for pooled in content.views.values()))
+            training = Training.of(
+                views, self.tagging, frequent, held_out, self.prepared.priorities, self.prepared.settings
+            )
+            source = classified = classify(source, training, columns, self.earlier, family == RARE, *work)
+            planes |= _mean_planes(classified.planes)
+        source, sample, noise = calibrate(source, "everything")
+        view_probabilities = fit_view_probabilities(sample, noise, self.views, family == RARE, *work)
+        del sample
+        pairs, sums = self._find_pairs(source, columns, noise, view_probabilities, family)
+        stored = Family.of(columns, planes, noise.scales, view_probabilities, rates and (rates, name_fit))
+        return Learned(pairs, sums, stored)
+
+    def _fit(self, sample: PairSample, chosen: Tagging, family: str, stage: str) -> Noise:
+        shared, without, overrides = self.shared, self.prepared.without, dict(self.prepared.settings.assume)
+        fitting: Fitting
+        if family == COMMON:
+            fitting = PerTagFitting(sample, chosen, without, self.workers, self.progress)
+        else:
+            fitting = SharedFitting(sample, shared.keep_rate, without)
+            if common := shared.priors.get((COMMON, stage)):
+                overrides["selective"] = common.selective.holds
+        noise, shared.priors[family, stage] = fit_noise(
+            fitting, shared.priors.get((family, stage)), overrides
         )
-        shared_fit = replace(shared_fit, content_pooled=by_content.pooled, frequent=context.frequent)
-        planes[OTHER_TAGS] = context.planes[0].T
-    if prepared.views and "margin" not in prepared.without:
-        views = {name: pooled.view for name, pooled in content.views.items()}
-        held_out = reduce(Groups.joined, (pooled.groups for pooled in content.views.values()))
-        training = Training.of(views, tagging, frequent, held_out, prepared.priorities, prepared.settings)
-        source = classified = classify(source, training, columns, earlier, workers, progress)
-        planes |= {
-            score_id: folds.mean(axis=0)
-            for score_id, folds in classified.planes.items()
-            if score_id.view != TAGS
-        }
-    source = kept_if_small(source, workers, progress)
-    sample, noise = calibrate(shared_fit.pooled)
-    view_probabilities = fit_view_probabilities(sample, noise, shared_fit.views, workers, progress)
-    del sample
-    pairs, rates = find_pairs(
-        Posterior(source, columns, noise, view_probabilities, prepared.settings.mode), workers, progress
-    )
-    model = stored.with_tags(
-        shared_fit.model, columns, planes, shared_fit.frequent, noise.scales, view_probabilities, rates
-    )
-    return pairs, replace(shared_fit, pooled=noise.pooled, model=model)
+        if family == COMMON and shared.keep_rate is None:
+            keep_rates = noise.keep_rate(fitting.evidence, sample.slots)
+            shared.keep_rate = float(np.median(sample.mean(keep_rates, sample.labels.given)))
+        return noise
+
+    def _find_pairs(
+        self, source: Source, columns: np.ndarray, noise: Noise, views: ViewProbabilities, family: str
+    ) -> tuple[Pairs, TagSums]:
+        work, settings, support = (self.workers, self.progress), self.prepared.settings, self.shared.support
+        confusion = fit_confusion(source, noise, self.progress) if source.tagging.classes.sum() > 1 else None
+        similarity = self.prepared.similarity(self.tagging.given) if source.tagging.answers.nnz else None
+        seed = settings.seed, self.step
+        posterior = Posterior(source, columns, noise, views, confusion, similarity, settings.mode, seed)
+        corrections: dict[int, Correction] = {}
+        if similarity is not None and "corrections" not in self.prepared.without:
+            answered = answered_pairs(posterior, self.prepared.priorities, *work)
+            corrections, support[family] = fit_corrections(answered, similarity, support.get(family), *work)
+        return find_pairs(posterior, corrections, *work)
+
+    def _names(self, columns: np.ndarray, family: str) -> tuple[NameEvidence | None, NameFit | None]:
+        if self.names is None:
+            return None, None
+        if family == COMMON:
+            return NameEvidence(self.names.images, self.names.tags[columns]), None
+        if self.shared.common_name is None:
+            self.shared.common_name = common_part(self.names)
+        names, tagging = self.names.tags - self.shared.common_name, self.tagging
+        if self.name_fit is None:
+            examples = tagging.targets * tagging.shares[:, None]
+            self.name_fit = fit_names(self.names.images, names, examples, Rates.of(tagging).smoothed())
+        return NameEvidence(self.names.images, names[columns]), self.name_fit.take(columns)
+
+
+def _mean_planes(planes: dict[ScoreId, np.ndarray]) -> dict[ScoreId, np.ndarray]:
+    """For new images, the folds' classifiers are averaged."""
+    return {score_id: folds.mean(axis=0) for score_id, folds in planes.items() if score_id.view != TAGS}

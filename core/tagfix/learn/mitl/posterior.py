@@ -1,19 +1,50 @@
 """The last pass over the images, which keeps the pairs that may be errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from tagfix.learn.contract import KEPT_ERROR, Pairs
-from tagfix.learn.mitl.classes import one_class
+from tagfix.learn.mitl.classes import Confusion
+from tagfix.learn.mitl.corrections import MOST_VERDICTS, Answered, Correction, fallback_chance
 from tagfix.learn.mitl.labels import Block
-from tagfix.learn.mitl.noise.fit import Noise
+from tagfix.learn.mitl.noise.chances import Noise
 from tagfix.learn.mitl.noise.per_view import ViewProbabilities, has_view
 from tagfix.learn.mitl.scores.content import Source, score_blocks
-from tagfix.learn.numerics import sigmoid
+from tagfix.learn.mitl.scores.kinds import TAGS, VOTE
+from tagfix.learn.mitl.twin_tags import with_twins
+from tagfix.learn.numerics import logit, sigmoid
 from tagfix.learn.outcomes import in_mode, join
+from tagfix.learn.questions import probe_chances
+from tagfix.learn.similarity import Similarity
 from tagfix.progress import Progress
 from tagfix.workers import Workers
+
+UNSEEN_BY_CONTENT = 0.1
+HEARSAY_CEILING = 0.8
+"""An addition that the content puts under the first chance stays under the second. Otherwise a parent whose
+images often have one child, as `france` has `paris`, brings that child to all of them."""
+
+
+class TagSums(NamedTuple):
+    """Each has a value for each tag."""
+
+    true: np.ndarray
+    right: np.ndarray
+    """The given tags that are true."""
+    missing: np.ndarray
+    wrong: np.ndarray
+    """This and `missing` count only the pairs without a verdict."""
+
+
+class Chances(NamedTuple):
+    """For a block, before any verdict."""
+
+    presence: np.ndarray
+    truth: np.ndarray
+    view_logits: dict[str, np.ndarray]
+    labels: Block
 
 
 @dataclass(frozen=True)
@@ -22,47 +53,97 @@ class Posterior:
     columns: np.ndarray
     noise: Noise
     view_probabilities: ViewProbabilities
+    confusion: Confusion | None
+    similarity: Similarity | None
+    """Needed only with verdicts."""
     mode: str
+    seed: tuple[int, int]
+    corrections: dict[int, Correction] = field(default_factory=dict)
+
+    def chances(self, rows: slice) -> Chances:
+        (scores, labels, whole), noise, tagging = self.source.score(rows), self.noise, self.source.tagging
+        evidence, alone = noise.scales.apply(scores), self.view_probabilities.alone
+        logits = {v: np.where(has_view(v, scores, labels), alone[v](evidence), np.nan) for v in alone}
+        truth = np.broadcast_to(noise.truth(evidence), labels.given.shape)
+        if not whole.all():
+            truth = np.where(whole[:, None], truth, self.view_probabilities.blend(logits))
+        twinned = with_twins(
+            truth, noise.keep_rate(evidence), noise.false_rate(evidence), labels, tagging, rows
+        )
+        presence = noise.presence(twinned, evidence, labels)
+        if self.confusion is not None:
+            presence = self.confusion.presence(evidence, truth, twinned - truth, presence, labels, whole)
+        elif TAGS in logits and (content := [logits[v] for v in logits if v not in (TAGS, VOTE.view)]):
+            hearsay = (np.fmax.reduce(content) < logit(np.float32(UNSEEN_BY_CONTENT))) & (twinned <= truth)
+            capped = np.minimum(presence, 0.5 + (presence - 0.5) * (2 * HEARSAY_CEILING - 1))
+            presence = np.where(hearsay & ~labels.given, capped, presence)
+        return Chances(presence, sigmoid(truth), logits, labels)
 
 
-def find_pairs(shared: Posterior, workers: Workers, progress: Progress) -> tuple[Pairs, np.ndarray]:
-    """The pairs, and the tags' missing rates above their wrong rates."""
-    tasks = score_blocks(shared.source.tagging)
+def answered_pairs(
+    shared: Posterior, priorities: np.ndarray, workers: Workers, progress: Progress
+) -> dict[int, Answered]:
+    """The seen verdicts, by the place of their tag."""
+    tagging = shared.source.tagging
+    counts = tagging.answers.indptr
+    tasks = [rows for rows in score_blocks(tagging) if counts[rows.stop] > counts[rows.start]]
+    if not tasks:
+        return {}
+    results = progress.track("Reading the verdicts", workers.map(_block_answers, shared, tasks), len(tasks))
+    slots, *parts = map(np.concatenate, zip(*results, strict=True))
+    order = np.lexsort([priorities[parts[0]], slots])
+    return {
+        int(slots[places[0]]): Answered._make(
+            [*(part[places[:MOST_VERDICTS]] for part in parts), tagging.taught[slots[places[0]]] > 0.5]
+        )
+        for places in np.split(order, 1 + np.flatnonzero(np.diff(slots[order])))
+    }
+
+
+def find_pairs(
+    shared: Posterior, corrections: dict[int, Correction], workers: Workers, progress: Progress
+) -> tuple[Pairs, TagSums]:
+    tasks, shared = score_blocks(shared.source.tagging), replace(shared, corrections=corrections)
     results = progress.track("Finding errors", workers.map(_block_pairs, shared, tasks), len(tasks))
     pairs, sums = zip(*results, strict=True)
-    true, right, given = np.sum(sums, axis=0)
-    rates = (true - right) / np.maximum(true, 1), (given - right) / np.maximum(given, 1)
-    return join(list(pairs)), np.array(rates, np.float32)
+    return join(list(pairs)), TagSums(*np.sum(sums, axis=0))
+
+
+def _block_answers(shared: Posterior, rows: slice) -> tuple[np.ndarray, ...]:
+    presence, truth, _, labels = shared.chances(rows)
+    at = np.nonzero(labels.answers)
+    fallback = fallback_chance(labels.given[at], truth[at], shared.source.tagging.rates[at[1]])
+    return at[1], rows.start + at[0], labels.answers[at] > 0, presence[at], fallback
 
 
 def _block_pairs(shared: Posterior, rows: slice) -> tuple[Pairs, np.ndarray]:
-    scores, labels, whole = shared.source.score(rows)
-    noise, alone, classes = shared.noise, shared.view_probabilities.alone, shared.source.tagging.classes
-    evidence = noise.scales.apply(scores)
-    logits = {view: np.where(has_view(view, scores, labels), alone[view](evidence), np.nan) for view in alone}
-    truth = np.broadcast_to(noise.truth(evidence), labels.given.shape)
-    if not whole.all():
-        truth = np.where(whole[:, None], truth, shared.view_probabilities.blend(logits))
-    presence = noise.presence(truth, evidence, labels)
-    if classes.any():
-        of_classes = Block(*(part[:, classes] for part in labels))
-        keep_rate, false_rate = (
-            np.broadcast_to(part, truth.shape)[:, classes]
-            for part in (noise.keep_rate(evidence), noise.false_rate)
+    (presence, truth, logits, labels), tagging = shared.chances(rows), shared.source.tagging
+    given = labels.given
+    for slot, correction in shared.corrections.items():
+        assert shared.similarity is not None
+        fallback = fallback_chance(given[:, slot], truth[:, slot], tagging.rates[slot])
+        presence[:, slot] = correction.apply(
+            shared.similarity.between(rows, correction.rows), presence[:, slot], fallback
         )
-        presence[:, classes] = one_class(
-            truth[:, classes],
-            keep_rate,
-            false_rate,
-            float(noise.clarity[classes].mean()),
-            of_classes,
-            shared.source.tagging,
-        )
-    sums = np.array([presence, presence * labels.given, labels.given]).sum(axis=1, dtype=float)
-    presence = np.where(labels.answers == 0, in_mode(presence, labels.given, shared.mode), presence)
-    at = np.nonzero(np.abs(presence - labels.given) >= KEPT_ERROR)
-    view_probabilities = np.empty((len(at[0]), len(alone)), np.float32)
-    for place, logit in enumerate(logits.values()):
-        view_probabilities[:, place] = sigmoid(logit[at])
+    presence = np.where(labels.answers == 0, presence, labels.targets)
+    if shared.confusion is not None:
+        presence = shared.confusion.one_each(presence, labels)
+    pins = labels.answers + tagging.unseen[rows].toarray()
+    right, is_open = presence * given, pins == 0
+    parts = presence, right, (presence - right) * is_open, (given - right) * is_open
+    sums = np.array([part.sum(axis=0, dtype=float) for part in parts])
+
+    allowed = in_mode(np.full(given.shape, 0.5), given, shared.mode) != given
+    presence = np.where(is_open, np.where(allowed, presence, given), pins > 0)
+    draws = np.random.default_rng([*shared.seed, rows.start]).random(given.shape, np.float32)
+    probes = (
+        is_open
+        & allowed
+        & (draws < probe_chances(given, truth, tagging.given_examples / len(tagging.counts)))
+    )
+    at = np.nonzero((np.abs(presence - given) >= KEPT_ERROR) | probes)
+    view_probabilities = np.empty((len(at[0]), len(logits)), np.float32)
+    for place, values in enumerate(logits.values()):
+        view_probabilities[:, place] = sigmoid(values[at])
     places = (rows.start + at[0]).astype(np.int32), shared.columns[at[1]].astype(np.int32)
     return Pairs(*places, presence[at].astype(np.float32), view_probabilities), sums

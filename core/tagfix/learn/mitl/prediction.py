@@ -7,10 +7,12 @@ from scipy import sparse
 
 from tagfix.errors import TagfixError
 from tagfix.learn.contract import Model, NameEvidence, Prediction, View
+from tagfix.learn.features.projection import Features
 from tagfix.learn.mitl import model as stored
+from tagfix.learn.mitl.model import Family
 from tagfix.learn.mitl.noise.likelihood import posterior
 from tagfix.learn.mitl.scores.content import name_scores, only_where
-from tagfix.learn.mitl.scores.kinds import NAME, OTHER_TAGS, TAGS, Evidence, ScoreId, of_view
+from tagfix.learn.mitl.scores.kinds import NAME, OTHER_TAGS, TAGS, Evidence, of_view
 from tagfix.learn.mitl.scores.ridge import along
 from tagfix.learn.numerics import logit, sigmoid
 from tagfix.learn.outcomes import in_mode
@@ -19,21 +21,42 @@ from tagfix.learn.outcomes import in_mode
 def predict(
     model: Model, views: Mapping[str, View], names: NameEvidence | None, given: sparse.csr_array | None
 ) -> Prediction:
-    known, learned = model.shared["encoded"].tolist(), model.per_tag["learned"]
+    known, tags = model.shared["encoded"].tolist(), len(model.per_tag["learned"])
     if given is None and names is None and known and not any(name in views for name in known):
         raise TagfixError(f"the tags were learned from the view {' or '.join(known)}: predict from that")
     counts = [len(view.present) for view in views.values()] + ([len(names.images)] if names else [])
-    shape = max(counts, default=0) if given is None else given.shape[0], len(learned)
-    if not learned.any():
-        return Prediction(np.full(shape, np.nan, np.float32), {})
+    images = max(counts, default=0) if given is None else given.shape[0]
     states = None if given is None else given.toarray() > 0
-    scales, view_probabilities = stored.scales(model), stored.view_probabilities(model)
-    scores = _scores(model, scales.score_ids, views, names, states)
-    blanks = {
-        score_id: np.full(shape, 1 if score_id.kind == "lacks" else np.nan, np.float32)
+    lifted = {
+        name: (views[name].present, space.lift(space.reduce(views[name].features)))
+        for name, space in stored.spaces(model).items()
+        if name in views
+    }
+    truth, by_view = np.full((images, tags), np.nan, np.float32), {}
+    for family in stored.families(model):
+        scores = _scores(model, family, lifted, names, states)
+        truth[:, family.columns], logits = _logits(model, family, scores, images)
+        for view, values in logits.items():
+            by_view.setdefault(view, np.full_like(truth, np.nan))[:, family.columns] = sigmoid(values)
+    if states is None or (not by_view and np.isnan(truth).all()):
+        return Prediction(sigmoid(truth), by_view)
+    presence = in_mode(_bayes(truth, states, model), states, str(model.shared["mode"]))
+    return Prediction(presence + 0 * truth, by_view)
+
+
+def _logits(
+    model: Model, family: Family, scores: Evidence, images: int
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The logit of s, and that of each view."""
+    known, shape = model.shared["encoded"].tolist(), (images, len(family.columns))
+    scales, view_probabilities = family.scales, family.view_probabilities(model.shared["views"].tolist())
+    whole = {
+        score_id: scores.get(score_id, np.full(shape, 1 if score_id.kind == "lacks" else np.nan, np.float32))
         for score_id in scales.score_ids
     }
-    evidence = scales.apply(blanks | scores)
+    if rates := family.rates:
+        whole = rates.lifts(whole, family.names, np.zeros(shape, np.float32))
+    evidence = scales.apply(whole)
     logits = {
         view: np.where(np.isnan(scores[of_view(scores, view)[0]]), np.nan, alone(evidence))
         for view, alone in view_probabilities.alone.items()
@@ -48,32 +71,30 @@ def predict(
             truth,
             np.where(np.any(others, axis=0), view_probabilities.joint(evidence), first),
         )
-    presence = sigmoid(truth) if states is None else _with_given(truth, states, model)
-    blank = np.where(learned, np.float32(0), np.float32(np.nan))
-    return Prediction(presence + blank, {view: sigmoid(logits[view]) + blank for view in logits})
+    return truth, logits
 
 
 def _scores(
     model: Model,
-    score_ids: tuple[ScoreId, ...],
-    views: Mapping[str, View],
+    family: Family,
+    views: Mapping[str, tuple[np.ndarray, Features]],
     names: NameEvidence | None,
     given: np.ndarray | None,
 ) -> Evidence:
-    planes = {score_id: model.per_tag.get(f"plane_{number}") for number, score_id in enumerate(score_ids)}
+    """Each of the `views` is which images have it, and their lifted features."""
+    score_ids, planes = family.scales.score_ids, family.planes
     scores: Evidence = {}
-    for name, space in stored.spaces(model).items():
-        if name in views:
-            present, lifted = views[name].present, space.lift(space.reduce(views[name].features))
-            for score_id in of_view(score_ids, name):
-                if (plane := planes[score_id]) is not None:
-                    scores[score_id] = only_where(present, along(lifted, plane))
-                elif score_id.kind == "lacks":
-                    scores[score_id] = (~present[:, None]).astype(np.float32)
+    for name, (present, lifted) in views.items():
+        for score_id in of_view(score_ids, name):
+            if score_id in planes:
+                scores[score_id] = only_where(present, along(lifted, planes[score_id]))
+            elif score_id.kind == "lacks":
+                scores[score_id] = (~present[:, None]).astype(np.float32)
     if names is not None and NAME in score_ids:
-        scores[NAME] = name_scores(names, np.s_[:])
+        tags = names.tags[family.columns] - (model.shared["common_name"] if family.names else 0)
+        scores[NAME] = name_scores(NameEvidence(names.images, tags), np.s_[:])
     if given is not None and (plane := planes.get(OTHER_TAGS)) is not None:
-        others = given.sum(axis=1, keepdims=True) - given
+        others = given.sum(axis=1, keepdims=True) - given[:, family.columns]
         scores[OTHER_TAGS] = np.where(
             others > 0, along(_frequent_tags(model, given, plane.shape[1]), plane), np.nan
         )
@@ -86,10 +107,6 @@ def _frequent_tags(model: Model, given: np.ndarray, width: int) -> np.ndarray:
     features[:, places] = _bayes(logit(model.per_tag["rates"]), given, model)
     features[:, 0] = 1
     return features
-
-
-def _with_given(truth: np.ndarray, given: np.ndarray, model: Model) -> np.ndarray:
-    return in_mode(_bayes(truth, given, model), given, str(model.shared["mode"]))
 
 
 def _bayes(truth: np.ndarray, given: np.ndarray, model: Model) -> np.ndarray:

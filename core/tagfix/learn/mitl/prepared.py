@@ -17,6 +17,7 @@ from tagfix.learn.mitl.scores.content import Content
 from tagfix.learn.mitl.scores.kinds import ScoreId
 from tagfix.learn.mitl.scores.vote import find_voters
 from tagfix.learn.numerics import blocks
+from tagfix.learn.similarity import Similarity
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
@@ -59,6 +60,12 @@ class Prepared:
         self.settings, self.without = settings, without
         self._copies = {name: _copied_rows(views[name]) for name in self.views}
         self._regressions: _Regressions | None = None
+        self._similarity: Similarity | None = None
+
+    def similarity(self, given: sparse.csr_array) -> Similarity:
+        if self._similarity is None:
+            self._similarity = Similarity.of([view.reduced for view in self.views.values()], given)
+        return self._similarity.with_tags(given)
 
     def regress(
         self, tagging: Tagging, names: NameEvidence | None, workers: Workers, progress: Progress

@@ -74,7 +74,7 @@ def learn_tag(shared: Shared, task: Task) -> Result:
         presence = classifier.presence(scores)[:, :2]
         weights = pinned(rules.reweigh(presence, last, tagged))
         unseen, truth = np.delete(scores, training, axis=0), np.delete(tagged, training)
-        quality = [roc_auc(view[~np.isnan(view)], truth[~np.isnan(view)]) for view in unseen.T]
+        quality = [roc_auc(view[~np.isnan(view)], truth[~np.isnan(view)]) for view in unseen.T[:2]]
         history = [*history[-1:], classifier]
 
     shown = in_mode((1 + weights) / 2, given, shared.mode)

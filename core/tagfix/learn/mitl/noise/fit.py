@@ -1,180 +1,62 @@
-"""Fits s, k and f to a sample of the pairs."""
+"""Fits s, k and f to a sample of the pairs, and decides whether the tagger was selective."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 
-from tagfix.learn.mitl.labels import Block, Tagging
-from tagfix.learn.mitl.noise.batches import in_batches
-from tagfix.learn.mitl.noise.likelihood import Prior, TagSample, fit_prior, fit_tag, posterior
-from tagfix.learn.mitl.noise.priors import priors, traits
-from tagfix.learn.mitl.noise.sampling import PairSample, fit_scales
-from tagfix.learn.mitl.scores.kinds import BENT, Evidence, Linear, Scales, ScoreId, matrix
+from tagfix.learn.mitl.assumptions import SELECTIVE_ALONE, SELECTIVE_VERDICTS, of_tagger
+from tagfix.learn.mitl.noise.chances import Noise, PooledPrior
+from tagfix.learn.mitl.noise.likelihood import Prior
+from tagfix.learn.mitl.noise.sampling import PairSample
+from tagfix.learn.mitl.scores.kinds import Evidence
 from tagfix.learn.numerics import sigmoid
-from tagfix.progress import Progress
-from tagfix.workers import Workers
-
-TRUSTED_EXAMPLES = 1.0
-POOLED_TAGS = 40
-VERDICT_WEIGHT = 3
-"""Where the model is only roughly right, the given tags mislead it and the verdicts do not."""
-SELECTIVE_ALONE = 0.25
-SELECTIVE_UNEVENNESS = 0.1
-"""Tagging is selective if many tags stand alone on their image, and the chance of giving a true tag
-varies with the tagger's diligence by more than this share of itself."""
 
 
-class PooledPrior(NamedTuple):
-    """What all the tags have in common."""
+class Fitting(Protocol):
+    sample: PairSample
+    evidence: Evidence
 
-    prior: Prior
-    selective: bool
-
-
-@dataclass(frozen=True)
-class Noise:
-    scales: Scales
-    truth: Linear
-    keep_rate: Linear
-    false_rate: np.ndarray
-    pooled: PooledPrior
-    clarity: np.ndarray
-
-    def presence(self, truth: np.ndarray, evidence: Evidence, labels: Block) -> np.ndarray:
-        """The chance P for a block, from the logit of s. A verdict makes it 0 or 1."""
-        attention = attention_logit(labels)
-        chances = posterior(
-            truth, self.keep_rate(evidence) + attention, self.false_rate + attention, labels.given
-        )
-        return np.where(labels.answers == 0, chances, labels.targets)
-
-
-def attention_logit(labels: Block) -> np.ndarray:
-    """Steeper than the logarithm, since the logit of a careful tagger's k starts far above 0."""
-    return 1.5 * np.log(labels.attention)
+    def fit(self, selective: bool, prior: Prior | None = None) -> Noise: ...
 
 
 def fit_noise(
-    sample: PairSample,
-    tagging: Tagging,
-    pooled: PooledPrior | None,
-    without: Collection[str],
-    workers: Workers,
-    progress: Progress,
-) -> Noise:
-    """Fit each tag, and the pooled prior as well unless it is passed."""
-    fitting = _Fitting(sample, tagging, without, workers, progress)
+    fitting: Fitting, pooled: PooledPrior | None, overrides: Mapping[str, bool]
+) -> tuple[Noise, PooledPrior]:
+    """Fit the pooled prior as well, unless it is passed."""
     if pooled is not None:
-        return fitting.fit(pooled.selective, pooled.prior)
-    noise = fitting.fit(selective=False)
-    alone = sample.mean(sample.labels.others == 0, sample.labels.given).mean()
-    if alone > SELECTIVE_ALONE and fitting.unevenness(noise) > SELECTIVE_UNEVENNESS:
-        return fitting.fit(selective=True)
-    return noise
+        return fitting.fit(pooled.selective.holds, pooled.prior), pooled
+    fits: dict[bool, Noise] = {}
+
+    def fit(selective: bool) -> Noise:
+        return fits.get(selective) or fits.setdefault(selective, fitting.fit(selective))
+
+    sample = fitting.sample
+    given, verdicts = sample.labels.given, int(np.count_nonzero(sample.labels.answers))
+    alone = float(np.sum(sample.weights * (given & (sample.labels.others == 0))))
+    alone /= max(float(np.sum(sample.weights * given)), 1)
+    unevenness = support = 0.0
+    if alone > SELECTIVE_ALONE and "selective" not in overrides:
+        unevenness = _unevenness(fitting, fit(False))
+        if verdicts >= SELECTIVE_VERDICTS and unevenness:
+            support = _verdict_likelihood(fitting, fit(True)) - _verdict_likelihood(fitting, fit(False))
+    selective = of_tagger(alone, unevenness, verdicts, support, overrides)
+    noise = fit(selective.holds)
+    return noise, PooledPrior(noise.prior, selective)
 
 
-class _Fitting:
-    def __init__(
-        self,
-        sample: PairSample,
-        tagging: Tagging,
-        without: Collection[str],
-        workers: Workers,
-        progress: Progress,
-    ) -> None:
-        self.sample, self.workers, self.progress = sample, workers, progress
-        self.scales, self.clarity = fit_scales(sample)
-        self.evidence = self.scales.apply(sample.scores, sample.slots)
-        self.used = [
-            score_id for score_id in self.evidence if score_id.kind.removesuffix(BENT) not in without
-        ]
-        self.trust = _trust(sample, self.evidence, self.clarity)
-        self.careful = "care" not in without
-        self.traits = traits(tagging, self.clarity)
-
-    def fit(self, selective: bool, prior: Prior | None = None) -> Noise:
-        truth = tuple(score_id for score_id in self.used if score_id.bears_on_truth(selective))
-        keep_rate = tuple(each for each in self.used if each.bears_on_keep_rate(selective) and self.careful)
-        # The keep rate's constant is that of a typical given tag, whatever its other weights are.
-        means = (
-            self.sample.mean(self.evidence[score_id], self.sample.labels.given) for score_id in keep_rate
-        )
-        typical = np.array([np.zeros(self.sample.tags), *means], np.float32).T
-        samples, starts = self._samples(truth, keep_rate, typical), {}
-        if prior is None:
-            pooled = self._pooled()
-            prior, reached = fit_prior(
-                [samples[slot] for slot in pooled], priors(truth, keep_rate, selective), self.progress
-            )
-            starts = dict(zip(pooled, reached, strict=True))
-        problems = [(sample, starts.get(slot)) for slot, sample in enumerate(samples)]
-        fitted = in_batches("Calibrating", _fit_tag, prior, problems, self.workers, self.progress)
-        of_truth, of_keep_rate, false_rate = np.split(
-            np.array(fitted, np.float32), [1 + len(truth), -1], axis=1
-        )
-        of_keep_rate[:, 0] -= (of_keep_rate * typical).sum(axis=1)
-        pooled = PooledPrior(prior, selective)
-        return Noise(
-            self.scales,
-            Linear(truth, of_truth),
-            Linear(keep_rate, of_keep_rate),
-            false_rate[:, 0],
-            pooled,
-            self.clarity,
-        )
-
-    def unevenness(self, noise: Noise) -> float:
-        sample, given = self.sample, self.sample.labels.given
-        keep_rate = sigmoid(noise.keep_rate(self.evidence, sample.slots))
-        mean = sample.mean(keep_rate, given)
-        return float(
-            np.mean(np.sqrt(sample.mean((keep_rate - mean[sample.slots]) ** 2, given)) / (mean + 1e-6))
-        )
-
-    def _samples(
-        self, truth: tuple[ScoreId, ...], keep_rate: tuple[ScoreId, ...], typical: np.ndarray
-    ) -> list[TagSample]:
-        labels = self.sample.labels
-        attention, known = attention_logit(labels), labels.answers
-        weights = self.sample.weights * self.sample.whole * (1 + (VERDICT_WEIGHT - 1) * np.abs(known))
-        return [
-            TagSample(
-                matrix(self.evidence, truth, span),
-                matrix(self.evidence, keep_rate, span) - typical[slot, :, None],
-                attention[span],
-                labels.given[span].astype(np.float32),
-                known[span],
-                weights[span],
-                self.trust[span],
-                self.traits[slot],
-            )
-            for slot, span in enumerate(self.sample.spans())
-        ]
-
-    def _pooled(self) -> list[int]:
-        """The tags that the prior is fitted to: the most reviewed, and others from rare to common."""
-        sample, by_rate = self.sample, np.argsort(self.traits[:, 1], kind="stable")
-        spread = by_rate[np.linspace(0, sample.tags - 1, POOLED_TAGS).round().astype(int)]
-        verdicts = sample.total(sample.labels.answers != 0)
-        reviewed = np.argsort(-verdicts, kind="stable")[:POOLED_TAGS]
-        return np.union1d(spread, reviewed[verdicts[reviewed] > 0]).tolist()
+def _unevenness(fitting: Fitting, noise: Noise) -> float:
+    """How much the keep rate varies among a tag's examples, as a share of itself."""
+    sample, given = fitting.sample, fitting.sample.labels.given
+    keep_rate = sigmoid(noise.keep_rate(fitting.evidence, sample.slots))
+    mean = sample.mean(keep_rate, given)
+    spread = np.sqrt(sample.mean((keep_rate - mean[sample.slots]) ** 2, given))
+    several = sample.total(given) > 2
+    return float(np.mean((spread / (mean + 1e-6))[several])) if several.any() else 0.0
 
 
-def _trust(sample: PairSample, evidence: Evidence, clarity: np.ndarray) -> np.ndarray:
-    """Assume, weakly, that the more obvious half of a clear tag's examples can be told from their content.
-
-    Otherwise a cluster of which a fifth is tagged may as well be one on a fifth of which the tag is true.
-    """
-    examples = sample.labels.given & sample.whole
-    obviousness = sum(
-        (evidence[score_id] for score_id in evidence if score_id.kind == "sharp"), np.zeros(len(examples))
-    )
-    obvious = examples & (obviousness > sample.mean(obviousness, examples)[sample.slots])
-    shares = TRUSTED_EXAMPLES * clarity**2 / np.maximum(sample.total(obvious), 3)
-    return obvious * shares.astype(np.float32)[sample.slots]
-
-
-def _fit_tag(prior: Prior, problem: tuple[TagSample, np.ndarray | None]) -> np.ndarray:
-    return fit_tag(problem[0], prior, problem[1])
+def _verdict_likelihood(fitting: Fitting, noise: Noise) -> float:
+    sample, evidence = fitting.sample, fitting.evidence
+    chances = noise.presence(noise.truth(evidence, sample.slots), evidence, sample.labels, sample.slots)
+    answers = sample.labels.answers
+    return float(np.log(np.where(answers > 0, chances, 1 - chances)[answers != 0].clip(0.01)).sum())

@@ -39,6 +39,8 @@ class TagSample:
     """Each image also counts as so many that are known to have the tag, whatever was given."""
     traits: np.ndarray
     """What the prior's mean depends on, beginning with 1."""
+    false_offset: np.ndarray | float = 0.0
+    """Added to the logit of f."""
 
 
 class ParameterPrior(NamedTuple):
@@ -174,9 +176,8 @@ def _likelihood(sample: TagSample, parameters: np.ndarray) -> tuple[float, np.nd
     evidence, circumstances, weight = sample.evidence, sample.circumstances, sample.weight
     truth, keep_rate = slice(len(evidence)), slice(len(evidence), -1)
     at = parameters.astype(np.float32)
-    logits = np.array(
-        [at[truth] @ evidence, at[keep_rate] @ circumstances + sample.attention, at[-1] + sample.attention]
-    )
+    false_rate = at[-1] + sample.attention + sample.false_offset
+    logits = np.array([at[truth] @ evidence, at[keep_rate] @ circumstances + sample.attention, false_rate])
     s, k, f = sigmoid(logits)
     log_not = -softplus(logits)
     if_true = logits[0] + log_not[0] + log_not[1] + sample.given * logits[1]

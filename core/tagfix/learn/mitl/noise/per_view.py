@@ -5,14 +5,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagfix.learn.mitl.labels import Block
+from tagfix.learn.mitl.labels import LEAST_EXAMPLES, Block
 from tagfix.learn.mitl.noise.batches import in_batches
-from tagfix.learn.mitl.noise.fit import Noise
+from tagfix.learn.mitl.noise.chances import Noise
 from tagfix.learn.mitl.noise.sampling import PairSample
-from tagfix.learn.mitl.scores.kinds import TAGS, VOTE, Evidence, Linear, ScoreId, matrix, of_view
+from tagfix.learn.mitl.scores.kinds import (
+    KNOWN,
+    KNOWN_RATE,
+    RATE,
+    TAGS,
+    VOTE,
+    Evidence,
+    Linear,
+    ScoreId,
+    matrix,
+    of_view,
+)
 from tagfix.learn.numerics import fit_logistic, logit, roc_auc, sigmoid
 from tagfix.progress import Progress
 from tagfix.workers import Workers
+
+SHARED_PAIRS = 15_000
 
 
 @dataclass(frozen=True)
@@ -51,9 +64,17 @@ def has_view(view: str, scores: Evidence, labels: Block) -> np.ndarray:
 
 
 def fit_view_probabilities(
-    sample: PairSample, noise: Noise, views: tuple[str, ...], workers: Workers, progress: Progress
+    sample: PairSample,
+    noise: Noise,
+    views: tuple[str, ...],
+    shared: bool,
+    workers: Workers,
+    progress: Progress,
 ) -> ViewProbabilities:
-    """Fit each view to what all of them together conclude, without the given state."""
+    """Fit each view to what all of them together conclude, without the given state.
+
+    With `shared`, one fit serves all the tags.
+    """
     evidence, labels = noise.scales.apply(sample.scores, sample.slots), sample.labels
     chances = sigmoid(noise.truth(evidence, sample.slots))
     own = [
@@ -61,7 +82,8 @@ def fit_view_probabilities(
         for score_id in evidence
         if score_id.use.speaks_for_view and score_id != ScoreId(TAGS, "margin")
     ]
-    fits = [of_view(own, view) for view in views]
+    rate = (RATE, KNOWN, KNOWN_RATE) if shared else ()
+    fits = [(*of_view(own, view), *rate) for view in views]
     fits.append(
         tuple(score_id for score_id in noise.truth.score_ids if score_id.view not in (TAGS, VOTE.view))
     )
@@ -70,18 +92,15 @@ def fit_view_probabilities(
         np.array([*(has_view(view, sample.scores, labels) for view in views), sample.whole]) & sample.whole
     )
     considered = np.maximum(labels.targets, labels.attention)
-    problems = [
-        _Problem(
-            matrix(evidence, score_ids, span),
-            chances[span],
-            usable[:, span] * sample.weights[span],
-            labels.targets[span],
-            considered[span],
-        )
-        for span in sample.spans()
-    ]
+
+    def problem(span: slice | np.ndarray) -> _Problem:
+        inputs, weights = matrix(evidence, score_ids, span), usable[:, span] * sample.weights[span]
+        return _Problem(inputs, chances[span], weights, labels.targets[span], considered[span])
+
     places = [[0, *(1 + score_ids.index(score_id) for score_id in fit)] for fit in fits]
-    results = in_batches("Weighing the views", _fit_tag, places, problems, workers, progress)
+    common = _fit_views(places, problem(np.flatnonzero(sample.some_tags(SHARED_PAIRS)))) if shared else None
+    problems = list(map(problem, sample.spans()))
+    results = in_batches("Weighing the views", _fit_tag, (places, common), problems, workers, progress)
     *alone, joint = (
         Linear(fit, np.array([weights[number] for weights, _ in results], np.float32))
         for number, fit in enumerate(fits)
@@ -91,11 +110,23 @@ def fit_view_probabilities(
     return ViewProbabilities(dict(zip(views, alone, strict=True)), joint, quality, rates)
 
 
-def _fit_tag(places: list[list[int]], problem: _Problem) -> tuple[list[np.ndarray], list[float]]:
-    fits, qualities = [], []
-    for rows, weights in zip(places, problem.weights, strict=True):
-        fits.append(fit_logistic(problem.evidence[rows], problem.chances, weights))
-        qualities.append(
-            roc_auc(fits[-1] @ problem.evidence[rows], problem.targets, weights * problem.considered)
-        )
-    return fits, qualities[:-1]
+def _fit_views(places: list[list[int]], problem: _Problem) -> list[np.ndarray]:
+    return [
+        fit_logistic(problem.evidence[rows], problem.chances, weights)
+        for rows, weights in zip(places, problem.weights, strict=True)
+    ]
+
+
+def _fit_tag(
+    shared: tuple[list[list[int]], list[np.ndarray] | None], problem: _Problem
+) -> tuple[list[np.ndarray], list[float]]:
+    places, common = shared
+    fits = common or _fit_views(places, problem)
+    if problem.targets.sum() < LEAST_EXAMPLES:
+        return fits, [np.nan] * (len(fits) - 1)
+    # The last rows of a shared fit are the rate, which is lower without an example and so gives it away.
+    used = slice(None, -3 if common else None)
+    return fits, [
+        roc_auc(fit[used] @ problem.evidence[rows[used]], problem.targets, weights * problem.considered)
+        for fit, rows, weights in zip(fits[:-1], places, problem.weights, strict=False)
+    ]

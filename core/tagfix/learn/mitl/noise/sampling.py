@@ -35,6 +35,18 @@ class PairSample:
     def spans(self) -> list[slice]:
         return list(map(slice, self.starts[:-1], self.starts[1:]))
 
+    def take(self, kept: np.ndarray) -> "PairSample":
+        scores = {score_id: values[kept] for score_id, values in self.scores.items()}
+        labels = Block(*(part[kept] for part in self.labels))
+        return PairSample(self.slots[kept], scores, labels, self.whole[kept], self.weights[kept], self.tags)
+
+    def some_tags(self, pairs: int) -> np.ndarray:
+        """A mask of about so many pairs: those of the most reviewed tags, and of others at random."""
+        verdicts = self.total(self.labels.answers != 0)
+        order = np.lexsort([np.random.default_rng(0).random(self.tags), -np.minimum(verdicts // 5, 4)])
+        sizes = np.diff(self.starts)[order]
+        return np.isin(self.slots, order[np.cumsum(sizes) - sizes < pairs])
+
     def mean(self, values: np.ndarray, among: np.ndarray | bool = True) -> np.ndarray:
         """For each tag; 0 without a value."""
         used = among & ~np.isnan(values)
@@ -57,7 +69,11 @@ def draw(
     floors = np.clip(5 * tagging.rates, 0.01, 0.1)
     total = _worth(tagging.attention).sum() * (floors + 0.02 + np.minimum(tagging.rates / peaks, 1))
     odds = _Odds(
-        priorities, positives / tagging.examples, (LEAST_NEGATIVES + 1.5 * positives) / total, floors, peaks
+        priorities,
+        positives / np.maximum(tagging.examples, 1),
+        (LEAST_NEGATIVES + 1.5 * positives) / total,
+        floors,
+        peaks,
     )
     parts = list(progress.track("Scoring", workers.map(_draw_block, (source, odds), tasks), len(tasks)))
     order = np.argsort(np.concatenate([part.slots for part in parts]), kind="stable")

@@ -45,7 +45,7 @@ def score_blocks(tagging: Tagging) -> list[slice]:
 
 def kept_if_small(source: Source, workers: Workers, progress: Progress) -> Source:
     images, tags = source.tagging.given.shape
-    if images * tags > KEPT_PAIRS:
+    if images * tags > KEPT_PAIRS or isinstance(source, _Kept):
         return source
     tasks = score_blocks(source.tagging)
     results = progress.track("Scoring", workers.map(_score, source, tasks), len(tasks))

@@ -54,6 +54,12 @@ KINDS = {
     "length": Kind(truth="never", keep_rate="always"),
     # The image lacks the view.
     "lacks": Kind(truth="unless selective", keep_rate="always", weight="signed"),
+    # For rare tags: the logit of the rate, whether there is an example besides the image, and their product.
+    "rate": Kind(),
+    "known": Kind(),
+    "known rate": Kind(),
+    # How far the tag's examples come from verdicts, so that its absence says nothing.
+    "taught": Kind(truth="never", keep_rate="always"),
 }
 
 
@@ -83,6 +89,7 @@ VOTE = ScoreId("neighbours", "vote")
 NAME = ScoreId("name", "likeness")
 OTHER_TAGS = ScoreId(TAGS, "company")
 SOME_TAGS = ScoreId(TAGS, "some")
+RATE, KNOWN, KNOWN_RATE, TAUGHT = (ScoreId("", kind) for kind in ("rate", "known", "known rate", "taught"))
 
 Evidence = dict[ScoreId, np.ndarray]
 """Each array is images × tags, or has one value for each sampled pair."""
@@ -134,11 +141,10 @@ def bend(scores: np.ndarray) -> np.ndarray:
     return np.arcsinh(scores / KNEE) / float(np.arcsinh(1 / KNEE))
 
 
-def matrix(evidence: Evidence, score_ids: tuple[ScoreId, ...], span: slice) -> np.ndarray:
+def matrix(evidence: Evidence, score_ids: tuple[ScoreId, ...], span: slice | np.ndarray) -> np.ndarray:
     """A row of ones, then a row for each score."""
-    return np.array(
-        [np.ones(span.stop - span.start), *(evidence[score_id][span] for score_id in score_ids)], np.float32
-    )
+    count = span.stop - span.start if isinstance(span, slice) else len(span)
+    return np.array([np.ones(count), *(evidence[score_id][span] for score_id in score_ids)], np.float32)
 
 
 def of_view(score_ids: Iterable[ScoreId], view: str) -> tuple[ScoreId, ...]:

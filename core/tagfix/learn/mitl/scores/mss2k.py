@@ -104,6 +104,7 @@ class Classified:
 @dataclass(frozen=True)
 class _Task:
     column: int
+    trainable: bool
     given: np.ndarray
     doubted: np.ndarray
     presence: np.ndarray
@@ -117,10 +118,14 @@ def classify(
     training: Training,
     columns: np.ndarray,
     pairs: Pairs | None,
+    centred: bool,
     workers: Workers,
     progress: Progress,
 ) -> Classified:
-    """Train on the weights 2P − 1 of the last iteration's `pairs`, and ±1 elsewhere."""
+    """Train on the weights 2P − 1 of the last iteration's `pairs`, and ±1 elsewhere.
+
+    A `centred` margin has no bias, which would only repeat how rare the tag is.
+    """
     last = sparse.csc_array(source.tagging.given.shape, dtype=np.float32)
     if pairs is not None:
         kept = np.isin(pairs.columns, columns)
@@ -130,13 +135,18 @@ def classify(
         places = pairs.rows[kept], np.searchsorted(columns, pairs.columns[kept])
         last = sparse.csc_array((pairs.presence[kept], places), last.shape)
     given, answers = source.tagging.given.tocsc(), source.tagging.answers.tocsc()
+    trainable = source.tagging.trainable
     tasks = (
-        _Task(column, _entries(given, slot)[0], *_entries(last, slot), *_entries(answers, slot))
+        _Task(
+            column, trainable[slot], _entries(given, slot)[0], *_entries(last, slot), *_entries(answers, slot)
+        )
         for slot, column in enumerate(columns.tolist())
     )
     results = progress.track("Training the classifiers", workers.map(_train, training, tasks), len(columns))
     sides = (np.stack(side, axis=1) for side in zip(*results, strict=True))
     planes = {ScoreId(name, "margin"): side for name, side in zip(training.views, sides, strict=True)}
+    for side in planes.values():
+        side[:, :, 0] *= not centred
     if len(training.frequent) < 2:
         planes.pop(ScoreId(TAGS, "margin"), None)
     return Classified(source, training, planes)
@@ -152,6 +162,8 @@ def _entries(matrix: sparse.csc_array, column: int) -> tuple[np.ndarray, np.ndar
 
 
 def _train(training: Training, task: _Task) -> list[np.ndarray]:
+    if not task.trainable:
+        return [np.zeros((FOLDS, 1 + _width(view)), np.float32) for view in training.views.values()]
     rows, weights = _sample(training, task)
     settings, others = training.settings, training.others[rows]
     others.data[training.frequent[others.indices] == task.column] = 0
@@ -188,6 +200,10 @@ def _sample(training: Training, task: _Task) -> tuple[np.ndarray, np.ndarray]:
     negatives = queue[weights[queue] < -LEAST_WEIGHT][: max(LEAST_NEGATIVES, len(positives))]
     rows = np.unique(np.concatenate([queue[:1], positives, negatives, task.reviewed]))
     return rows, weights[rows]
+
+
+def _width(view: Encoded) -> int:
+    return min(view.reduced.shape[1], DIMENSIONS) if _is_dense(view) else view.reduced.shape[1]
 
 
 def _features(view: Encoded, rows: np.ndarray) -> Features:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagfix.learn.mitl.labels import Tagging
-from tagfix.learn.mitl.noise.fit import Noise
+from tagfix.learn.mitl.noise.chances import Noise
 from tagfix.learn.mitl.scores.content import KEPT_PAIRS, Scored, Source, score_blocks
 from tagfix.learn.mitl.scores.kinds import OTHER_TAGS, TAGS, ScoreId
 from tagfix.learn.mitl.scores.ridge import FREE_CONSTANT, held_out
@@ -16,7 +16,6 @@ from tagfix.learn.numerics import logit, sigmoid
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
-MOST_FREQUENT = 400
 PENALTY = 10.0
 REGRESSIONS = (OTHER_TAGS, ScoreId(TAGS, "surprise"))
 """A tag is regressed on the others' chances P, and its P − s on theirs: what the content did not foresee."""
@@ -39,6 +38,8 @@ class OtherTags:
     """A source of the content's scores, with those of the other tags added."""
 
     content: Source
+    scaled: Source
+    """The content's scores as `noise` takes them."""
     noise: Noise
     frequent: FrequentTags
     own: np.ndarray
@@ -52,7 +53,8 @@ class OtherTags:
     def score(self, rows: slice) -> Scored:
         scored, own, weights = self.content.score(rows), self.own, self.tagging.group_weights[rows, None]
         labels, scores, means = scored.labels, dict(scored.scores), self.tagging.group_targets[rows].toarray()
-        targets = means, _clean(scored, self.noise, self.tagging)[1] + means - labels.targets
+        scaled = scored if self.scaled is self.content else self.scaled.score(rows)
+        targets = means, _clean(scaled, self.noise, self.tagging)[1] + means - labels.targets
         features = np.asarray(self.frequent.features[:, rows], np.float32)
         for place, score_id in enumerate(REGRESSIONS):
             inverse = self.frequent.inverses[place].astype(np.float32)
@@ -70,13 +72,9 @@ class OtherTags:
         return scored._replace(scores=scores | {ScoreId(TAGS, kind): counts[kind] for kind in counts})
 
 
-def commonest(tagging: Tagging) -> np.ndarray:
-    columns = np.flatnonzero(tagging.learnable)
-    return np.sort(columns[np.argsort(-tagging.examples[columns], kind="stable")[:MOST_FREQUENT]])
-
-
 def fit_other_tags(
     content: Source,
+    scaled: Source,
     noise: Noise,
     columns: np.ndarray,
     frequent: FrequentTags | np.ndarray,
@@ -86,17 +84,17 @@ def fit_other_tags(
     """`frequent` is that of an earlier pass over all the tags, or the columns to make it from."""
     stage, tasks = "Comparing the tags", score_blocks(content.tagging)
     if isinstance(frequent, FrequentTags):
-        parts = workers.map(_moments, (content, noise, frequent), tasks)
+        parts = workers.map(_moments, (scaled, noise, frequent), tasks)
         moments = sum(progress.track(stage, parts, len(tasks)), np.zeros(()))
     else:
-        frequent, moments = _gather(content, noise, columns, frequent, workers, progress)
+        frequent, moments = _gather(scaled, noise, columns, frequent, workers, progress)
     own = np.where(np.isin(columns, frequent.columns), 1 + np.searchsorted(frequent.columns, columns), 0)
     inverses = frequent.inverses
     planes = inverses @ moments
     # This gives the regression that each tag would have had without its own column.
     shares = (own > 0) * planes[:, own, np.arange(len(own))] / inverses[:, own, own]
     planes -= inverses[:, :, own] * shares[:, None]
-    return OtherTags(content, noise, frequent, own, planes.astype(np.float32))
+    return OtherTags(content, scaled, noise, frequent, own, planes.astype(np.float32))
 
 
 def _gather(
@@ -123,7 +121,8 @@ def _gather(
 def _clean(scored: Scored, noise: Noise, tagging: Tagging) -> tuple[np.ndarray, np.ndarray]:
     evidence = noise.scales.apply(scored.scores)
     truth = np.where(scored.whole[:, None], noise.truth(evidence), logit(tagging.rates))
-    presence = noise.presence(truth, evidence, scored.labels)
+    labels = scored.labels
+    presence = np.where(labels.answers == 0, noise.presence(truth, evidence, labels), labels.targets)
     return presence, presence - sigmoid(truth)
 
 

@@ -1,0 +1,42 @@
+"""How alike two images are, for passing a verdict on one to the other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from tagfix.learn.features.projection import Features
+from tagfix.learn.numerics import blocks, unit_rows
+
+DIMENSIONS = 128
+SHARPNESS = 2.5
+CONSTANT, LINEAR, LOCAL, TAGS = 0.15, 0.35, 0.35, 0.15
+"""The kernel's parts: all images are alike, by their cosine, if they are close, and by their given tags."""
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """A kernel that is at most 1."""
+
+    points: np.ndarray
+    tags: sparse.csr_array
+    """Both have rows of unit length, or zeros."""
+
+    @classmethod
+    def of(cls, views: Sequence[Features], given: sparse.csr_array) -> "Similarity":
+        """Each of the dense `views` is centred and on its principal axes, the largest first."""
+        dense = [view[:, :DIMENSIONS] for view in views if isinstance(view, np.ndarray)]
+        points = np.zeros((given.shape[0], sum(view.shape[1] for view in dense)), np.float32)
+        for rows in blocks(len(points) * bool(dense), 16_384):
+            points[rows] = unit_rows(np.hstack([unit_rows(view[rows].astype(np.float32)) for view in dense]))
+        return cls(points, given).with_tags(given)
+
+    def with_tags(self, given: sparse.csr_array) -> "Similarity":
+        lengths = np.sqrt(np.maximum(np.diff(given.indptr), 1), dtype=np.float32)
+        return Similarity(self.points, sparse.csr_array(given * (1 / lengths[:, None])))
+
+    def between(self, rows: slice | np.ndarray, others: np.ndarray) -> np.ndarray:
+        cosines = self.points[rows] @ self.points[others].T
+        shared_tags = (self.tags[rows] @ self.tags[others].T).toarray()
+        return CONSTANT + LINEAR * cosines + LOCAL * np.exp(SHARPNESS * (cosines - 1)) + TAGS * shared_tags
