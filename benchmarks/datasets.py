@@ -13,7 +13,7 @@ import numpy as np
 
 EVEN_NOISE = {"clean": (0.0, 0.0), "mixed": (0.3, 0.1), "missing": (0.4, 0.0), "wrong": (0.0, 0.3)}
 """The share of true tags dropped, and the wrong tags added as a share of the true ones."""
-RECIPES = (*EVEN_NOISE, "uneven", "few", "natural")
+RECIPES = (*EVEN_NOISE, "uneven", "few", "natural", "real")
 FEW_TAGGED = 0.02
 NATURAL_LEAST_USES = 20
 
@@ -43,13 +43,26 @@ class Benchmark:
         shutil.copyfile(self.folder / "dinov2.npz", folder / "dinov2.npz")
         if images:
             with zipfile.ZipFile(self.folder / "images.zip") as photos:
-                photos.extractall(folder)
+                photos.extractall(folder, self.images)
         has_text = any(self.text)
         lines = []
         for image, states, text in zip(self.images, self.given, self.text, strict=True):
             record = {"file_name": image, "tags": [self.tags[column] for column in states.nonzero()[0]]}
             lines.append(json.dumps({**record, "text": text} if has_text else record) + "\n")
         (folder / "metadata.jsonl").write_text("".join(lines), "utf-8")
+
+    def sample(self, photos: int, seed: int) -> "Benchmark":
+        """Some of the photos, with the tags that any of them was given."""
+        rows = np.sort(np.random.default_rng([seed, photos]).permutation(len(self.images))[:photos])
+        columns = self.given[rows].any(axis=0).nonzero()[0]
+        return Benchmark(
+            self.folder,
+            [self.images[row] for row in rows],
+            [self.tags[column] for column in columns],
+            [self.text[row] for row in rows],
+            self.truth[rows][:, columns],
+            self.given[rows][:, columns],
+        )
 
     def score(self, change: np.ndarray, reviewed: np.ndarray | None = None) -> Scores:
         """Judge `change`: for each image and tag, the chance that the given state is wrong.
@@ -96,10 +109,23 @@ def load(name: str, seed: int, data: Path) -> Benchmark:
         tags, given = [tags[column] for column in used.nonzero()[0]], given[:, used]
         typed = [[word for word in words if word not in tags] for words in typed]
     truth = _matrix(true_tags, tags)
-    if recipe != "natural":
-        given = add_noise(truth, recipe, seed)
+    if recipe == "real":
+        if "given" not in records[0]:
+            raise SystemExit(f"{collection} has no tags as people gave them")
+        given = _matrix([record["given"] for record in records], tags)
+    elif recipe != "natural":
+        # The shots of a burst were tagged together.
+        firsts = [record.get("burst", row) for row, record in enumerate(records)]
+        given = add_noise(truth, recipe, seed)[firsts]
     images = [record["file_name"] for record in records]
     return Benchmark(source.parent, images, tags, [" ".join(words) for words in typed], truth, given)
+
+
+def share_features(project_folder: Path, cache: Path | None) -> None:
+    """Let a new project use the encoded photos that earlier ones left in `cache`."""
+    if cache:
+        cache.mkdir(parents=True, exist_ok=True)
+        (project_folder / "cache").symlink_to(cache.absolute())
 
 
 def add_noise(truth: np.ndarray, recipe: str, seed: int) -> np.ndarray:
@@ -123,7 +149,7 @@ def add_noise(truth: np.ndarray, recipe: str, seed: int) -> np.ndarray:
 def f1(tags: np.ndarray, truth: np.ndarray, per_tag: bool = False) -> float:
     """Micro-F1, or the mean of the tags' F1."""
     axis = 0 if per_tag else None
-    return float(np.mean(2 * (tags & truth).sum(axis) / (tags.sum(axis) + truth.sum(axis))))
+    return float(np.mean(2 * (tags & truth).sum(axis) / np.maximum(tags.sum(axis) + truth.sum(axis), 1)))
 
 
 def average_precision(relevant: np.ndarray, scores: np.ndarray) -> float | None:

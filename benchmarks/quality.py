@@ -12,15 +12,15 @@ import tagfix
 from datasets import Benchmark, Scores
 from tagfix.learn.contract import KEPT_ERROR
 
+FIRST = ("mixed", "missing", "wrong", "clean", "few", "natural")
 BENCHMARKS = (
-    "mirflickr-mixed",
+    "bursts-mixed",
+    "labelme-real",
+    "ucmerced-real",
     "corel5k-mixed",
-    "mirflickr-missing",
-    "mirflickr-wrong",
-    "mirflickr-clean",
-    "mirflickr-few",
-    "mirflickr-natural",
+    *(f"mirflickr-{recipe}" for recipe in FIRST),
 )
+REVIEWED = ("ucmerced-real", "mirflickr-natural")
 ROUNDS, QUESTIONS = 5, 100
 COLUMNS = {
     "f1_before": "F1 as given",
@@ -31,6 +31,7 @@ COLUMNS = {
     "changes_claimed_right": "Claimed right",
     "changes_right": "Right",
     "sure_changes_right": "Right at 0.9",
+    "changes": "Changes",
 }
 
 
@@ -57,27 +58,45 @@ def places(bench: Benchmark) -> tuple[dict[str, int], dict[str, int]]:
     return {name: row for row, name in enumerate(bench.images)}, {tag: c for c, tag in enumerate(bench.tags)}
 
 
+def after_accepting(project: tagfix.Project, bench: Benchmark) -> Scores:
+    """The changes at 0.8 or more that are suggested once all were accepted unseen and it has learned again."""
+    rows, columns = places(bench)
+    project.review([each.accepted("bulk") for each in project.suggestions()])
+    project.run(1)
+    change = np.zeros(bench.given.shape)
+    for each in project.suggestions(min_probability=0.8):
+        change[rows[each.image], columns[each.tag]] = each.probability
+    return {name: value for name, value in bench.score(change).items() if "changes" in name}
+
+
 def measure(name: str, seed: int, options: argparse.Namespace) -> Iterator[tuple[str, Scores]]:
     bench = datasets.load(name, seed, options.data)
+    bench = bench.sample(options.photos, seed) if options.photos else bench
     file = (
         Path(options.features.format(bench.folder.name)) if options.features else bench.folder / "dinov2.npz"
     )
-    features = {"image_views": (options.pixels,)} if options.pixels else {"views": {"image": file}}
+    features = {"image_views": (options.pixels or "dinov2", *["siglip"] * options.siglip)}
+    features |= {} if options.pixels else {"views": {"image": file}}
     # Real noise has no seed, so there the seed is the learner's, which also draws the questions.
-    natural = name.endswith("natural")
+    natural = name.endswith(("natural", "real"))
     with tempfile.TemporaryDirectory() as folder:
-        bench.lay_out(Path(folder), images=bool(options.pixels))
+        bench.lay_out(Path(folder), images=bool(options.pixels or options.siglip))
         with tagfix.open(folder, jobs=options.jobs) as project:
+            datasets.share_features(project.folder, options.cache)
             project.run(seed=seed - 1 if natural else 0, **features)
             reviewed = np.zeros_like(bench.given)
             yield "tagfix", score(project, bench, reviewed)
-            if natural:
+            if options.again:
+                project.run(1)
+                yield "tagfix, one more iteration", score(project, bench, reviewed)
+                yield "tagfix, after accepting all", after_accepting(project, bench)
+            elif name in REVIEWED:
                 for _ in range(ROUNDS):
                     review(project, bench, reviewed)
                     project.run(1)
                 yield f"tagfix, {ROUNDS} × {QUESTIONS} verdicts", score(project, bench, reviewed)
-    seedless = natural or name.endswith("clean")
-    if not (options.alone or options.pixels or (seedless and seed != options.seeds[0])):
+    seedless = (natural or name.endswith("clean")) and not options.photos
+    if not (options.alone or options.pixels or options.siglip or (seedless and seed != options.seeds[0])):
         from quality_peer import cleanlab_scores
 
         yield "cleanlab", cleanlab_scores(bench, bench.features(file))
@@ -85,7 +104,7 @@ def measure(name: str, seed: int, options: argparse.Namespace) -> Iterator[tuple
 
 def mean(runs: list[Scores], figure: str) -> str:
     values = [value for run in runs if (value := run.get(figure)) is not None]
-    return f"{np.mean(values):.3f}" if values else ""
+    return f"{np.mean(values):.{0 if figure == 'changes' else 3}f}" if values else ""
 
 
 def print_row(*cells: str) -> None:
@@ -104,6 +123,16 @@ def main() -> None:
     )
     parser.add_argument(
         "--alone", action="store_true", help="leave out cleanlab, which takes most of the time"
+    )
+    parser.add_argument(
+        "--photos", type=int, metavar="N", help="a small collection: so many, drawn by the seed"
+    )
+    parser.add_argument(
+        "--siglip", action="store_true", help="add SigLIP's view and the tags' names (no peer)"
+    )
+    parser.add_argument("--cache", type=Path, metavar="DIR", help="keep the encoded photos here")
+    parser.add_argument(
+        "--again", action="store_true", help="iterate once more, then accept everything and learn again"
     )
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()

@@ -1,6 +1,7 @@
 """cleanlab on a benchmark, with a logistic regression that is tuned on the given tags."""
 
 import numpy as np
+from cleanlab.filter import find_label_issues
 from cleanlab.multilabel_classification.filter import find_multilabel_issues_per_class
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -20,6 +21,8 @@ def cleanlab_scores(bench: Benchmark, image: np.ndarray) -> Scores:
     """F1 comes from the pairs that cleanlab flags, and the rankings from its classifier's chances."""
     image = image.astype(np.float32)
     content = np.hstack([normalize(image - image.mean(0)), tfidf(bench.text).toarray()])
+    if (bench.given.sum(1) == 1).all():
+        return _class_scores(bench, content)
     columns = np.flatnonzero(bench.given.sum(0) >= FOLDS)
     with threadpool_limits(1):  # NumPy's and SciPy's BLAS threads fight, and take several times as long.
         cost, with_tags = _tune(content, bench.given, columns)
@@ -30,6 +33,25 @@ def cleanlab_scores(bench: Benchmark, image: np.ndarray) -> Scores:
     labels = [np.flatnonzero(row).tolist() for row in given]
     flagged[:, columns] = find_multilabel_issues_per_class(labels, chances, n_jobs=1)
     doubt[:, columns] = np.abs(chances - given)
+    return _scores(bench, flagged, doubt)
+
+
+def _class_scores(bench: Benchmark, content: np.ndarray) -> Scores:
+    """With one class for each image, a flagged image takes the class that the classifier predicts."""
+    classes = bench.given.argmax(1)
+    classifiers = (LogisticRegression(C=cost, max_iter=200) for cost in COSTS)
+    with threadpool_limits(1):
+        tried = [
+            cross_val_predict(each, content, classes, cv=FOLDS, method="predict_proba")
+            for each in classifiers
+        ]
+    chances = min(tried, key=lambda each: log_loss(classes, each))
+    cleaned = np.where(find_label_issues(classes, chances, n_jobs=1), chances.argmax(1), classes)
+    flagged = np.eye(len(bench.tags), dtype=bool)[cleaned] != bench.given
+    return _scores(bench, flagged.astype(float), np.abs(chances - bench.given))
+
+
+def _scores(bench: Benchmark, flagged: np.ndarray, doubt: np.ndarray) -> Scores:
     ranked, cleaned = bench.score(doubt), bench.score(flagged)
     return {name: cleaned[name] for name in ("f1_after", "macro_f1_after")} | {
         name: ranked[name] for name in ("missing_ap", "wrong_ap")

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from tagfix.errors import TagfixError
-from tagfix.learn.contract import Labels, Verdicts, View
+from tagfix.learn.contract import KEPT_ERROR, Labels, Verdicts, View
 from tagfix.learn.methods import iteration_limit, method_class
 from tagfix.progress import Progress
 from tagfix.project.iterations import is_settled
@@ -70,7 +70,8 @@ def find_errors(
     pairs, figures = outcome.pairs, outcome.figures
     was_given = tags[pairs.rows, pairs.columns] if len(pairs.rows) else np.zeros(0, bool)
     error = np.where(was_given, 1 - pairs.presence, pairs.presence)
-    errors = sparse.csr_array((error, (pairs.rows, pairs.columns)), tags.shape)
+    kept = error >= KEPT_ERROR
+    errors = sparse.csr_array((error[kept], (pairs.rows[kept], pairs.columns[kept])), tags.shape)
     return Findings(errors, tags != (errors > 0.5), figures.learned, figures.missing_rate, figures.wrong_rate)
 
 

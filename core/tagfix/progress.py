@@ -17,10 +17,12 @@ class Progress:
         on_step: Callable[[str, int, int], None] | None = None,
         on_note: Callable[[str], None] | None = None,
         on_mention: Callable[[str], None] | None = None,
+        on_learned: Callable[[], None] | None = None,
     ) -> None:
         self._on_step = on_step
         self._on_note = on_note
         self._on_mention = on_mention or on_note
+        self._on_learned = on_learned
         self._cancelled = threading.Event()
 
     def cancel(self) -> None:
@@ -43,6 +45,11 @@ class Progress:
         """Tell routine news, such as the device in use. It goes to `on_note` if there is no `on_mention`."""
         if self._on_mention:
             self._on_mention(message)
+
+    def learned(self) -> None:
+        """Tell that there are new suggestions, although the run may go on."""
+        if self._on_learned:
+            self._on_learned()
 
     def track(self, stage: str, items: Iterable[T], total: int) -> Iterator[T]:
         """Yield the items, with a step for each."""

@@ -27,7 +27,9 @@ def segment(marker, body):
 def saved(format, frames=1, mode="RGB", **options):
     noise = random.Random(0)
     first, *rest = (Image.frombytes(mode, (24, 16), noise.randbytes(384 * len(mode))) for _ in range(frames))
-    first.save(out := io.BytesIO(), format, **({"save_all": True, "append_images": rest} if rest else {}), **options)
+    first.save(
+        out := io.BytesIO(), format, **({"save_all": True, "append_images": rest} if rest else {}), **options
+    )
     return out.getvalue()
 
 
@@ -112,7 +114,9 @@ def test_damaged_files_are_refused_or_keep_their_pictures():
 
 def test_xmp_in_utf16_is_read_and_stays_so(tmp_path):
     for name, codec in (("a.jpg", "utf-16-be"), ("b.jpg", "utf-16-le")):
-        lay_out(tmp_path, {name: picture()[:20] + segment(0xE1, XMP_NAME + DOG.encode(codec)) + picture()[20:]})
+        lay_out(
+            tmp_path, {name: picture()[:20] + segment(0xE1, XMP_NAME + DOG.encode(codec)) + picture()[20:]}
+        )
         export_in_place(tmp_path, {name: Edit(add=("sea",))})
         assert "sea".encode(codec) in (tmp_path / name).read_bytes()
     assert tags_of(read(tmp_path)) == {"a.jpg": ["dog", "sea"], "b.jpg": ["dog", "sea"]}
@@ -136,7 +140,9 @@ def test_latin_iptc_that_repeats_the_xmp_is_read_and_a_letter_that_it_lacks_is_r
 
 
 def everything(folder):
-    found = json.loads(exiftool("-json", "-G1", "-a", "-n", "-struct", "-validate", "-all", "--System:all", folder))
+    found = json.loads(
+        exiftool("-json", "-G1", "-a", "-n", "-struct", "-validate", "-all", "--System:all", folder)
+    )
     return {file.pop("SourceFile"): file for file in found}
 
 
@@ -148,7 +154,9 @@ def test_exiftool_finds_the_new_tags_in_every_field_and_all_else_unchanged(tmp_p
     old += ["-IPTC:Keywords=Dog", "-IPTC:Keywords=sea", "-IPTCDigest=new", "-XMP-pdf:Keywords=Dog, sea"]
     old += ["-KeywordInfo={Hierarchy=[{Keyword=Pets,Children=[{Keyword=Dog}]},{Keyword=sea}]}"]
     old += ["-XMP:Description=Rex", "-IPTC:Caption-Abstract=Rex", "-EXIF:ImageDescription=Rex"]
-    exiftool("-overwrite_original", *old, "-XMP:Rating=4", "-Artist=Ann", "-IPTC:City=Oslo", "-ISO=200", tmp_path)
+    exiftool(
+        "-overwrite_original", *old, "-XMP:Rating=4", "-Artist=Ann", "-IPTC:City=Oslo", "-ISO=200", tmp_path
+    )
     before, long = everything(tmp_path), "x" + "é" * 35
     edit = Edit(add=("café", long), remove=("Dog",), order=("café",), text="At sea")
     export_in_place(tmp_path, dict.fromkeys(kinds, edit))
@@ -160,7 +168,15 @@ def test_exiftool_finds_the_new_tags_in_every_field_and_all_else_unchanged(tmp_p
         assert name.endswith("webp") or now["IPTC:Keywords"] == ["café", "sea", long[:32]]
         assert now.get("Photoshop:IPTCDigest") in (None, now.get("File:CurrentIPTCDigest"))
         changed = {key for key in {*now, *before[name]} if now.get(key) != before[name].get(key)}
-        expected = ("Keyword", "Subject", "Digest", "Description", "Caption", "CharacterSet", "EnvelopeRecord")
+        expected = (
+            "Keyword",
+            "Subject",
+            "Digest",
+            "Description",
+            "Caption",
+            "CharacterSet",
+            "EnvelopeRecord",
+        )
         assert not [key for key in changed if not any(word in key for word in expected)]
     export_in_place(tmp_path, dict.fromkeys(kinds, Edit(remove=("café", "sea", long))))
     for now in everything(tmp_path).values():

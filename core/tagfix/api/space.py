@@ -12,7 +12,7 @@ class Freeing(ProjectBase):
 
     def free_space(self, *parts: str) -> int:
         """Delete these parts, by default the models of earlier iterations, and return the bytes gained."""
-        with self._engine._alone():
+        with self._engine.alone():
             if "cache" in parts:
                 self._engine.features.forget()
             return space.free_space(self._store, parts or ("models",))

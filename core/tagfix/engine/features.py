@@ -1,8 +1,11 @@
 """The views of a project's images, built once and kept for as long as nothing they rest on changes."""
 
 import threading
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from tagfix.progress import Progress
 from tagfix.project.state import State
@@ -13,6 +16,8 @@ from tagfix.workers import Workers
 
 SHORT_WAIT_SECONDS = 2
 SECONDS_PER_UNUSABLE_IMAGE = 0.3
+LONG_WAIT_SECONDS = 30
+FIRST_SAMPLE = 250
 
 
 class Features:
@@ -36,6 +41,30 @@ class Features:
         if self._lock.locked() or self.estimate_seconds(state, settings) > patience:
             return None
         return self.get(state, settings, progress)
+
+    def samples(self, state: State, settings: Settings) -> Iterator[np.ndarray]:
+        """Where encoding takes long: masks of random rows, each holding the last and twice as many."""
+        # SIFT's codebook would be fitted to the first sample, which would change the final result.
+        if "sift" in settings.image_views or self.estimate_seconds(state, settings) < LONG_WAIT_SECONDS:
+            return
+        ranks = np.random.default_rng(0).permutation(len(state.catalog.images.in_order))
+        size = FIRST_SAMPLE
+        while 2 * size <= len(ranks):
+            yield ranks < size
+            size *= 2
+
+    def of_sample(
+        self, state: State, sample: np.ndarray, settings: Settings, progress: Progress
+    ) -> BuiltViews:
+        """The views, in which only the sampled rows have pixels."""
+        store, images, digests = self._store, state.catalog.images, np.full(len(sample), "", object)
+        with self._lock:
+            ids = images.in_order[sample].tolist()
+            digests[sample] = store.fingerprints.update(store.root, images, ids, progress)
+            described = replace(self._input(state), digests=digests.tolist())
+            return replace(
+                build_views(described, settings, store.cache, self._workers, progress), problems=[]
+            )
 
     def forget(self) -> None:
         """Image files may have changed."""

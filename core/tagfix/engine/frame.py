@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import Labels, NameEvidence, Verdicts
+from tagfix.project.decisions import new_tags
 from tagfix.project.keys import images_of, pair_keys, places_of, tag_span, tags_of, union, without
 from tagfix.project.log import Answer
 from tagfix.project.state import State
@@ -52,10 +53,9 @@ class Frame:
         state, decided = self.state, self.state.decided
         keys = union(without(state.given.keys, decided["key"]), decided["key"][decided["given"]])
         implied = [
-            pair_keys(images_of(keys[tag_span(keys, state.tags.ids[child])]), state.tags.ids[parent])
-            for child, parents in state.catalog.parents.items()
-            for parent in parents
-            if child in state.tags.ids
+            pair_keys(images_of(keys[tag_span(keys, child)]), ancestor)
+            for child, ancestors in state.given.ancestors.items()
+            for ancestor in ancestors
         ]
         keys = union(keys, *implied) if implied else keys
         return keys[self.inside(keys)]
@@ -88,4 +88,5 @@ class Frame:
         return np.unique(names, return_inverse=True)[1]
 
     def labels(self, names: NameEvidence | None, bags: str | None) -> Labels:
-        return Labels(self.given, self.verdicts, names, self.albums(bags) if bags else None)
+        new = np.isin(self.tag_ids, list(new_tags(self.state)))
+        return Labels(self.given, self.verdicts, names, self.albums(bags) if bags else None, new)

@@ -3,19 +3,22 @@
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
 
+from tagfix.engine.constraints import constrained
 from tagfix.engine.features import Features
 from tagfix.engine.frame import Frame
 from tagfix.engine.outcomes import earlier_places, outcome_arrays, previous_outcome
+from tagfix.engine.subset import OnSubset
+from tagfix.engine.synonyms import other_spellings
 from tagfix.errors import TagfixError
-from tagfix.learn.contract import Method
-from tagfix.learn.methods import iteration_limit, method_class
+from tagfix.learn.methods import iteration_limit
 from tagfix.progress import Progress
 from tagfix.project.database import now
+from tagfix.project.decisions import new_tags
 from tagfix.project.iterations import Iteration, StoredIteration
 from tagfix.project.store import Store
 from tagfix.review import lookup
@@ -32,7 +35,7 @@ class Engine:
         self.workers = workers
         self.features = Features(store, workers)
         self._running = threading.Lock()
-        self._method: tuple[BuiltViews, Settings, Method] | None = None
+        self._method: tuple[BuiltViews, Settings, OnSubset] | None = None
 
     def run(
         self,
@@ -45,16 +48,19 @@ class Engine:
         self.store.database.require_writer()
         limit = iteration_limit(settings.method, 1 if tags and count is None else count)
         made: list[Iteration] = []
-        with self._alone(), self._remembering(settings), self.workers.limit_cores():
+        with self.alone(), self._remembering(settings), self.workers.limit_cores():
             self._read_albums(settings, progress)
+            self._learn_early(settings, progress)
             for _ in range(limit):
-                made.append(self._iterate(settings, reset and not made, tags, progress))
+                frame = self._frame()
+                built = self.features.get(frame.state, settings, progress)
+                made.append(self._iterate(frame, built, settings, reset and not made, tags, progress))
                 if count is None and made[-1].settled:
                     break
         return made
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def alone(self) -> Iterator[None]:
         if not self._running.acquire(blocking=False):
             raise TagfixError("an iteration is already running on this project")
         try:
@@ -79,20 +85,49 @@ class Engine:
                 replace(source, options=replace(source.options, album_column=settings.bags)), progress
             )
 
-    def _iterate(
-        self, settings: Settings, reset: bool, tags: Sequence[str] | None, progress: Progress
-    ) -> Iteration:
+    def _frame(self) -> Frame:
         frame = Frame(self.store.state)
         if not len(frame.tag_ids):
             raise TagfixError(
                 f"{self.store.source.path}: there are no tags to learn from; tag some images first, "
-                "or divide the untagged ones with `tagfix split`"
+                "name some tags with `tagfix add-tag`, or divide the untagged images with `tagfix split`"
             )
-        built = self.features.get(frame.state, settings, progress)
-        started = time.perf_counter()
-        method = self._method_for(built, settings, progress)
-        names = name_evidence(built, frame.tag_names, settings, self.store.cache, progress)
-        last = None if reset else self.store.iterations.get()
+        return frame
+
+    def _learn_early(self, settings: Settings, progress: Progress) -> None:
+        """While a project waits for its first iteration, learn from growing samples as they are encoded."""
+        last = self.store.iterations.get()
+        if last and not last.summary.sampled:
+            return
+        for sample in self.features.samples(self._frame().state, settings):
+            frame = self._frame()
+            if last and sample.sum() <= (last.summary.sampled or 0):
+                continue
+            # A sample may be too little for a method. What is wrong with the whole is reported later.
+            with suppress(TagfixError):
+                built = self.features.of_sample(frame.state, sample, settings, progress)
+                self._iterate(frame, built, settings, True, None, progress, sample)
+
+    def _iterate(
+        self,
+        frame: Frame,
+        built: BuiltViews,
+        settings: Settings,
+        reset: bool,
+        tags: Sequence[str] | None,
+        progress: Progress,
+        sample: np.ndarray | None = None,
+    ) -> Iteration:
+        started, state = time.perf_counter(), frame.state
+        chosen = ~state.excluded[frame.image_ids] & (True if sample is None else sample)
+        if not chosen.any():
+            raise TagfixError("every image is excluded: take some back in with `tagfix exclude --undo`")
+        method = self._method_for(built, settings, chosen, progress)
+        described = {state.tags.names[tag]: words for tag, words in new_tags(state).items()}
+        names = name_evidence(built, frame.tag_names, settings, self.store.cache, progress, described)
+        last = self.store.iterations.get()
+        provisional = bool(last and last.summary.sampled)
+        last = None if reset or provisional else last
         earlier = last if last and _continues(last.summary.settings, settings) else None
         previous = previous_outcome(earlier, frame, built.signature) if earlier else None
         only = (
@@ -101,10 +136,11 @@ class Engine:
             else None
         )
         outcome = method.iterate(frame.labels(names, settings.bags), previous, self.workers, progress, only)
+        outcome = constrained(outcome, previous, frame, other_spellings(state, built), settings.mode)
         progress.step("Storing the iteration")
         arrays = outcome_arrays(outcome, frame, last, built.fitted)
         summary = Iteration(
-            number=len(self.store.iterations.all) + 1,
+            number=1 if provisional else len(self.store.iterations.all) + 1,
             step=outcome.step,
             time=now(),
             seconds=time.perf_counter() - started,
@@ -113,18 +149,25 @@ class Engine:
             given=len(frame.given_keys),
             verdicts=len(frame.state.decided),
             flips=int(outcome.figures.flips.sum()),
+            sampled=None if sample is None else int(chosen.sum()),
         )
         self.store.iterations.add(summary, frame.state.log.position, built.signature, arrays)
+        progress.learned()
         return summary
 
-    def _method_for(self, built: BuiltViews, settings: Settings, progress: Progress) -> Method:
-        if self._method is None or self._method[0] is not built or self._method[1] != settings:
+    def _method_for(
+        self, built: BuiltViews, settings: Settings, chosen: np.ndarray, progress: Progress
+    ) -> OnSubset:
+        known = self._method
+        if not (
+            known and known[0] is built and known[1] == settings and np.array_equal(known[2].chosen, chosen)
+        ):
             for problem in built.problems[:LISTED_PROBLEMS]:
                 progress.note(str(problem))
             if len(built.problems) > LISTED_PROBLEMS:
                 progress.note(f"{len(built.problems) - LISTED_PROBLEMS:,} more images could not be used")
-            self._method = built, settings, method_class(settings.method)(built.views, settings)
-        return self._method[2]
+            known = self._method = built, settings, OnSubset(built.views, settings, chosen)
+        return known[2]
 
 
 def _continues(earlier: Settings, settings: Settings) -> bool:

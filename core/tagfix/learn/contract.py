@@ -55,6 +55,8 @@ class Labels:
     names: NameEvidence | None = None
     bags: np.ndarray | None = None
     """Each image's album, numbered from 0, where tags belong to albums."""
+    new: np.ndarray | None = None
+    """A mask of the tags that the user added by name, which the taggers may never have considered."""
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ class IterationFiles:
             self.changes(number).unlink(missing_ok=True)
         self._changed.pop(number, None)
         _save(self.whole(number), arrays, uncompressed=("pairs/", *MODEL_PARTS))
+        self._whole_pairs.cache_clear()
 
     def write_changes(self, number: int, arrays: Arrays, following: Arrays) -> None:
         """`arrays` and `following` are this iteration and the next, both whole."""

@@ -43,6 +43,8 @@ class Iteration:
     verdicts: int
     flips: int
     """How many weights changed sign."""
+    sampled: int | None = None
+    """If it learned from a sample while the other images were encoded: its size. The next one replaces it."""
 
     @property
     def settled(self) -> bool:
@@ -142,13 +144,16 @@ class Iterations:
     ) -> None:
         text = json.dumps(asdict(summary) | {"position": position, "signature": signature})
         stored = self._parsed(text)
+        if summary.number <= len(self.all):
+            # Struck out first, so that a kill cannot leave the old summary with the new arrays.
+            self._database.write("DELETE FROM iterations WHERE number = ?", [(summary.number,)])
         self.files.write(summary.number, arrays)
         self._database.write("INSERT INTO iterations VALUES (?, ?)", [(summary.number, text)])
         # A lost file or a full disk only leaves an earlier iteration as it is.
         with suppress(TagfixError), self.files.opened(summary.number - 1) as earlier:
             self.files.write_changes(summary.number - 1, earlier, arrays)
         self.files.latest = summary.number, arrays
-        self.all = [*self.all, stored]
+        self.all = [*self.all[: summary.number - 1], stored]
         recent = self.all[-EARLIER_MODELS - 2 : -1][::-1]
         totals = accumulate(size_of(iteration.path) for iteration in recent)
         kept = min(sum(total <= EARLIER_MODEL_BYTES for total in totals), EARLIER_MODELS)

@@ -21,6 +21,8 @@ from tagfix.workers import Workers
 
 GPU_SPEED_UP = 20
 AS_SPACES = str.maketrans("_-|/:", "     ")
+EVERYDAY_NAMES = ("house", "person", "table", "street", "horse", "mountain", "bread", "boat")
+"""Their mean is what any name has in common with the others, even where a collection has one tag."""
 MISSING = "no such image: put it back, or name its folder with --images"
 
 
@@ -78,7 +80,14 @@ def name_evidence(
     if view not in built.views:
         return None
     words = [(descriptions or {}).get(name) or name for name in tag_names]
-    return NameEvidence(built.views[view].features, embed_words(words, settings, cache, progress))
+    return names_beside(built.views[view].features, words, settings, cache, progress)
+
+
+def names_beside(
+    images: np.ndarray, words: Sequence[str], settings: Settings, cache: Path, progress: Progress
+) -> NameEvidence:
+    embedded = embed_words([*words, *EVERYDAY_NAMES], settings, cache, progress)
+    return NameEvidence(images, embedded[: len(words)], embedded[len(words) :].mean(axis=0))
 
 
 def embed_words(

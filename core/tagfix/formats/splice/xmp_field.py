@@ -77,7 +77,9 @@ class Field:
             items, holder = self.items, self.element.children[0]
             for index, new in fates.items():
                 yield items[index].holding(escaped(new)) if new else items[index].removed()
-            yield holder.extended([f"<{holder.prefix}li>{escaped(new)}</{holder.prefix}li>" for new in appended])
+            yield holder.extended(
+                [f"<{holder.prefix}li>{escaped(new)}</{holder.prefix}li>" for new in appended]
+            )
 
 
 def bag(rdf: str, entries: Sequence[str], lead: str) -> str:
