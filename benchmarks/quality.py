@@ -59,7 +59,7 @@ def places(bench: Benchmark) -> tuple[dict[str, int], dict[str, int]]:
 
 
 def after_accepting(project: tagfix.Project, bench: Benchmark) -> Scores:
-    """The changes at 0.8 or more that are suggested once all were accepted unseen and it has learned again."""
+    """The changes at 0.8 or more, once all earlier ones were accepted unseen and it has learned again."""
     rows, columns = places(bench)
     project.review([each.accepted("bulk") for each in project.suggestions()])
     project.run(1)

@@ -60,7 +60,7 @@ def synonyms(data: Path, folder: Path, meaning: bool) -> None:
             pairs = [{each.tag, each.into} for each in found]
             places = [pairs.index(pair) + 1 if pair in pairs else None for pair in (*SYNONYMS, NO_SYNONYMS)]
             print(
-                f"\n{stage}: {len(found)} proposals. The four pairs are at {places[:4]}, glasses at {places[4]}."
+                f"\n{stage}: {len(found)} proposals. The pairs are at {places[:4]}, glasses at {places[4]}."
             )
             print("; ".join(f"{each.tag} → {each.into}" for each in found[:LISTED]), flush=True)
         print("\nNo view can see:", ", ".join(project.vocabulary.invisible()))

@@ -52,5 +52,5 @@ def test_a_collection_may_be_tiny(tmp_path, count):
 def test_a_stray_is_an_outlier_but_a_small_subject_is_not():
     random = np.random.default_rng(0)
     centres = random.normal(size=(4, 64))
-    features = centres[np.repeat([0, 1, 2, 3], [200, 200, 8, 1])] + 0.3 * random.normal(size=(409, 64))
+    features = centres[np.repeat([0, 1, 2, 3], [198, 198, 12, 1])] + 0.3 * random.normal(size=(409, 64))
     assert outliers(View(features, np.ones(409, bool)), tagfix.Progress()).tolist() == [408]

@@ -90,7 +90,7 @@ def with_preview_in_maker_note():
 )
 def test_an_image_that_would_be_harmed_is_left_and_a_sidecar_is_offered(tmp_path, data, cause):
     folder = lay_out(tmp_path / "in", {"a.jpg": data, "b.jpg": jpeg(DOG)})
-    edits = dict.fromkeys(["a.jpg", "b.jpg"], Edit(add=("sea",)))  # noqa: RUF024
+    edits = dict.fromkeys(["a.jpg", "b.jpg"], Edit(add=("sea",)))
     plan = export_in_place(folder, edits)
     assert cause in plan.skipped["a.jpg"] and "--format xmp" in plan.skipped["a.jpg"]
     assert (folder / "a.jpg").read_bytes() == data and tags_of(read(folder))["b.jpg"] == ["dog", "sea"]

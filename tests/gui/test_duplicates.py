@@ -14,7 +14,7 @@ def test_groups_are_settled_by_key(start, tmp_path):
     assert set(user.project.image("train/0.jpg").tags) == {"cat", "dog"}
     assert press("K") == ["test/same.jpg", "test/small.jpg"]
     assert user.project.excluded() == ["train/2a.jpg", "train/2b.jpg"]
-    assert press("D") == ["test/small.jpg"]
+    assert press("Shift+D") == ["test/small.jpg"]
     assert len(press("Ctrl+Z")) == 2
 
     user.tab_to(user.page.tabs)

@@ -25,7 +25,7 @@ def test_an_image_s_own_answer_does_not_move_its_scores(view, row):
         world.truth[row, 0] = answer
         verdicts = world.verdicts(np.array([row, 70, 71, 72] if row > 50 else [row]), 0)
         content, _ = prepared.regress(
-            Tagging.of(Labels(sparse.csr_array(world.given), verdicts)), None, *work
+            Tagging.of(Labels(sparse.csr_array(world.given), verdicts), prepared.twins, {}), None, *work
         )
         scores.append(content.score(slice(0, 120)).scores)
     for kind in ("sharp", "smooth"):

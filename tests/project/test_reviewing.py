@@ -63,7 +63,7 @@ def test_a_verdict_finds_its_tag_however_the_accents_are_spelled(sample, tmp_pat
     (tmp_path / "v.csv").write_text("image,tag,present\na/002.png,cafe\u0301,yes\n", "utf-8")
     with sample.open() as project:
         assert project.review_files(tmp_path / "v.csv").new_tags == []
-        assert "caf\u00e9 " in project.image("a/002.png").tags
+        assert "caf\u00e9" in project.image("a/002.png").tags
 
 
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])
@@ -136,7 +136,7 @@ def test_spelling_variants_are_offered_and_not_merged(sample):
     sample.save(sample.given | {"a/000.png": odd})
     with sample.open() as project:
         assert project.vocabulary.spelling_variants() == [
-            ("dog", "Dog", "dog ", "dogs"),
+            ("dog", "Dog", "dogs"),
             ("hot dog", "hot_dog"),
         ]
         assert list(project.image("a/000.png").tags) == odd

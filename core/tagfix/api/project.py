@@ -11,7 +11,6 @@ from tagfix.api.learning import Learning
 from tagfix.api.recording import Recording
 from tagfix.api.searching import Searching
 from tagfix.api.space import Freeing
-from tagfix.api.splits import Splits
 from tagfix.api.vocabulary import Relating
 from tagfix.collection import ReadOptions
 from tagfix.formats import read_stamped
@@ -23,7 +22,7 @@ from tagfix.review.split_projects import offer
 from tagfix.workers import open_workers
 
 
-class Project(Learning, Browsing, Recording, Inspecting, Duplicates, Searching, Relating, Freeing, Splits):
+class Project(Learning, Browsing, Recording, Inspecting, Duplicates, Searching, Relating, Freeing):
     """An open collection, made by `tagfix.open`. Every change is saved at once.
 
     One thread may run, refresh or export while another reads and reviews.

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from functools import cached_property, partial
 from pathlib import Path
 
-from tagfix.api.base import AnyPath, ProjectBase
+from tagfix.api.base import AnyPath
+from tagfix.api.splits import Splits
 from tagfix.export import exporter, restoring
 from tagfix.export.exporter import ExportPlan
 from tagfix.export.restoring import Restored
@@ -14,7 +15,7 @@ from tagfix.review.verdict_files import read_verdicts
 from tagfix.review.verdicts import Review, Verdict, record
 
 
-class Recording(ProjectBase):
+class Recording(Splits):
     @cached_property
     def history(self) -> History:
         return History(self._store)

@@ -44,8 +44,8 @@ def likeness(first: np.ndarray, second: np.ndarray) -> Likeness:
         warps = warps[chosen]
         for blur in REFINEMENT:
             warps = _refined(_band(fixed, blur, 4 * blur), _band(moving, blur, 4 * blur), warps)
-        colours = (_planes(sketches[chosen], COLOUR, COLOUR_SIDE) for sketches in (first, second))
-        result[:, chosen] = *_detail(fixed, moving, warps), _colour_gap(*colours, warps)
+        own, other = (_planes(sketches[chosen], COLOUR, COLOUR_SIDE) for sketches in (first, second))
+        result[:, chosen] = *_detail(fixed, moving, warps), _colour_gap(own, other, warps)
     return Likeness(*result)
 
 

@@ -48,7 +48,7 @@ def _model_groups(model: Model) -> dict[str, dict[str, np.ndarray]]:
     }
     filled = {name: rows for name, rows in filled.items() if not rows.all()}
     per_tag = model.per_tag | {name: model.per_tag[name][rows] for name, rows in filled.items()}
-    parts = vars(model) | {"per_tag": per_tag, "filled": filled}
+    parts = {**vars(model), "per_tag": per_tag, "filled": filled}
     return {f"model/{part}": named for part, named in parts.items()}
 
 

@@ -121,7 +121,7 @@ class Engine:
         started, state = time.perf_counter(), frame.state
         chosen = ~state.excluded[frame.image_ids] & (True if sample is None else sample)
         if not chosen.any():
-            raise TagfixError("every image is excluded: take some back in with `tagfix exclude --undo`")
+            raise TagfixError("every image is excluded: take some back in with `tagfix exclude --take-back`")
         method = self._method_for(built, settings, chosen, progress)
         described = {state.tags.names[tag]: words for tag, words in new_tags(state).items()}
         names = name_evidence(built, frame.tag_names, settings, self.store.cache, progress, described)

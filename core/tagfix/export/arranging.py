@@ -21,7 +21,8 @@ def arranged(
     pinned = [names[tag] for tag in state.pinned]
     if not (orders or captions or pinned):
         return edits, []
-    edits, changes = dict(edits), []
+    edits = dict(edits)
+    changes: list[Change] = []
     orderers, writers = _reviewers(state, arrangement.ORDER), _reviewers(state, arrangement.CAPTION)
     pinner = "".join(each.reviewer for each in state.decisions.of(arrangement.PINNED)[-1:]) or "a reviewer"
     for item in collection.items:

@@ -19,7 +19,7 @@ def unwritten(state: State, chosen: np.ndarray, refused: Mapping[str, str]) -> l
     pending = answered["key"][holds(in_files, answered["key"]) != (answered["answer"] == Answer.YES)]
     away = pending[~listed[images_of(pending)]]
     # Where another picture has taken the name, a verdict on that one settles the matter.
-    heirs = [catalog.images.ids[catalog.images.paths[image]] for image in images_of(away).tolist()]
+    heirs = np.array([catalog.images.ids[catalog.images.paths[image]] for image in images_of(away)], int)
     heirs = np.where(heirs == images_of(away), len(listed), heirs)
     away = away[state.answers(pair_keys(heirs, tags_of(away))) > Answer.UNSURE]
     changed = np.concatenate([without(state.wanted, in_files), without(in_files, state.wanted)])

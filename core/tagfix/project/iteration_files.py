@@ -110,7 +110,8 @@ class IterationFiles:
 
     def _from_changes(self, number: int, names: Iterable[str]) -> tuple[dict[str, np.ndarray], int]:
         """Those of the arrays that have changed since, and the whole iteration that has the others."""
-        found, wanted = {}, set(names)
+        found: dict[str, np.ndarray] = {}
+        wanted = set(names)
         while wanted and self._has_changes(number):
             if here := wanted & self._changed[number]:
                 with _opened(self.changes(number)) as file:

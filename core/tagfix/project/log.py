@@ -78,7 +78,7 @@ class Log:
     @property
     def position(self) -> int:
         last_verdict = int(self.verdicts["position"][-1]) if len(self.verdicts) else 0
-        return max([last_verdict, *(last.position for last in (*self.edits[-1:], *self.decisions[-1:]))])
+        return max([last_verdict, *(each[-1].position for each in (self.edits, self.decisions) if each)])
 
     def label(self, batch: int) -> str:
         return self.batches[batch].label
@@ -96,7 +96,8 @@ class Log:
         """The images on which anything was ever decided, undone or not. `seen` leaves out unseen verdicts."""
         own = [batch.kind == "do" for batch in self.batches]
         verdicts = np.array(own, bool)[self.verdicts["batch"]] & (self.verdicts["seen"] | (not seen))
-        scopes = [e.images for e in (*self.edits, *self.decisions) if own[e.batch] and e.images is not None]
+        entries: list[TagEdit | Decision] = [*self.edits, *self.decisions]
+        scopes = [each.images for each in entries if own[each.batch] and each.images is not None]
         return np.unique(np.concatenate([images_of(self.verdicts["key"][verdicts]), *scopes]))
 
     def append(

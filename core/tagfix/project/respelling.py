@@ -36,7 +36,8 @@ def respelling(state: State, reading: Reading, read_otherwise: bool) -> Respelli
     renames = [
         TagEdit("rename", old, new[0], reviewer=REVIEWER) for old, new in successors.items() if len(new) == 1
     ]
-    verdicts, problems = [NO_VERDICTS], []
+    verdicts = [NO_VERDICTS]
+    problems: list[Problem] = []
     if not successors:
         return Respelling(renames, NO_VERDICTS, problems)
     paths, decided = state.catalog.images.paths, state.standing[state.standing["answer"] <= Answer.YES]
@@ -103,7 +104,8 @@ def _successors(state: State, reading: Reading) -> dict[int, list[int]]:
     successors = {}
     for tag in without(np.unique(tags_of(before)), np.unique(tags_of(reading.pairs))).tolist():
         item = items[reading.images.paths[images_of(before[tag_span(before, tag)][0])]]
-        rest, parts = _letters(names[tag]), []
+        rest = _letters(names[tag])
+        parts: list[str] = []
         for name in sorted(item.tags, key=len, reverse=True):
             if (letters := _letters(name)) and letters in rest:
                 rest, parts = rest.replace(letters, " ", 1), [*parts, name]

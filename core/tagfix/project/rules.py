@@ -20,7 +20,7 @@ IMPLIES, EXCLUDES = RELATIONS = ("implies", "excludes")
 RULE = "rule"
 """A decision on two tags. Its value is [relation, ACCEPTED, REMOVED or DISMISSED]."""
 ACCEPTED, REMOVED, DISMISSED = "accepted", "removed", "dismissed"
-MOVE = "move"
+MOVE = "parent"
 """Its first tag becomes the only parent of the others, whatever the files and earlier rules say."""
 CATEGORY = "category"
 """Its tags only group others in a keyword list, and are not written to images."""

@@ -91,7 +91,9 @@ class Store:
     ) -> int:
         """Add one batch to the log, which is one step to undo, and return its id."""
         self.database.require_writer()
-        scopes = [each.images for each in (*edits, *decisions) if each.images is not None]
+        scopes = [each.images for each in edits if each.images is not None] + [
+            each.images for each in decisions
+        ]
         with self.transaction():
             if retagged := [edit.tag for edit in edits if edit.moves and edit.images is None]:
                 scopes.append(self.state.given.keys[np.isin(tags_of(self.state.given.keys), retagged)])

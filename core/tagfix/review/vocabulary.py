@@ -73,6 +73,8 @@ class Vocabulary:
                 source, target = target, source  # Of two tags to merge into, the commoner stays.
             if source != target:
                 into[source] = target
+        if not into:
+            return
         targets = list(dict.fromkeys(map(final, into)))
         label = f"Merge {named(list(into))} into {named(targets)}"
         self._rename(label, [(tag, final(tag), None) for tag in into])

@@ -22,8 +22,8 @@ def _chance_of_change(flip: Flip, weight: float) -> float:
 
 
 def _pair(flip: Flip) -> Suggestion:
-    action = "remove" if flip.given else "add"
-    return Suggestion(flip.image, flip.tag, action, _chance_of_change(flip, flip.after), {})
+    chance = _chance_of_change(flip, flip.after)
+    return Suggestion(flip.image, flip.tag, "remove" if flip.given else "add", chance, {})
 
 
 def _note(flip: Flip) -> str:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QColor, QPainter
 
 import tagfix
 from tagfix_app.gui import theme
 from tagfix_app.gui.parts.cards import SuggestionGrid
 from tagfix_app.gui.parts.painting import write
 from tagfix_app.gui.shell.controller import Controller
-from tagfix_app.gui.state import wording
 from tagfix_app.gui.state.queue import Queue
 
 
@@ -20,11 +19,11 @@ class VerdictGrid(SuggestionGrid):
     """Each card may have a note below its tag."""
 
     def __init__(self, name: str, controller: Controller, card_width: int) -> None:
-        super().__init__(controller.thumbnails, card_width, Queue.of(controller.session))
+        super().__init__(controller)
+        self.card_width = card_width
         self.setAccessibleName(name)
         self.notes: Sequence[str] = ()
         self._controller = controller
-        self.moved.connect(self._show_preview)
         controller.changed.connect(self.redraw)
 
     def show_pairs(self, pairs: Sequence[tagfix.Suggestion], notes: Sequence[str] = ()) -> None:
@@ -56,16 +55,3 @@ class VerdictGrid(SuggestionGrid):
         if self.notes:
             line = box.adjusted(0, self.fontMetrics().height() + 2, 0, 0)
             write(painter, line, self.notes[place], theme.colors().muted, scale=0.9)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Space or (event.key() == Qt.Key.Key_Escape and self.preview.isVisible()):
-            self.preview.setVisible(not self.preview.isVisible())
-            self._show_preview()
-        else:
-            super().keyPressEvent(event)
-
-    def _show_preview(self) -> None:
-        if self.count:
-            self.preview.show_image(self.path_at(self.current), wording.headline(self.queue[self.current]))
-        else:
-            self.preview.hide()

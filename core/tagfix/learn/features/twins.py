@@ -19,7 +19,7 @@ NEARNESS = 0.5
 SURROUNDINGS = 0.3, 0.8
 """The limits of that distance: a long burst is its own surroundings, and a tiny collection has none."""
 STRETCH = 1.5
-"""Two groups join only if their mean distance is within so many times the limit. This cuts up a long video."""
+"""Two groups join only if their mean distance is within so many limits. This cuts up a long video."""
 CHANCE_TWINS = 0.1
 """An image may expect at most so many twins among random directions. Features of few dimensions have many."""
 SAMPLE = 8192

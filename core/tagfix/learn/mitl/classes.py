@@ -76,7 +76,9 @@ def fit_confusion(source: Source, noise: Noise, progress: Progress) -> Confusion
         used = whole & (labels.given[:, places].sum(axis=1) == 1)
         at = np.ix_(np.flatnonzero(used)[::every], places)
         inputs = _inputs(evidence, np.broadcast_to(noise.truth(evidence), labels.given.shape), score_ids)
-        parts.append((inputs[:, *at], labels.given[at], labels.answers[at], tagging.shares[rows][at[0]]))
+        parts.append(
+            (inputs[:, at[0], at[1]], labels.given[at], labels.answers[at], tagging.shares[rows][at[0]])
+        )
     inputs, given, answers, shares = (np.concatenate(part, axis=-2) for part in zip(*parts, strict=True))
     weights, matrix = _fit(inputs, given, VERDICT_LOGIT * answers, shares)
     return Confusion(places, score_ids, weights.astype(np.float32), np.log(matrix.T, dtype=np.float32))

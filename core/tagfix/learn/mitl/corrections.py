@@ -67,7 +67,7 @@ class Correction:
 
 
 def fallback_chance(given: np.ndarray, truth: np.ndarray, rates: np.ndarray) -> np.ndarray:
-    """Where the model is no guide, a given tag is a toss-up, and another as likely as usual or as it looks."""
+    """Where the model is no guide, a given tag is a toss-up. Another is judged by its rate and looks."""
     return np.where(given, 0.5, (rates + truth) / 2).astype(np.float32)
 
 

@@ -98,7 +98,9 @@ class Pipeline:
         view_probabilities = fit_view_probabilities(sample, noise, self.views, family == RARE, *work)
         del sample
         pairs, sums = self._find_pairs(source, columns, noise, view_probabilities, family)
-        stored = Family.of(columns, planes, noise.scales, view_probabilities, rates and (rates, name_fit))
+        stored = Family.of(
+            columns, planes, noise.scales, view_probabilities, (rates, name_fit) if rates else None
+        )
         return Learned(pairs, sums, stored)
 
     def _fit(self, sample: PairSample, chosen: Tagging, family: str, stage: str) -> Noise:

@@ -14,7 +14,7 @@ from tagfix.learn.mitl.noise.per_view import ViewProbabilities, has_view
 from tagfix.learn.mitl.scores.content import Source, score_blocks
 from tagfix.learn.mitl.scores.kinds import TAGS, VOTE
 from tagfix.learn.mitl.twin_tags import with_twins
-from tagfix.learn.numerics import logit, sigmoid
+from tagfix.learn.numerics import sigmoid
 from tagfix.learn.outcomes import in_mode, join
 from tagfix.learn.questions import probe_chances
 from tagfix.learn.similarity import Similarity
@@ -74,7 +74,7 @@ class Posterior:
         if self.confusion is not None:
             presence = self.confusion.presence(evidence, truth, twinned - truth, presence, labels, whole)
         elif TAGS in logits and (content := [logits[v] for v in logits if v not in (TAGS, VOTE.view)]):
-            hearsay = (np.fmax.reduce(content) < logit(np.float32(UNSEEN_BY_CONTENT))) & (twinned <= truth)
+            hearsay = (sigmoid(np.fmax.reduce(content)) < UNSEEN_BY_CONTENT) & (twinned <= truth)
             capped = np.minimum(presence, 0.5 + (presence - 0.5) * (2 * HEARSAY_CEILING - 1))
             presence = np.where(hearsay & ~labels.given, capped, presence)
         return Chances(presence, sigmoid(truth), logits, labels)

@@ -32,7 +32,8 @@ def predict(
         for name, space in stored.spaces(model).items()
         if name in views
     }
-    truth, by_view = np.full((images, tags), np.nan, np.float32), {}
+    truth = np.full((images, tags), np.nan, np.float32)
+    by_view: dict[str, np.ndarray] = {}
     for family in stored.families(model):
         scores = _scores(model, family, lifted, names, states)
         truth[:, family.columns], logits = _logits(model, family, scores, images)

@@ -11,7 +11,7 @@ ENTRIES: Entries = {
     "replace": [
         Command("agree", "Make the duplicates' tags agree", ("M",), at_cursor=True),
         Command("keep_best", "Keep the best duplicate", ("K",), at_cursor=True),
-        Command("differ", "These are no duplicates", ("D",), at_cursor=True),
+        Command("differ", "These are no duplicates", ("Shift+D",), at_cursor=True),
     ],
     "show_results": [
         Command("effect", "Show what the last learning changed", ("F6",), target="pages.inspect:show_effect")

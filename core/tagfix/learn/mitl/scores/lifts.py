@@ -77,8 +77,7 @@ class Lifted:
 
 
 def lift_scales(score_ids: tuple[ScoreId, ...], tags: int) -> Scales:
-    factors = [
-        {"chance": LIFT_FACTOR, "standard": 1.0}.get(each.use.scale, each.use.scale) for each in score_ids
-    ]  # type: ignore[arg-type]
+    named: dict[object, float] = {"chance": LIFT_FACTOR, "standard": 1.0}
+    factors = [named.get(each.use.scale, each.use.scale) for each in score_ids]
     zeros = np.zeros((tags, len(score_ids)), np.float32)
     return Scales(score_ids, zeros, zeros + np.array(factors, np.float32), zeros)
