@@ -9,9 +9,9 @@ from scipy import sparse
 from tagfix.learn.features.projection import Features
 from tagfix.learn.numerics import blocks, unit_rows
 
-DIMENSIONS = 128
+DIMENSIONS = 48
 SHARPNESS = 2.5
-CONSTANT, LINEAR, LOCAL, TAGS = 0.15, 0.35, 0.35, 0.15
+CONSTANT, LINEAR, LOCAL, TAGS = 0.25, 0.5, 0.125, 0.125
 """The kernel's parts: all images are alike, by their cosine, if they are close, and by their given tags."""
 
 

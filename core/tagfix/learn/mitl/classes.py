@@ -21,6 +21,9 @@ STEPS = 15
 USUAL_IMAGES = 5.0
 """In each row of T, the collection's usual confusion counts as much as this many images."""
 PENALTY = 0.1
+SHARPENING = 1.2
+"""The scores were learned from the confused labels, so they explain part of the confusion as their own doubt.
+Of the fits that are about equally good, this power prefers the one with clear classes."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ def _fit(
     matrix = _confusion(0.7 * given + 0.3 / classes, given, shares)
     for _ in range(STEPS):
         chances = softmax(np.tensordot(weights, inputs, 1), axis=1)
-        true = softmax(np.log(chances + 1e-12) + given @ np.log(matrix.T) + known, axis=1)
+        true = softmax(SHARPENING * np.log(chances + 1e-12) + given @ np.log(matrix.T) + known, axis=1)
         matrix = _confusion(true, given, shares)
         centred = inputs - (inputs * chances).sum(axis=2, keepdims=True)
         flat = centred.reshape(len(inputs), -1)

@@ -2,13 +2,14 @@
 
 Errors that follow the content look like the truth, so only verdicts show them. For each tag a Gaussian
 process moves the model's chances towards the verdicts nearby. The verdicts themselves decide how far:
-each is predicted from the others, with several strengths, and the best is taken.
+each is predicted from the others, with several strengths, and those that do well are averaged.
 """
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from tagfix.learn.gaussian_process import Process, fit_process, mean_for
 from tagfix.learn.mitl.noise.batches import in_batches
@@ -79,32 +80,34 @@ def fit_corrections(
     progress: Progress,
 ) -> tuple[dict[int, Correction], np.ndarray]:
     """The corrections, and the log-likelihood of all verdicts under each strength, unless that is passed."""
-    tags = list(answered.values())
-    fits = in_batches("Spreading the verdicts", _fit_tag, similarity, tags, workers, progress)
-    own = [np.array([likelihood for _, likelihood in each]) for each in fits]
-    if support is None:
-        support = sum(
-            (each for each, tag in zip(own, tags, strict=True) if not tag.taught), np.zeros(len(STRENGTHS))
-        )
-    priors, corrections = np.array([strength.log_prior for strength in STRENGTHS]), {}
-    for (slot, tag), each, likelihoods in zip(answered.items(), fits, own, strict=True):
-        best = 0 if tag.taught else np.argmax(priors + likelihoods + COLLECTION_SAY * (support - likelihoods))
-        if each[best][0].strength.variance:
-            corrections[slot] = each[best][0]
-    return corrections, support
+    tags, work = list(answered.values()), (workers, progress)
+    own = np.array(in_batches("Weighing the verdicts", _likelihoods, similarity, tags, *work))
+    own = own.reshape(len(tags), len(STRENGTHS))
+    support = own.sum(axis=0) if support is None else support
+    variances, mistrusts, priors = np.array(STRENGTHS).T
+    shares = softmax(priors + own + COLLECTION_SAY * (support - own), axis=1)
+    problems = [
+        (tag, Strength(float(each @ variances), float(each @ mistrusts), 0))
+        for tag, each in zip(tags, shares, strict=True)
+    ]
+    corrections = in_batches("Spreading the verdicts", _correction, similarity, problems, *work)
+    return dict(zip(answered, corrections, strict=True)), support
 
 
 def _mean(presence: np.ndarray, fallback: np.ndarray, strength: Strength) -> np.ndarray:
     return mean_for(presence + strength.mistrust * (fallback - presence), strength.variance)
 
 
-def _fit_tag(similarity: Similarity, tag: Answered) -> list[tuple[Correction, float]]:
-    covariances, fits = similarity.between(tag.rows, tag.rows), []
+def _correction(similarity: Similarity, problem: tuple[Answered, Strength]) -> Correction:
+    tag, strength = problem
+    covariances = similarity.between(tag.rows, tag.rows)
     np.fill_diagonal(covariances, 1)
-    for strength in [TAUGHT] if tag.taught else STRENGTHS:
-        mean = _mean(tag.presence, tag.fallback, strength)
-        process = fit_process(strength.variance * covariances, mean, tag.answers)
-        # Reviewers slip too, so no one answer may decide.
-        chances = np.where(tag.answers, process.held_out, 1 - process.held_out).clip(0.01)
-        fits.append((Correction(tag.rows, strength, process), float(np.log(chances).sum())))
-    return fits
+    mean = _mean(tag.presence, tag.fallback, strength)
+    return Correction(tag.rows, strength, fit_process(strength.variance * covariances, mean, tag.answers))
+
+
+def _likelihoods(similarity: Similarity, tag: Answered) -> np.ndarray:
+    """Of the tag's verdicts under each strength, each predicted from the others."""
+    chances = np.array([_correction(similarity, (tag, each)).process.held_out for each in STRENGTHS])
+    # Reviewers slip too, so no one answer may decide.
+    return np.log(np.where(tag.answers, chances, 1 - chances).clip(0.01)).sum(axis=1)

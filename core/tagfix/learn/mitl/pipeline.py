@@ -92,7 +92,10 @@ class Pipeline:
             training = Training.of(
                 views, self.tagging, frequent, held_out, self.prepared.priorities, self.prepared.settings
             )
-            source = classified = classify(source, training, columns, self.earlier, family == RARE, *work)
+            # With a selective tagger most positive weights are guesses, and training on them loses examples.
+            selective = any(prior.selective.holds for prior in self.shared.priors.values())
+            weights = None if selective else self.earlier
+            source = classified = classify(source, training, columns, weights, family == RARE, *work)
             planes |= _mean_planes(classified.planes)
         source, sample, noise = calibrate(source, "everything")
         view_probabilities = fit_view_probabilities(sample, noise, self.views, family == RARE, *work)
