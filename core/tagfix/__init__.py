@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from tagfix.insight.spot_check import SpotCheck
     from tagfix.insight.status import Status
     from tagfix.inspection import inspect
+    from tagfix.learn.assumptions import Assumption
     from tagfix.learn.colabeling.estimator import CoLabeling
     from tagfix.learn.mss2k.estimator import MSS2K
     from tagfix.project.iterations import Iteration
@@ -42,12 +43,13 @@ if TYPE_CHECKING:
     from tagfix.review.vocabulary import Vocabulary
     from tagfix.views import device_name
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = [
     "FORMATS",
     "MSS2K",
     "WRITABLE_FORMATS",
     "Agreement",
+    "Assumption",
     "Audit",
     "BrokenRule",
     "Cancelled",
@@ -127,6 +129,7 @@ _LAZY = {
     "insight.spot_check": ("SpotCheck",),
     "insight.status": ("Status",),
     "inspection": ("inspect",),
+    "learn.assumptions": ("Assumption",),
     "learn.colabeling.estimator": ("CoLabeling",),
     "learn.mss2k.estimator": ("MSS2K",),
     "project.iterations": ("Iteration",),

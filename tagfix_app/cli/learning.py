@@ -1,6 +1,6 @@
 """The commands that learn, or use what was learned."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -43,6 +43,13 @@ def run(
     ] = None,
     iterations: Annotated[int | None, typer.Option(metavar="N", help="So many more iterations.")] = None,
     seed: Seed = None,
+    assume: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=yes|no|auto",
+            help=f"Overrule an assumption: {', '.join(Settings.ASSUMPTIONS)}; may be repeated.",
+        ),
+    ] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Start over, and keep the verdicts.")] = False,
     neighbours: Annotated[int | None, typer.Option(metavar="U", help="The MITL paper's u.")] = None,
     coupling: Annotated[float | None, typer.Option(metavar="R", help="The MITL paper's R.")] = None,
@@ -60,14 +67,18 @@ def run(
     chosen |= {"model_dir": model_dir, "neighbours": neighbours, "coupling": coupling}
     chosen |= {"sure_weight": sure_weight, "doubted_weight": doubted_weight}
     with target.opened(jobs=jobs, cluster=cluster) as (project, progress):
-        settings = _settings(project, image_view, view, **chosen)
+        settings = changed_settings(project, image_view, view, **chosen)
         if bags:
             settings["bags"] = None if bags == "none" else bags
+        settings["assume"] = _assumed(project.settings.assume, assume or ())
         _say_problems(project.problems)
         for done in project.run(iterations, reset=reset, progress=progress, **settings):
             flips = counted(done.flips, "weight")
             say(f"Iteration {done.number}: {flips} changed sign ({done.seconds:.1f} s)")
-        tags, advice = project.tags(), project.advice()
+        tags, advice, assumptions = project.tags(), project.advice(), project.assumptions()
+    for each in assumptions:
+        other = f"--assume {each.name}={'no' if each.holds else 'yes'}"
+        say(f"Assumed: {each.statement[0].lower()}{each.statement[1:]} ({each.reason}). Otherwise: {other}")
     if rare := [tag.name for tag in tags if tag.status == "too few examples"]:
         say(f"Too few examples to learn {counted(len(rare), 'tag')}: {', '.join(rare[:LISTED])}{_more(rare)}")
     if advice:
@@ -127,7 +138,7 @@ def split(
     if names and names[0] == names[1]:
         raise tagfix.TagfixError("--names needs two different names")
     with target.opened(jobs=jobs) as (project, progress):
-        settings = _settings(project, image_view, view, model_dir=model_dir, seed=seed)
+        settings = changed_settings(project, image_view, view, model_dir=model_dir, seed=seed)
         result = project.split(tag, share=share, progress=progress, **settings)
         groups = dict(zip(names or ("1", "2"), result.groups, strict=True))
         if names:
@@ -142,7 +153,7 @@ def split(
     )
 
 
-def _settings(
+def changed_settings(
     project: "tagfix.Project", image_views: list[str] | None, views: list[str] | None, **others: object
 ) -> dict[str, Any]:
     """What the flags change in the remembered settings."""
@@ -154,6 +165,17 @@ def _settings(
     if "text_view" in settings:
         own.pop("text", None)
     return settings | {"views": {name: path for name, path in (own | _named_files(views)).items() if path}}
+
+
+def _assumed(earlier: Mapping[str, bool], flags: Iterable[str]) -> dict[str, bool]:
+    assumed = dict(earlier)
+    for name, _, answer in (flag.lower().partition("=") for flag in flags):
+        if name not in Settings.ASSUMPTIONS or answer not in ("yes", "no", "auto"):
+            names = ", ".join(Settings.ASSUMPTIONS)
+            raise tagfix.TagfixError(f"--assume takes one of {names}, and then =yes, =no or =auto")
+        assumed.pop(name, None)
+        assumed |= {} if answer == "auto" else {name: answer == "yes"}
+    return assumed
 
 
 def _named_files(views: list[str] | None) -> dict[str, str]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tagfix_app.cli.learning import ImageViews, ModelDir, Views, _settings
+from tagfix_app.cli.learning import ImageViews, ModelDir, Views, changed_settings
 from tagfix_app.cli.reviewing import Where
 from tagfix_app.cli.target import Commands, Jobs, Target, on_collection
 from tagfix_app.cli.terminal import print_csv
@@ -32,7 +32,7 @@ def search(
 ) -> None:
     """Print the images that fit some words, or that look like examples, the best first."""
     with target.opened(read_only=True, jobs=jobs) as (project, progress):
-        settings = _settings(project, image_view, view, model_dir=model_dir and str(model_dir))
+        settings = changed_settings(project, image_view, view, model_dir=model_dir and str(model_dir))
         # Examples need only the features that a run would compute anyway.
         found = project.search(
             " ".join(words or ()),

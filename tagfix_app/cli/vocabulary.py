@@ -10,7 +10,7 @@ from tagfix_app.cli import rules
 from tagfix_app.cli.reviewing import Folder, Text, Where
 from tagfix_app.cli.rules import say_done
 from tagfix_app.cli.target import Commands, Target, on_collection
-from tagfix_app.cli.terminal import deliver, print_csv, view_cells
+from tagfix_app.cli.terminal import deliver, print_csv, say, view_cells
 
 TagName = Annotated[str, typer.Argument(help="A tag.")]
 TagNames = Annotated[list[str], typer.Argument(metavar="TAGS...", help="One tag or several.")]
@@ -69,6 +69,25 @@ def synonyms(
         ["tag", "merge_into", "reason", "count", "into_count", "shared"],
         ([s.tag, s.into, s.reason, counts[s.tag], counts[s.into], s.shared] for s in found),
     )
+
+
+@on_collection
+def add_tag(
+    target: Target,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="One new tag, or several.")],
+    description: Annotated[
+        str, typer.Option(metavar="WORDS", help="What its images show, if the name does not say it.")
+    ] = "",
+    example: Annotated[
+        list[str] | None, typer.Option(metavar="IMAGE", help="An image that has it; may be repeated.")
+    ] = None,
+) -> None:
+    """Add a tag that no image has yet. The next run finds its images."""
+    with target.opened() as (project, _):
+        project.vocabulary.add(names, description, example or ())
+        say_done(project)
+        if not example and "siglip" not in project.settings.image_views:
+            say("To find its images by the name, run with --image-view dinov2 --image-view siglip.")
 
 
 @on_collection
@@ -197,6 +216,7 @@ COMMANDS: Commands = {
     "tags": tags,
     "variants": variants,
     "synonyms": synonyms,
+    "add-tag": add_tag,
     "rename": rename,
     "merge": merge,
     "delete": delete,

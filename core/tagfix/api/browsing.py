@@ -92,6 +92,11 @@ class Browsing(ProjectBase):
         disagreement: only those whose views disagree.
         copies: for the same change on the duplicates that were last found, `fold` lists only the first, and
             `gather` lists the others right after it.
+        live: let the verdicts since the iteration move the chances, and rank a tag from `add_tag` at once.
+            It needs features that are encoded already, and stores nothing.
         """
-        state, stored = self._store.state, self._store.iterations.get(iteration)
-        return Suggestions(state, select(self._store, state, stored, query), stored)
+        state, stored, live = self._store.state, self._store.iterations.get(iteration), None
+        if query.get("live"):
+            tag = query.get("tag")
+            live = self._engine.live.pairs(state, stored, None if tag is None else lookup.tag_id(state, tag))
+        return Suggestions(state, select(self._store, state, stored, query, live), stored)

@@ -14,6 +14,7 @@ from tagfix.settings import Settings
 if TYPE_CHECKING:
     from tagfix.engine.prediction import PredictedTag
     from tagfix.engine.splitting import Split
+    from tagfix.learn.assumptions import Assumption
 
 
 class Learning(ProjectBase):
@@ -47,12 +48,17 @@ class Learning(ProjectBase):
         return self._engine.features.estimate_seconds(self._store.state, self._changed(settings))
 
     def advice(self, **settings: Any) -> str | None:
-        """Which method did better in the benchmarks, if the collection has few tags, or album tags."""
-        from tagfix.engine.frame import Frame
-        from tagfix.learn.colabeling.advice import advise
+        """Which other encoder or method did better in the benchmarks, on a collection like this one."""
+        from tagfix.engine.advice import advice
 
-        frame = Frame(self._store.state)
-        return advise(frame.given, frame.albums("folder"), self._changed(settings))
+        return advice(self._store.state, self._changed(settings))
+
+    def assumptions(self) -> list["Assumption"]:
+        """What the last iteration took for granted, and why. `run(assume={name: False})` overrules one."""
+        from tagfix.learn.assumptions import from_rows
+
+        last = self._store.iterations.get()
+        return from_rows(last.assumptions if last else ())
 
     def predict(
         self,

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from tagfix.learn.contract import NameEvidence
 from tagfix.progress import Progress
+from tagfix.project.decisions import new_tags
 from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.settings import Settings
-from tagfix.views import BuiltViews, ViewInput, build_views, estimate_seconds, reads_pixels
+from tagfix.views import BuiltViews, ViewInput, build_views, estimate_seconds, name_evidence, reads_pixels
 from tagfix.workers import Workers
 
 SHORT_WAIT_SECONDS = 2
@@ -65,6 +67,14 @@ class Features:
             return replace(
                 build_views(described, settings, store.cache, self._workers, progress), problems=[]
             )
+
+    def names(
+        self, state: State, built: BuiltViews, tags: list[str], settings: Settings, progress: Progress
+    ) -> NameEvidence | None:
+        """The tags' descriptions, or else their names, beside the images. It needs SigLIP's view."""
+        described = {state.tags.names[tag]: words for tag, words in new_tags(state).items()}
+        words = [described.get(tag) or tag for tag in tags]
+        return name_evidence(built, words, settings, self._store.cache, progress)
 
     def forget(self) -> None:
         """Image files may have changed."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.learn.contract import Labels, NameEvidence, Verdicts
-from tagfix.project.decisions import new_tags
+from tagfix.project.decisions import asked_tags
 from tagfix.project.keys import images_of, pair_keys, places_of, tag_span, tags_of, union, without
 from tagfix.project.log import Answer
 from tagfix.project.state import State
@@ -88,5 +88,5 @@ class Frame:
         return np.unique(names, return_inverse=True)[1]
 
     def labels(self, names: NameEvidence | None, bags: str | None) -> Labels:
-        new = np.isin(self.tag_ids, list(new_tags(self.state)))
+        new = np.isin(self.tag_ids, asked_tags(self.state))
         return Labels(self.given, self.verdicts, names, self.albums(bags) if bags else None, new)

@@ -19,7 +19,7 @@ from tagfix.project.fingerprints import content_digest
 from tagfix.project.iterations import StoredIteration
 from tagfix.project.proposals import current_tag_ids
 from tagfix.settings import Settings
-from tagfix.views import BuiltViews, ViewInput, build_views, name_evidence, reads_pixels
+from tagfix.views import BuiltViews, ViewInput, build_views, reads_pixels
 
 BLOCK = 2048
 
@@ -55,7 +55,7 @@ def predict(
         )
     tag_ids = current_tag_ids(iteration, state.given)
     tags = [state.tags.names[tag] for tag in np.where(tag_ids >= 0, tag_ids, iteration.tag_ids)]
-    names = None if use else name_evidence(built, tags, settings, store.cache, progress)
+    names = None if use else engine.features.names(state, built, tags, settings, progress)
     model, method = stored_model(iteration), method_class(settings.method)
     for start in range(0, len(items), BLOCK):
         progress.step("Predicting", start, len(items))

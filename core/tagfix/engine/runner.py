@@ -11,6 +11,7 @@ import numpy as np
 from tagfix.engine.constraints import constrained
 from tagfix.engine.features import Features
 from tagfix.engine.frame import Frame
+from tagfix.engine.live import Live
 from tagfix.engine.outcomes import earlier_places, outcome_arrays, previous_outcome
 from tagfix.engine.subset import OnSubset
 from tagfix.engine.synonyms import other_spellings
@@ -18,12 +19,11 @@ from tagfix.errors import TagfixError
 from tagfix.learn.methods import iteration_limit
 from tagfix.progress import Progress
 from tagfix.project.database import now
-from tagfix.project.decisions import new_tags
 from tagfix.project.iterations import Iteration, StoredIteration
 from tagfix.project.store import Store
 from tagfix.review import lookup
 from tagfix.settings import Settings
-from tagfix.views import BuiltViews, name_evidence
+from tagfix.views import BuiltViews
 from tagfix.workers import Workers
 
 LISTED_PROBLEMS = 10
@@ -34,6 +34,7 @@ class Engine:
         self.store = store
         self.workers = workers
         self.features = Features(store, workers)
+        self.live = Live(store, self.features)
         self._running = threading.Lock()
         self._method: tuple[BuiltViews, Settings, OnSubset] | None = None
 
@@ -123,8 +124,7 @@ class Engine:
         if not chosen.any():
             raise TagfixError("every image is excluded: take some back in with `tagfix exclude --take-back`")
         method = self._method_for(built, settings, chosen, progress)
-        described = {state.tags.names[tag]: words for tag, words in new_tags(state).items()}
-        names = name_evidence(built, frame.tag_names, settings, self.store.cache, progress, described)
+        names = self.features.names(state, built, frame.tag_names, settings, progress)
         last = self.store.iterations.get()
         provisional = bool(last and last.summary.sampled)
         last = None if reset or provisional else last

@@ -13,7 +13,7 @@ from tagfix.insight.similar import Similarity
 from tagfix.progress import Progress
 from tagfix.project.iterations import StoredIteration
 from tagfix.project.state import State
-from tagfix.views import BuiltViews, name_evidence
+from tagfix.views import BuiltViews
 
 T = TypeVar("T")
 
@@ -60,7 +60,7 @@ class Sources:
         def make() -> Replay:
             tags = [state.tags.names[tag] for tag in iteration.tag_ids]
             settings = self.store.resolved(iteration.summary.settings)
-            names = name_evidence(built, tags, settings, self.store.cache, progress)
+            names = self._engine.features.names(state, built, tags, settings, progress)
             return Replay(iteration, settings, self.frame(state), built, names)
 
         return self._keep("replay", (iteration, state.given, built), make)

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from tagfix.learn.contract import Model, Verdicts
+from tagfix.learn.contract import Verdicts
 from tagfix.learn.features.groups import Groups
 
 STATEMENTS = {
@@ -68,6 +68,5 @@ def as_arrays(assumptions: Iterable[Assumption]) -> dict[str, np.ndarray]:
     return {STORED_AS: np.array([list(map(str, astuple(each))) for each in assumptions], str)}
 
 
-def of_model(model: Model) -> list[Assumption]:
-    rows = model.shared.get(STORED_AS, np.zeros(0)).tolist()
+def from_rows(rows: Iterable[list[str]]) -> list[Assumption]:
     return [Assumption(name, holds == "True", source, reason) for name, holds, source, reason in rows]

@@ -56,7 +56,7 @@ class Labels:
     bags: np.ndarray | None = None
     """Each image's album, numbered from 0, where tags belong to albums."""
     new: np.ndarray | None = None
-    """A mask of the tags that the user added by name, which the taggers may never have considered."""
+    """A mask of the tags that the user chose to teach, which the taggers may never have considered."""
 
 
 @dataclass(frozen=True)

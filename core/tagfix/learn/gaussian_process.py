@@ -11,6 +11,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import log_ndtr, ndtr, ndtri
 
+MOST_ANSWERS = 300
+"""The time of a fit grows with the cube of their number."""
 SWEEPS = 30
 DAMPING = 0.7
 SETTLED = 0.01

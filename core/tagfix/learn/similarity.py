@@ -1,12 +1,13 @@
 """How alike two images are, for passing a verdict on one to the other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from tagfix.learn.features.projection import Features
+from tagfix.learn.contract import View
+from tagfix.learn.features.projection import DenseSpace, Features
 from tagfix.learn.numerics import blocks, unit_rows
 
 DIMENSIONS = 48
@@ -31,6 +32,18 @@ class Similarity:
         for rows in blocks(len(points) * bool(dense), 16_384):
             points[rows] = unit_rows(np.hstack([unit_rows(view[rows].astype(np.float32)) for view in dense]))
         return cls(points, given).with_tags(given)
+
+    @classmethod
+    def of_views(cls, views: Sequence[View], given: sparse.csr_array, seed: int) -> "Similarity":
+        """The same from the raw features, without the work of an iteration."""
+        reduced = []
+        for view in views:
+            if isinstance(view.features, np.ndarray) and view.present.sum() > 1:
+                space = DenseSpace.fit(view, seed, kernel=False)
+                space = replace(space, axes=space.axes[:, :DIMENSIONS])
+                parts = [space.reduce(view.features[rows]) for rows in blocks(len(view.present))]
+                reduced.append(np.concatenate(parts))
+        return cls.of(reduced, given)
 
     def with_tags(self, given: sparse.csr_array) -> "Similarity":
         lengths = np.sqrt(np.maximum(np.diff(given.indptr), 1), dtype=np.float32)

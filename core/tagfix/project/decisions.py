@@ -17,7 +17,8 @@ from tagfix.project.keys import NO_KEYS, pair_keys
 T = TypeVar("T")
 
 NEW_TAG = "new tag"
-"""Its tags are in the vocabulary even if no image has them. The value is their description."""
+"""Its tags are in the vocabulary even if no image has them. The value is a description, which may be
+empty, if the user chose to teach them."""
 EXCLUSION = "exclusion"
 """The value is true to exclude its images, and false to take them back in."""
 
@@ -95,6 +96,12 @@ def reads(*kinds: str) -> Callable[[Callable[[Sequence[Decision]], T]], Callable
 def new_tags(decisions: Sequence[Decision]) -> dict[int, str]:
     """The description of each tag that was added by name."""
     return {tag: each.value or "" for each in decisions for tag in each.tags.tolist() if tag >= 0}
+
+
+@reads(NEW_TAG)
+def asked_tags(decisions: Sequence[Decision]) -> list[int]:
+    """The tags that the user chose to teach."""
+    return [tag for each in decisions if each.value is not None for tag in each.tags.tolist() if tag >= 0]
 
 
 @reads(EXCLUSION)

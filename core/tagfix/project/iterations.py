@@ -96,6 +96,12 @@ class StoredIteration:
         """`keys`, sorted, and `present`."""
         return self.arrays("pinned/")
 
+    @cached_property
+    def assumptions(self) -> list[list[str]]:
+        """As `learn.assumptions` stores them. They go with the model."""
+        stored = self.arrays("model/shared/assumptions") if self.has_model else {}
+        return [row for rows in stored.values() for row in rows.tolist()]
+
     @property
     def pairs(self) -> StoredPairs:
         return _load_pairs(self)

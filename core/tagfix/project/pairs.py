@@ -1,6 +1,6 @@
 """The pairs that an iteration keeps: those with a chance of error worth showing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,7 +24,11 @@ class StoredPairs:
     def joined(self, other: "StoredPairs") -> "StoredPairs":
         if not len(other.keys):
             return self
-        return StoredPairs(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        return self.concatenated([self, other])
+
+    @classmethod
+    def concatenated(cls, parts: Sequence["StoredPairs"]) -> "StoredPairs":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def errors_of(self, keys: np.ndarray) -> np.ndarray:
         """NaN for a pair that was not kept."""

@@ -72,6 +72,10 @@ class Images(Rows[Image]):
         """Those at these places, as they stand now."""
         return Images(self._store, self._store.state, self._ids[np.asarray(places, np.int64)])
 
+    def among(self, others: "Images") -> "Images":
+        """Those that are in the other list too, in this order, as they stand now."""
+        return Images(self._store, self._store.state, self._ids[np.isin(self._ids, others._ids)])
+
     def tag_counts(self) -> dict[str, int]:
         """How many of them have each tag, the commonest first."""
         state, among = self._state, np.zeros(len(self._state.catalog.images.paths), bool)

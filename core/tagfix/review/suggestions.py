@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TextIO, TypedDict
 
@@ -19,7 +19,9 @@ from tagfix.review import lookup
 from tagfix.review.browsing import ImageSet, image_ids, largest_first
 from tagfix.review.disagreement import disagreement
 from tagfix.review.query import images_where
+from tagfix.review.replacements import replacements
 from tagfix.review.rows import Rows
+from tagfix.review.taught import taught_tags
 from tagfix.review.twins import twin_groups
 from tagfix.review.verdicts import Verdict
 from tagfix.review.visibility import invisible_tags
@@ -42,6 +44,8 @@ class Suggestion:
     state: str = "open"
     """open, accepted, rejected, unsure, or flagged once another program has overruled its verdict."""
     views_disagree: bool = False
+    partner: str = ""
+    """Where the tags are classes: the one that this addition replaces, or that replaces this removal."""
 
     def accepted(self, source: str = "seen") -> Verdict:
         return Verdict(self.image, self.tag, "yes" if self.action == "add" else "no", source)
@@ -66,6 +70,7 @@ class Query(TypedDict, total=False):
     state: str
     disagreement: bool
     copies: str | None
+    live: bool
 
 
 class Suggestions(Rows[Suggestion]):
@@ -74,6 +79,7 @@ class Suggestions(Rows[Suggestion]):
     def __init__(self, state: State, pairs: StoredPairs, iteration: StoredIteration | None) -> None:
         def make(place: int) -> Suggestion:
             key = pairs.keys[place : place + 1]
+            partner = classes[images_of(key)[0], int(pairs.given[place])] if len(classes) else -1
             chances = zip(views, pairs.view_presence[place].tolist(), strict=True)
             return Suggestion(
                 state.catalog.images.paths[images_of(key)[0]],
@@ -83,12 +89,14 @@ class Suggestions(Rows[Suggestion]):
                 {view: chance for view, chance in chances if not math.isnan(chance)},
                 STATES[states[place]],
                 bool(disagree(tags_of(key), pairs.view_presence[place : place + 1])[0]),
+                state.tags.names[partner] if partner >= 0 else "",
             )
 
         views = iteration.summary.views if iteration else ()
         states, disagree = _states(state, pairs.keys, pairs.given), disagreement(state, iteration)
+        classes = replacements(iteration, state.given)
         super().__init__(len(pairs.keys), make)
-        self._state, self._pairs = state, pairs
+        self._state, self._pairs, self._iteration = state, pairs, iteration
         self.views = views
         """The names of all the iteration's views."""
 
@@ -102,6 +110,13 @@ class Suggestions(Rows[Suggestion]):
         images, paths = images_of(self._pairs.keys), self._state.catalog.images.paths
         firsts = images[np.sort(np.unique(images, return_index=True)[1])]
         return Rows(len(firsts), lambda place: paths[firsts[place]])
+
+    def without(self, pairs: Iterable[Suggestion]) -> "Suggestions":
+        """The same list, less those on the same image and tag as one of these."""
+        images, tags = self._state.catalog.images.ids, self._state.tags.ids
+        ids = np.array([(images.get(pair.image, -1), tags[pair.tag]) for pair in pairs], np.int64)
+        kept = ~np.isin(self._pairs.keys, pair_keys(*ids.reshape(-1, 2).T))
+        return Suggestions(self._state, self._pairs.take(np.flatnonzero(kept)), self._iteration)
 
     def tag_counts(self) -> dict[str, int]:
         """How many of them each tag has, the most first."""
@@ -136,7 +151,13 @@ def _printed(chance: float) -> str:
     return "" if math.isnan(chance) else f"{chance:.5f}"
 
 
-def select(store: Store, state: State, iteration: StoredIteration | None, query: Query) -> StoredPairs:
+def select(
+    store: Store,
+    state: State,
+    iteration: StoredIteration | None,
+    query: Query,
+    live_pairs: StoredPairs | None = None,
+) -> StoredPairs:
     if unknown := query.keys() - Query.__annotations__.keys():
         raise TypeError(f"suggestions() has no argument {unknown.pop()!r}")
     order, wanted, limit = query.get("order", "likely"), query.get("state", "open"), query.get("limit")
@@ -149,7 +170,7 @@ def select(store: Store, state: State, iteration: StoredIteration | None, query:
     if not 0 <= floor <= 1:
         raise TagfixError(f"{floor} is no probability: give a number from 0 to 1")
 
-    pairs = proposals(iteration, state.given).pairs
+    pairs = live_pairs or proposals(iteration, state.given).pairs
     reviewed = state.standing
     if (tag := query.get("tag")) is not None:
         tag_id = lookup.tag_id(state, tag)
@@ -173,6 +194,11 @@ def select(store: Store, state: State, iteration: StoredIteration | None, query:
     if order == "informative" and tag is None:  # Nobody can answer them by looking.
         keep &= ~np.isin(tags_of(pairs.keys), invisible_tags(state, iteration))
     pairs = pairs.take(np.flatnonzero(keep))
+    if order == "informative" and tag is not None and tag_id in taught_tags(state):
+        # So few answers are best spent on the border. The first ones check the likeliest images.
+        target = 0.5 if (reviewed["answer"] == Answer.YES).any() else 1
+        ranked = pairs.take(np.argsort(np.abs(pairs.error - target), kind="stable"))
+        return _with_copies(store, ranked, copies).take(slice(limit))
     if order == "likely" or iteration is None:
         ranked = pairs.take(np.argsort(-pairs.error, kind="stable")[: None if copies else limit])
         return _with_copies(store, ranked, copies).take(slice(limit))

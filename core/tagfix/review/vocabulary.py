@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tagfix.errors import TagfixError
+from tagfix.formats import plain_spaces
 from tagfix.formats.keywords.keyword_list import KeywordList, indented_text, plain_text, read_keyword_list
 from tagfix.learn.vocabulary.spelling import spelling_variants
 from tagfix.project.decisions import NEW_TAG, Decision, new_tags
@@ -41,6 +42,21 @@ class Vocabulary:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+
+    def add(self, tag: str | Iterable[str], description: str = "", examples: ImageSet = ()) -> list[str]:
+        """Add one tag or several to teach, and return their names as they are kept.
+
+        With SigLIP, the `description` or else the name finds the images. The `examples` get the tag.
+        A tag that a few images have already is grown in the same way.
+        """
+        names = _names([plain_spaces(name).strip() or name for name in _names(tag)])
+        self._store.database.require_writer()
+        images, tags = image_ids(self._store, examples), [self._new_id(name) for name in names]
+        keys = np.concatenate([pair_keys(np.unique(images), each) for each in tags])
+        verdicts = new_verdicts(keys, Answer.YES, login_name(), Origin.SEEN)
+        decision = _decision(NEW_TAG, tags, " ".join(description.split()))
+        log_verdicts(self._store, f"Add {named(names)} to teach", verdicts, [decision])
+        return names
 
     def rename(self, tag: str, new_name: str, images: ImageSet | None = None) -> None:
         """A new name that is already a tag merges the two."""

@@ -68,18 +68,12 @@ def build_views(
 
 
 def name_evidence(
-    built: BuiltViews,
-    tag_names: list[str],
-    settings: Settings,
-    cache: Path,
-    progress: Progress,
-    descriptions: Mapping[str, str] | None = None,
+    built: BuiltViews, words: list[str], settings: Settings, cache: Path, progress: Progress
 ) -> NameEvidence | None:
-    """The tags' names, or else their descriptions, in the space of the SigLIP view, if there is one."""
+    """The words in the space of the SigLIP view, if there is one."""
     view = next((name for name, kind in pixel_views(settings).items() if kind == "siglip"), None)
     if view not in built.views:
         return None
-    words = [(descriptions or {}).get(name) or name for name in tag_names]
     return names_beside(built.views[view].features, words, settings, cache, progress)
 
 

@@ -12,7 +12,8 @@ from tagfix_app.gui.dialogs.captions import ReplaceText
 from tagfix_app.gui.pages.page import Page
 from tagfix_app.gui.parts.image_grid import ImageGrid
 from tagfix_app.gui.parts.picked_tags import ON_A_TAG, PickedTags
-from tagfix_app.gui.parts.widgets import ShortLabel, choice, column, frame, label, row
+from tagfix_app.gui.parts.search_bar import SearchBar
+from tagfix_app.gui.parts.widgets import choice, column, frame, label, row
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.state.picked import Picked
@@ -25,7 +26,16 @@ ORDERS = [
     ("Fewest tags", "tags"),
     ("Likely errors", "errors"),
 ]
-ON_IMAGES = ("add_tag", "copy_tags", "paste_tags", "caption", "replace_text", "exclude")
+ON_IMAGES = (
+    "add_tag",
+    "copy_tags",
+    "paste_tags",
+    "caption",
+    "replace_text",
+    "exclude",
+    "search_like",
+    "teach_these",
+)
 
 
 class BrowsePage(Page):
@@ -36,10 +46,13 @@ class BrowsePage(Page):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.grid, self.panel = ImageGrid(controller), PickedTags(controller)
-        self.title, self.order = ShortLabel(role="title"), choice("Order", ORDERS)
+        self.title, self.order = label(role="title"), choice("Order", ORDERS)
+        self.search = SearchBar(controller)
+        self.search.changed.connect(lambda: self._list(keep_place=False))
+        self.search.confirmed.connect(self.grid.setFocus)
         self._listed_at = -1
         self._shown_at = self.session.version
-        heading = row(4, self.title, label("Sort by", "muted"), self.order, 12, grow=self.title)
+        heading = row(4, self.title, self.search, label("Sort by", "muted"), self.order, 12, grow=self.search)
         main = frame(column(heading, self.grid, spacing=6, grow=self.grid))
         self.setLayout(column(controller.splitter("browse", (main, None), (self.panel, 290))))
         self.home = self.grid
@@ -59,6 +72,8 @@ class BrowsePage(Page):
         }
         if picked := self.panel.picked:
             handlers["exclude"] = partial(self._exclude, picked.images)
+            handlers["search_like"] = lambda: self.search.find_like(picked.images.paths())
+            handlers["teach_these"] = lambda: self.controller.show_page("new_tag").start_from(picked.images)
             handlers["replace_text"] = lambda: ReplaceText(self.controller, picked.images).open()
         return handlers
 
@@ -85,6 +100,9 @@ class BrowsePage(Page):
     def _list(self, keep_place: bool) -> None:
         grid, where = self.grid, self.session.filters.where
         images = self.controller.project.images(where=where, order=self.order.currentData())
+        if (found := self.search.found) is not None:
+            images = found.among(images)
+        self.order.setEnabled(found is None)
         place = images.place_of(grid.path_at(grid.current)) if keep_place and grid.count else 0
         self._listed_at = self.session.listings
         self.title.setText(counted(len(images), "image"))

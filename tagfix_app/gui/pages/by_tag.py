@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
@@ -14,12 +15,13 @@ from tagfix_app.gui.dialogs.bulk import AcceptAbove
 from tagfix_app.gui.pages.page import Page, answer_handlers
 from tagfix_app.gui.parts.cards import SuggestionGrid
 from tagfix_app.gui.parts.tag_list import ALL_TAGS, TagList
+from tagfix_app.gui.parts.tasks import Task
 from tagfix_app.gui.parts.widgets import ShortLabel, column, frame, row, tooltip
 from tagfix_app.gui.shell.commands import ANSWERS, COMMANDS, Handlers, key_of
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.shell.tag_commands import ON_TAGS, tag_commands
 from tagfix_app.gui.state import wording
-from tagfix_app.gui.state.queue import Queue
+from tagfix_app.gui.state.queue import UNDECIDED, Queue
 
 LISTS = {"missing": "Probably missing", "wrong": "Probably wrong", "tagged": "Tagged"}
 ACTIONS = {"missing": "add", "wrong": "remove"}
@@ -58,6 +60,7 @@ class ByTagPage(Page):
         self._bulk = controller.button("accept_above", "Accept above…")
         self._chose_tagged, self._folding = False, True
         self._counted = self.session.tags
+        self._ranking = Task(self)
         self._lay_out()
         controller.recounted.connect(self._show_counts)
         controller.offer_menu(self.tags.rows, ON_TAGS)
@@ -116,6 +119,7 @@ class ByTagPage(Page):
     def restate(self) -> None:
         self.grid.redraw()
         self._show_counts()
+        self._rank_again()
 
     def show_list(self, name: str) -> None:
         self.lists.setCurrentIndex(list(LISTS).index(name))
@@ -159,13 +163,32 @@ class ByTagPage(Page):
         self._fill(found)
 
     def _suggestions(self, name: str) -> tagfix.Suggestions:
-        return self.session.suggestions(
-            tag=self.tags.tag, action=ACTIONS[name], copies="fold" if self._folding else "gather"
-        )
+        return self.session.suggestions(**self._query(name))
+
+    def _query(self, name: str) -> dict[str, Any]:
+        return {
+            "tag": self.tags.tag,
+            "action": ACTIONS[name],
+            "copies": "fold" if self._folding else "gather",
+        }
+
+    def _rank_again(self) -> None:
+        """The cards not yet shown follow the verdicts at once."""
+
+        def show(ranked: tagfix.Suggestions) -> None:
+            self.grid.go_on_with(ranked)
+            self._moved()
+            if self.grid.count and self.grid.queue[self.grid.current].state not in UNDECIDED:
+                self._tell_end()
+
+        if self.list_name in ACTIONS and self.session.iteration and self.session.filters.state == "open":
+            query = self._query(self.list_name)
+            self._ranking.start(lambda _: self.session.suggestions(live=True, **query), show)
 
     def _fill(self, found: tagfix.Suggestions | None = None) -> None:
         """`found` saves asking for the list's suggestions again."""
         tag, name = self.tags.tag, self.list_name
+        self._ranking.drop()
         self._chose_tagged = name == "tagged" and bool(self.session.iteration)
         self.grid.empty_text = self._why_empty()
         for (owner, _), button in self._buttons.items():
@@ -183,7 +206,7 @@ class ByTagPage(Page):
     def _why_empty(self) -> str:
         tag = self.session.tags.get(self.tags.tag or "")
         if not self.session.tags:
-            return "There are no tags yet. Add some in Browse, or use Tags › Split the untagged images."
+            return "There are no tags yet. Add some in Browse, or use Tags › Add a list of names."
         if self.list_name == "tagged":
             return "No image within the filters has this tag." if tag else "Choose a tag to see its images."
         return wording.why_no_suggestions(self.session, tag, self.list_name)
@@ -221,8 +244,8 @@ class ByTagPage(Page):
             self.grid.setFocus()
             if following is not None and len(places) > 1:
                 self.grid.bring_cursor_to_top()
-            elif following is None and answer != "retract":
-                self.position.setText(f"End of the list · {self._what_next()}")
+            elif answer != "retract" and following is None:
+                self._tell_end()
 
         if places:
             self.controller.review(self.grid.queue.verdicts(places, answer, only_open), len(places), move_on)
@@ -237,6 +260,10 @@ class ByTagPage(Page):
         self.controller.said.emit(
             f"Duplicates are {'folded into one card' if self._folding else 'shown one by one'}"
         )
+
+    def _tell_end(self) -> None:
+        if self.grid.queue.next_open(self.grid.current) is None:
+            self.position.setText(f"End of the list · {self._what_next()}")
 
     def _what_next(self) -> str:
         for name in ACTIONS:

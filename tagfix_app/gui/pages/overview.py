@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QPushButton
 import tagfix
 from tagfix_app.gui import theme
 from tagfix_app.gui.pages.page import Page
+from tagfix_app.gui.parts.assumptions import Assumptions
 from tagfix_app.gui.parts.cards import PictureGrid
 from tagfix_app.gui.parts.painting import write
 from tagfix_app.gui.parts.settings_form import SettingsForm
@@ -19,7 +20,7 @@ from tagfix_app.gui.parts.table import Table
 from tagfix_app.gui.parts.tasks import Task, describe
 from tagfix_app.gui.parts.widgets import ShortLabel, column, frame, label, row
 from tagfix_app.gui.shell.controller import Controller
-from tagfix_app.gui.state.wording import duration, sentence
+from tagfix_app.gui.state.wording import duration, sentence, without_flags
 from tagfix_app.plurals import counted
 
 
@@ -82,6 +83,7 @@ class OverviewPage(Page):
         self.form = SettingsForm(controller.project.settings)
         self.start_over = QCheckBox("Start the learning over, and keep the verdicts")
         self.estimate, self.advice = label(wrap=True), label(role="warning", wrap=True)
+        self.assumptions = Assumptions(controller.project)
         self.start = controller.button("learn", "Start learning", "primary", show_key=True)
         self.start.setAutoDefault(True)
         self._task = Task(self)
@@ -114,7 +116,14 @@ class OverviewPage(Page):
         )
         self.problems.setFixedHeight(8 * self.fontMetrics().height())
         learn = column(
-            *(label("Learn", "title"), self.form, self.start_over, self.advice, self.estimate),
+            *(
+                label("Learn", "title"),
+                self.form,
+                self.assumptions,
+                self.start_over,
+                self.advice,
+                self.estimate,
+            ),
             *(row(self.start, self.controller.button("by_tag", "Browse the tags"), None), None),
             margin=20,
             spacing=14,
@@ -133,7 +142,9 @@ class OverviewPage(Page):
 
     def _chosen_settings(self) -> dict[str, Any]:
         last = self.controller.project.settings
-        return {name: value for name, value in self.form.settings().items() if value != getattr(last, name)}
+        self.form.follow(last)
+        chosen = self.form.settings() | {"assume": self.assumptions.overrides()}
+        return {name: value for name, value in chosen.items() if value != getattr(last, name)}
 
     def rebuild(self) -> None:
         project, tags = self.controller.project, self.session.tags.values()
@@ -163,6 +174,8 @@ class OverviewPage(Page):
         self.rare.setVisible(rare > 0)
         self._show_problems(project.problems)
         self.start_over.setVisible(bool(project.iterations))
+        self.assumptions.show_latest()
+        self.form.follow(project.settings)
         self._look_ahead()
 
     def _show_problems(self, problems: list[tagfix.Problem]) -> None:
@@ -181,7 +194,7 @@ class OverviewPage(Page):
         )
 
     def _show_outlook(self, outlook: Outlook) -> None:
-        self.advice.setText(sentence(outlook.advice or ""))
+        self.advice.setText(without_flags(outlook.advice or ""))
         self.advice.setVisible(bool(outlook.advice))
         wait = f"Looking at the images takes {duration(outlook.seconds)}, once." if outlook.seconds else ""
         self.estimate.setText(f"{wait or 'The features are ready.'} You can browse and review meanwhile.")

@@ -19,6 +19,7 @@ from tagfix_app.gui.state.queue import Queue
 
 QUESTIONS_AT_ONCE = 100
 PREFETCHED = 3
+PATIENCE_SECONDS = 0.1
 STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
@@ -61,9 +62,16 @@ class TeachPage(Page):
     def rebuild(self) -> None:
         self.viewer.empty_text = "Choosing the questions…"
         self._show_queue(Queue.of(self.session))
-        ask = partial(self.session.suggestions, order="informative", state="open", min_probability=0)
-        self._task.start(
-            lambda _: ask(tag=self.session.filter_tag, limit=QUESTIONS_AT_ONCE), self._show_questions
+        self._task.start(self._choose, self._show_questions)
+
+    def _choose(self, _: tagfix.Progress) -> tagfix.Suggestions:
+        return self.session.suggestions(
+            order="informative",
+            state="open",
+            min_probability=0,
+            tag=self.session.filter_tag,
+            limit=QUESTIONS_AT_ONCE,
+            live=bool(self.session.iteration),
         )
 
     def restate(self) -> None:
@@ -94,9 +102,10 @@ class TeachPage(Page):
 
     def _show(self, place: int) -> None:
         self.place = place
+        self.queue.seen.add(place)
         pair = self.pair()
         self.question.setText(f"Does this show “{pair.tag}”?" if pair else "Teach")
-        self.position.setText(f"Question {place + 1} of {len(self.queue)}" if pair else "")
+        self.position.setText(f"Question {place + 1}" if pair else "")
         image = self.controller.project.image(pair.image) if pair else None
         self.tags.setText(f"Its tags: {', '.join(image.tags) or 'none'}" if image else "")
         self.text.setText(" ".join(image.text.split()) if image else "")
@@ -111,6 +120,9 @@ class TeachPage(Page):
     def _answer(self, answer: str) -> None:
         self.controller.review(self.queue.verdicts([self.place], answer))
         if answer != "retract":
+            # If the new ranking takes longer, it serves from the question after the next.
+            self._task.start(self._choose, lambda ranked: self.queue.go_on_with(ranked, self.place))
+            self._task.wait(PATIENCE_SECONDS)
             self._step(1)
 
     def _step(self, by: int) -> None:

@@ -1,11 +1,14 @@
 """Grids of thumbnails."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPen, QResizeEvent
 
+import tagfix
 from tagfix_app.gui import theme
 from tagfix_app.gui.parts.item_view import ItemView
 from tagfix_app.gui.parts.painting import RIGHT, action_color, badge, outcome_color, view_bars, write
@@ -139,6 +142,12 @@ class SuggestionGrid(PreviewGrid):
         self.queue, self._views, self._name_tags, self._lists_tagged = queue, views, name_tags, tagged
         self.set_count(len(queue))
 
+    def go_on_with(self, ranked: tagfix.Suggestions) -> None:
+        """What is on screen or selected does not move."""
+        self.queue.go_on_with(ranked, max([*self.selection.places()[-1:], *self.on_screen()[-1:]], default=0))
+        self.selection.count = len(self.queue)
+        self.lay_out(follow_cursor=False)
+
     def headline(self, place: int) -> str:
         return wording.headline(self.queue[place])
 
@@ -179,8 +188,20 @@ class SuggestionGrid(PreviewGrid):
             write(painter, line, pair.image.rpartition("/")[2], colors.muted, scale=0.9)
         if pair.views:
             view_bars(painter, box.adjusted(0, height + 5, 0, 2), self._views, pair.views)
+        foot = picture
+        if pair.partner:
+            strip = picture.adjusted(0, picture.height() - 2 * height - 4, 0, 0)
+            foot = picture.adjusted(0, 0, 0, -strip.height())
+            self._paint_replacement(painter, strip, pair)
         if copies := self.queue.copies_at(place):
-            corner = picture.adjusted(0, picture.height() - height - 14, 0, 0)
+            corner = foot.adjusted(0, foot.height() - height - 14, 0, 0)
             badge(painter, corner, f"{copies + 1} copies", colors.accent)
         if outcome := wording.outcome(pair):
             badge(painter, picture, outcome, outcome_color(pair))
+
+    def _paint_replacement(self, painter: QPainter, box: QRect, pair: tagfix.Suggestion) -> None:
+        colors, (old, new) = theme.colors(), wording.old_and_new(pair)
+        line = QRect(box.left() + 2, box.top() + 2, box.width() - 4, self.fontMetrics().height())
+        painter.fillRect(box, colors.panel)
+        write(painter, line, f"Replace {old}", colors.text)
+        write(painter, line.translated(0, line.height()), f"with {new}", colors.text, bold=True)

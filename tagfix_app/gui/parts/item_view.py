@@ -99,14 +99,15 @@ class ItemView(QAbstractScrollArea):
     def redraw(self) -> None:
         self.viewport().update()
 
-    def lay_out(self) -> None:
+    def lay_out(self, follow_cursor: bool = True) -> None:
         height, bar = self.cell_size().height(), self.verticalScrollBar()
         rows = -(-self.count // self.columns())
         bar.setRange(0, max(0, rows * height - self.viewport().height()))
         bar.setEnabled(bar.maximum() > 0)
         bar.setPageStep(self.viewport().height())
         bar.setSingleStep(min(height, 40))
-        self._scroll_to_cursor()
+        if follow_cursor:
+            self._scroll_to_cursor()
         self.redraw()
 
     def box_of(self, place: int) -> QRect:

@@ -3,11 +3,11 @@
 import logging
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal, SignalInstance
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal, SignalInstance
 
 from tagfix import Cancelled, Progress, TagfixError
 
@@ -32,6 +32,8 @@ class Task(QObject):
     noted = Signal(str)
     mentioned = Signal(str)
     """Routine news, which needs no dismissing."""
+    learned = Signal()
+    """There are new suggestions, although the work may go on."""
     failed = Signal(Exception)
     """`describe` words it for the user. An unexpected error has been logged."""
     cancelled = Signal()
@@ -42,6 +44,7 @@ class Task(QObject):
         super().__init__(parent)
         self._thread = ThreadPoolExecutor(1, "tagfix-task")
         self._progress: Progress | None = None
+        self._working: Future[None] | None = None
         self._closed = False
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -64,10 +67,19 @@ class Task(QObject):
         def tell(signal: SignalInstance, message: str) -> None:
             self._posted.emit(progress, partial(signal.emit, message))
 
-        progress = Progress(step, partial(tell, self.noted), partial(tell, self.mentioned))
+        def learned() -> None:
+            self._posted.emit(progress, self.learned.emit)
+
+        progress = Progress(step, partial(tell, self.noted), partial(tell, self.mentioned), learned)
         self._progress = progress
-        self._thread.submit(self._work, work, done, progress)
+        self._working = self._thread.submit(self._work, work, done, progress)
         self.busy_changed.emit(True)
+
+    def wait(self, seconds: float) -> None:
+        """Deliver the result now, if it comes so soon."""
+        if self._working:
+            wait([self._working], seconds)
+            QCoreApplication.sendPostedEvents(self, QEvent.Type.MetaCall)
 
     def cancel(self) -> None:
         """Ask the work to stop. It stays `busy` until it has, and work that ends first still counts."""

@@ -1,42 +1,52 @@
 """Everything that the window can be told to do. The menus and the help sheet are made from this."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
-from typing import TypeVar
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 from PySide6.QtGui import QKeySequence
 
-from tagfix_app.gui.shell.entries import auditing, searching, storage
-from tagfix_app.gui.shell.entries.command import Command
-
-T = TypeVar("T", bound=Command | None)
 Handlers = Mapping[str, Callable[[], object]]
 
 
-FEATURES = (auditing, searching, storage)
+class Command(NamedTuple):
+    name: str
+    wording: str
+    keys: tuple[str, ...] = ()
+    """Ctrl is ⌘ on macOS."""
+    repeats: bool = False
+    """Whether holding the key down does it again."""
+    at_cursor: bool = False
+    """It changes what is selected in the page's list, so its keys work only while that list has the focus."""
+    target: str = ""
+    """A page, a dialog or a function that takes the controller, as `module:name` within `gui`.
 
+    Without one, the command is on offer while the page or the workspace lists it in `handlers`.
+    """
 
-def _with_features(commands: Sequence[T]) -> list[T | Command]:
-    listed: list[T | Command] = []
-    for command in commands:
-        listed.append(command)
-        for feature in FEATURES:
-            listed += feature.ENTRIES.get(command.name, ()) if isinstance(command, Command) else ()
-    return listed
+    def load(self) -> Callable[..., Any]:
+        """Imported on first use, so that the window does not wait for pages that it may never show."""
+        loaded: Callable[..., Any] = resolve_name(f"tagfix_app.gui.{self.target}")
+        return loaded
 
 
 PAGES: dict[str, list[Command]] = {
     "Collection": [
         Command("overview", "Overview", ("Ctrl+1",), target="pages.overview:OverviewPage"),
+        Command("status", "Status", ("Ctrl+I",), target="pages.status:StatusPage"),
         Command("browse", "Browse", ("Ctrl+7",), target="pages.browse:BrowsePage"),
     ],
     "Review": [
         Command("by_tag", "By tag", ("Ctrl+2",), target="pages.by_tag:ByTagPage"),
         Command("by_image", "By image", ("Ctrl+3",), target="pages.by_image:ByImagePage"),
         Command("teach", "Teach", ("Ctrl+4",), target="pages.teach:TeachPage"),
+        Command("duplicates", "Duplicates", ("Ctrl+D",), target="pages.duplicates:DuplicatesPage"),
+        Command("audit", "Audit", ("Ctrl+U",), target="pages.audit:AuditPage"),
     ],
     "Tags": [
         Command("vocabulary", "Vocabulary", ("Ctrl+8",), target="pages.vocabulary:VocabularyPage"),
+        Command("new_tag", "New tag", ("Ctrl+N",), target="pages.new_tag:NewTagPage"),
         Command("spelling", "Synonyms", target="pages.synonyms:SynonymsPage"),
         Command("rules", "Rules", ("Ctrl+9",), target="pages.rules:RulesPage"),
     ],
@@ -45,7 +55,6 @@ PAGES: dict[str, list[Command]] = {
         Command("history", "History", ("Ctrl+6",), target="pages.history:HistoryPage"),
     ],
 }
-PAGES = {section: _with_features(pages) for section, pages in PAGES.items()}
 PAGE_NAMES = [page.name for section in PAGES.values() for page in section]
 
 MENUS: dict[str, list[Command | None]] = {
@@ -63,6 +72,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("import_verdicts", "Import verdicts…"),
         Command("save_verdicts", "Save the verdicts as CSV…"),
         Command("report", "Save a report…"),
+        Command("disk_space", "Disk space…", target="dialogs.space:DiskSpace"),
         None,
         Command("close", "Close the collection", ("Ctrl+W",)),
         Command("quit", "Quit", ("Ctrl+Q",)),
@@ -84,6 +94,9 @@ MENUS: dict[str, list[Command | None]] = {
             "replace_text", "Replace in captions…", ("Ctrl+Shift+H",), target="dialogs.captions:ReplaceText"
         ),
         None,
+        Command("agree", "Make the duplicates' tags agree", ("M",), at_cursor=True),
+        Command("keep_best", "Keep the best duplicate", ("K",), at_cursor=True),
+        Command("differ", "These are no duplicates", ("Shift+D",), at_cursor=True),
         Command("exclude", "Exclude the images, or take them back"),
     ],
     "&Tags": [
@@ -95,6 +108,10 @@ MENUS: dict[str, list[Command | None]] = {
         Command("listed", "Add to the keyword list, or take off it"),
         Command("swap", "Swap the two synonyms", ("S",), at_cursor=True),
         Command("split", "Split the tag in two…"),
+        None,
+        Command("grow", "Find more images for the tag"),
+        Command("teach_these", "Teach a new tag from these images"),
+        Command("add_names", "Add a list of names…", target="dialogs.names:AddNames"),
         None,
         Command("drop_rare", "Drop the rare tags…", target="dialogs.vocabulary:DropRare"),
         Command("split_untagged", "Split the untagged images in two…"),
@@ -111,6 +128,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("retract", "Retract the verdict", ("Backspace",), at_cursor=True),
         None,
         Command("accept_so_far", "Accept all up to the cursor", ("Shift+A",), at_cursor=True),
+        Command("reject_rest", "The unmarked ones are wrong", ("Shift+N",), at_cursor=True),
         Command("accept_above", "Accept above a probability…", ("Ctrl+B",)),
     ],
     "&Learn": [
@@ -118,6 +136,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("relearn", "Relearn the reviewed tags", ("Ctrl+R",)),
         Command("stop", "Stop learning", ("Ctrl+.",)),
         Command("show_results", "Show the new results", ("F5",)),
+        Command("effect", "Show what the last learning changed", ("F6",), target="pages.inspect:show_effect"),
     ],
     "&Go": [
         *(page for section in PAGES.values() for page in (*section, None)),
@@ -130,6 +149,9 @@ MENUS: dict[str, list[Command | None]] = {
         None,
         Command("find_tag", "Find a tag", ("/", "Ctrl+K")),
         Command("filter", "Query", ("Ctrl+F",)),
+        Command("search", "Search by words", ("Ctrl+Shift+F",)),
+        Command("search_like", "Search for images like these", ("L",), at_cursor=True),
+        Command("search_file", "Search for images like a file…"),
     ],
     "&View": [
         Command("why", "Show or hide Why", ("W",)),
@@ -143,7 +165,6 @@ MENUS: dict[str, list[Command | None]] = {
         Command("about", "About tagfix"),
     ],
 }
-MENUS = {title: menu if title == "&Go" else _with_features(menu) for title, menu in MENUS.items()}
 COMMANDS = {command.name: command for menu in MENUS.values() for command in menu if command}
 ANSWERS = ("accept", "reject", "yes", "no", "unsure", "retract")
 

@@ -15,6 +15,7 @@ from tagfix_app.gui.parts.thumbnails import Thumbnails
 from tagfix_app.gui.parts.widgets import button
 from tagfix_app.gui.shell.commands import COMMANDS, key_of
 from tagfix_app.gui.shell.preferences import Preferences
+from tagfix_app.gui.state import wording
 from tagfix_app.gui.state.filters import Filters
 from tagfix_app.gui.state.session import Session
 from tagfix_app.plurals import counted
@@ -61,13 +62,17 @@ class Controller(QObject):
         """The settings that the reviewer has changed since the last run."""
         self.show_page: Callable[[str], Any]
         """Turns to the page of that name, and returns it."""
+        self.learn: Callable[..., None]
+        """Starts a run in the background, with these changes to the settings."""
+        self.catch_up: Callable[[str, Callable[[], object]], None]
+        """Learns a tag in the background, and then calls back."""
         self._counting = Task(self)
         self._count_soon = QTimer(self, singleShot=True, interval=COUNT_AFTER_MS)
         self._count_soon.timeout.connect(self._count)
 
-    def button(self, command: str, wording: str, role: str = "", show_key: bool = False) -> QPushButton:
+    def button(self, command: str, text: str, role: str = "", show_key: bool = False) -> QPushButton:
         key = key_of(command)
-        made = button(f"{wording}  ({key})" if show_key else wording, lambda: self.asked.emit(command), role)
+        made = button(f"{text}  ({key})" if show_key else text, lambda: self.asked.emit(command), role)
         made.setToolTip(f"{COMMANDS[command].wording}  {key}".strip())
         if COMMANDS[command].at_cursor:  # A click leaves the focus in the list, where the keys work.
             made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -115,6 +120,12 @@ class Controller(QObject):
     def change(self, work: Callable[[], object], size: int = 1) -> None:
         """Make one step that changes about `size` images or pairs. The lists keep their order."""
         self._change(lambda _: work(), size, lambda: None)
+
+    def with_siglip(self) -> dict[str, Any]:
+        """The chosen settings, with the encoder that reads the names of tags."""
+        chosen = self.chosen_settings()
+        views = chosen.get("image_views", self.project.settings.image_views)
+        return chosen | {"image_views": tuple(dict.fromkeys([*views, "siglip"]))}
 
     def toggle_pins(self, tags: Sequence[str]) -> None:
         pinned = self.project.edit.pinned
@@ -165,7 +176,7 @@ class Controller(QObject):
         if self.session.waiting_iteration:
             self._counting.drop()
             self.session.show_latest()
-            self.said.emit(f"Showing iteration {self.session.iteration}")
+            self.said.emit(wording.early(self.session) or f"Showing iteration {self.session.iteration}")
             self.reset.emit()
 
     def set_filters(self, filters: Filters, again: bool = False) -> None:

@@ -39,11 +39,22 @@ class Learning(QObject):
         """Whether it is learning, and not just reading the files."""
         return self.task.busy and not self._reading
 
+    @property
+    def _has_learned(self) -> bool:
+        """From the whole collection, and not just from a sample."""
+        return any(not each.sampled for each in self._controller.project.iterations)
+
+    def catch_up(self, tag: str, then: Callable[[], object]) -> None:
+        """Learn this tag and the reviewed ones, so that the stored chances follow the verdicts."""
+        if not self._busy_until(lambda: self.catch_up(tag, then)):
+            self._tags_in_hand = sorted({tag, *self._session.take_unlearned_tags()})
+            self._run(then, tags=self._tags_in_hand if self._has_learned else None)
+
     def learn(self, **settings: Any) -> None:
         """One more iteration. A first run, or one with new settings, goes on until the weights settle."""
         if self._busy_until(lambda: self.learn(**settings)):
             return
-        count = 1 if self._controller.project.iterations and not settings else None
+        count = 1 if self._has_learned and not settings else None
         self._tags_in_hand = self._session.take_unlearned_tags()
         self._run(self.learned.emit, iterations=count, **settings)
 
@@ -51,7 +62,7 @@ class Learning(QObject):
         """A quick iteration, over the tags that were reviewed since the last."""
         if self._busy_until(self.relearn):
             return
-        if not self._controller.project.iterations:
+        if not self._has_learned:
             self.learn()
         elif tags := self._session.take_unlearned_tags():
             self._tags_in_hand = tags
@@ -95,7 +106,7 @@ class Learning(QObject):
             self._aftermath.start(partial(self._look_back, before), self._tell_effect)
             self._go_on()
 
-        self._reading, before = False, len(self._controller.project.iterations)
+        self._reading, before = False, len(self._controller.project.iterations) * self._has_learned
         self.task.start(lambda progress: self._controller.project.run(progress=progress, **arguments), ran)
 
     def _look_back(self, before: int, progress: Progress) -> str:

@@ -11,7 +11,7 @@ from tagfix_app.gui.dialogs.vocabulary import EditTags
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 
-ON_TAGS = ("rename", "merge", "delete", "move", "leave_out", "pin", "split")
+ON_TAGS = ("rename", "merge", "delete", "move", "leave_out", "pin", "split", "grow")
 
 
 def tag_commands(
@@ -38,4 +38,5 @@ def tag_commands(
     handlers |= {"leave_out": leave_out, "pin": partial(controller.toggle_pins, tags)}
     if len(tags) == 1:
         handlers |= {"rename": partial(edit, "rename"), "split": partial(start_split, controller, tags[0])}
+        handlers["grow"] = lambda: controller.show_page("new_tag").teach(tags[0])
     return handlers

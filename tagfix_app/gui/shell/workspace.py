@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -18,14 +18,14 @@ from tagfix_app.gui.parts.filter_bar import FilterBar
 from tagfix_app.gui.parts.notice import Notice
 from tagfix_app.gui.parts.progress import TaskProgress
 from tagfix_app.gui.parts.tasks import Task
-from tagfix_app.gui.parts.widgets import column, row
-from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES, Handlers
+from tagfix_app.gui.parts.widgets import column, label, row
+from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES, Command, Handlers, key_of
 from tagfix_app.gui.shell.controller import Controller
-from tagfix_app.gui.shell.entries.command import Command
 from tagfix_app.gui.shell.file_commands import file_commands
 from tagfix_app.gui.shell.learning import Learning
 from tagfix_app.gui.shell.navigation import Navigation
 from tagfix_app.gui.shell.preferences import Preferences
+from tagfix_app.gui.state import wording
 from tagfix_app.gui.state.session import Session
 from tagfix_app.gui.why.panel import WhyPanel
 
@@ -44,6 +44,7 @@ class Workspace(QWidget):
         self.progress = TaskProgress(self.learning.task, one_line=True)
         """The window puts it in the status bar."""
         self.filters, self.notice = FilterBar(controller), Notice()
+        self.early = label(role="warning", wrap=True)
         self.why = WhyPanel(controller.project, controller.thumbnails)
         self.why.image_chosen.connect(controller.image_chosen)
         self._explained: tuple[str, str, int] | None = None
@@ -51,11 +52,12 @@ class Workspace(QWidget):
         self._pages: dict[str, Page] = {}
         self._file_commands = file_commands(controller)
         pages = controller.splitter("why", (self._stack, None), (self.why, 270))
-        body = column(self.filters, pages, margin=10, grow=pages)
+        body = column(self.early, self.filters, pages, margin=10, grow=pages)
         main = column(body, self.notice, spacing=0, grow=body)
         self.setLayout(row(self.bar, main, spacing=0, grow=main))
         self.filters.confirmed.connect(lambda: self.page.home.setFocus())
         self.learning.learned.connect(self._learned)
+        self.learning.task.learned.connect(self._learned_meanwhile)
         for signal in (
             self.learning.task.busy_changed,
             self.learning.task.stepped,
@@ -64,7 +66,8 @@ class Workspace(QWidget):
         ):
             signal.connect(self._follow)
         controller.reset.connect(self._follow)
-        controller.show_page = self.show_page
+        controller.show_page, controller.catch_up = self.show_page, self.learning.catch_up
+        controller.learn = self.learning.learn
         controller.query_chosen.connect(self.filters.show_query)
         controller.announced.connect(self.notice.announce)
         controller.warned.connect(self.notice.tell)
@@ -72,7 +75,7 @@ class Workspace(QWidget):
         controller.turned_back.connect(lambda image, tag: self.page.return_to(image, tag))
         self.page: Page = self.show_page("by_tag" if session.iteration else "overview")
 
-    def show_page(self, name: str) -> Page:
+    def show_page(self, name: str) -> Any:
         """Each is made when it is first needed."""
         if name not in self._pages:
             self._pages[name] = COMMANDS[name].load()(self.controller)
@@ -101,6 +104,8 @@ class Workspace(QWidget):
             "reread": learning.reread,
             "flagged": self._show_flagged,
             "find_tag": lambda: self._turn_to("by_tag", ByTagPage).tags.start_search(),
+            "search": lambda: self.show_page("browse").search.start_typing(),
+            "search_file": lambda: self.show_page("browse").search.ask_for_file(),
             "split_untagged": partial(start_split, controller, None),
         }
         if learning.task.busy:
@@ -158,6 +163,12 @@ class Workspace(QWidget):
                 self.why.show_pair(*wanted)
             else:
                 self.why.clear()
+        early, session = wording.early(self.controller.session), self.controller.session
+        more = "show_results" if session.waiting_iteration else "" if self.learning.running else "learn"
+        self.early.setText(
+            f"{early}. {f'{key_of(more)} brings more' if more else 'More follow as the others are encoded'}."
+        )
+        self.early.setVisible(bool(early))
         if isinstance(self.page, OverviewPage):
             self.page.start.setEnabled(not self.learning.running)
         self.changed.emit()
@@ -175,6 +186,13 @@ class Workspace(QWidget):
         """Only where no list is under the cursor are new results shown unasked."""
         if not self.page.reviews:
             self._show_results()
+
+    def _learned_meanwhile(self) -> None:
+        """Suggestions from a sample are worth a look before the run ends."""
+        if self.controller.project.iterations[-1].sampled:
+            self._learned()
+        self.bar.show_state()
+        self._follow()
 
     def _show_results(self) -> None:
         self.controller.show_results()

@@ -25,6 +25,14 @@ def verdict_on(pair: tagfix.Suggestion, answer: str) -> tagfix.Verdict:
     return pair.rejected() if answer == "reject" else tagfix.Verdict(pair.image, pair.tag, answer)
 
 
+def verdicts_on(pair: tagfix.Suggestion, answer: str) -> list[tagfix.Verdict]:
+    """Among classes, a yes to one half of a replacement is a no to the other, and accepting takes both."""
+    own = verdict_on(pair, answer)
+    if pair.partner and (own.present == "yes" or answer == "accept"):
+        return [own, tagfix.Verdict(pair.image, pair.partner, "no" if own.present == "yes" else "yes")]
+    return [own, replace(own, tag=pair.partner)] if pair.partner and answer == "retract" else [own]
+
+
 class Queue:
     """Pairs are made when they are looked at, so a million cost nothing."""
 
@@ -59,6 +67,19 @@ class Queue:
         self._looked_at[place] = self._session.version, pair
         return pair
 
+    def _settled(self, also: int = 0) -> list[tagfix.Suggestion] | None:
+        """The pairs up to the last that was on screen, or is at that place; none if that is far down."""
+        count = min(max(also, *self.seen, 0) + 1, self._count)
+        return [self._last_known(place)[1] for place in range(count)] if count <= LONGEST_SEARCH else None
+
+    def go_on_with(self, ranked: tagfix.Suggestions, also: int = 0) -> None:
+        """Keep the pairs that were on screen, or stand before that place, where they are, and let the others follow in this order."""
+        if (head := self._settled(also)) is not None:
+            rest = ranked.without(head)
+            self._looked_at = {place: self._looked_at[place] for place in range(len(head))}
+            self._make = lambda place: head[place] if place < len(head) else rest[place - len(head)]
+            self._count, self._made_at = len(head) + len(rest), -1
+
     def path_at(self, place: int) -> str:
         return self._last_known(place)[1].image
 
@@ -90,12 +111,9 @@ class Queue:
         verdicts = (
             replace(verdict, source="seen" if place in self.seen or len(places) == 1 else "bulk")
             for place in chosen
-            for verdict in self._verdicts_at(place, answer)
+            for verdict in verdicts_on(self[place], answer)
         )
         yield from self._session.project.with_twins(verdicts) if self.folded else verdicts
-
-    def _verdicts_at(self, place: int, answer: str) -> list[tagfix.Verdict]:
-        return [verdict_on(self[place], answer)]
 
     def _last_known(self, place: int) -> tuple[int, tagfix.Suggestion]:
         if place not in self._looked_at:

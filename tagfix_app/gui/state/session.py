@@ -22,6 +22,7 @@ class Session:
         self.filters = Filters()
         self.iteration = len(project.iterations)
         """The one on show, or 0. A later one waits until the reviewer asks for it."""
+        self._on_show = project.iterations[-1] if self.iteration else None
         self.files = threading.Lock()
         """Held by background work that reads or writes the user's tag files."""
         self.version = 0
@@ -37,8 +38,14 @@ class Session:
 
     @property
     def waiting_iteration(self) -> int | None:
-        latest = len(self.project.iterations)
-        return latest if latest > self.iteration else None
+        """While the images are encoded, each iteration on a sample replaces the last under its number."""
+        latest = self.project.iterations[-1:]
+        return latest[0].number if latest and latest[0] is not self._on_show else None
+
+    @property
+    def sampled(self) -> int | None:
+        """How many images the suggestions on show rest on, if that is not all of them."""
+        return self._on_show.sampled if self._on_show else None
 
     @property
     def views(self) -> tuple[str, ...]:
@@ -57,14 +64,15 @@ class Session:
         return sorted(self.tags, key=lambda name: -self.tags[name].count)
 
     def show_latest(self) -> None:
-        self.iteration = len(self.project.iterations)
+        self._on_show = self.project.iterations[-1]
+        self.iteration = self._on_show.number
         self.note_change()
         self.tags = self.read_tags()
 
     def suggestions(self, **query: Any) -> tagfix.Suggestions:
         """Those of the iteration on show. `query` overrides the filters."""
         query = self.filters.for_suggestions() | query
-        if not self.iteration and self.waiting_iteration:
+        if not self.iteration and self.waiting_iteration and not query.get("live"):
             query["limit"] = 0
         return self.project.suggestions(iteration=self.iteration or None, **query)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 
 import tagfix
@@ -18,6 +19,7 @@ OUTCOMES = {
 }
 OTHER_STATES = {"open": "", "unsure": "? Unsure", "flagged": "! Flagged"}
 MOST_NAMED = 20
+USE_SIGLIP = "Use SigLIP, which reads names (a download of 0.8 GB)"
 ABOUT_AUC = "The AUC says how well a view predicts the tag: 0.5 is chance, and 1 is perfect."
 
 
@@ -42,9 +44,27 @@ def signed_chance(pair: tagfix.Suggestion) -> str:
     return percent(pair.probability) and f"{'+' if pair.action == 'add' else '−'} {percent(pair.probability)}"
 
 
+def old_and_new(pair: tagfix.Suggestion) -> tuple[str, str]:
+    return (pair.partner, pair.tag) if pair.action == "add" else (pair.tag, pair.partner)
+
+
+def replacement(pair: tagfix.Suggestion) -> str:
+    """Empty unless the pair is half of one."""
+    return pair.partner and "Replace {} with {}".format(*old_and_new(pair))
+
+
 def headline(pair: tagfix.Suggestion) -> str:
-    question = f"{pair.action.capitalize()} {pair.tag}? {percent(pair.probability)}".strip()
+    change = replacement(pair) or f"{pair.action.capitalize()} {pair.tag}"
+    question = f"{change}? {percent(pair.probability)}".strip()
     return f"{outcome(pair)}: {pair.tag}" if outcome(pair) else question
+
+
+def early(session: Session) -> str:
+    """How much the suggestions rest on; empty once that is the whole collection."""
+    count = session.sampled
+    return (
+        f"Early suggestions, from {count:,} of the {len(session.project.images()):,} images" if count else ""
+    )
 
 
 def not_learned(session: Session) -> str:
@@ -69,7 +89,7 @@ def why_no_suggestions(session: Session, tag: tagfix.Tag | None, kind: str) -> s
 
 def pair_in_full(pair: tagfix.Suggestion) -> str:
     """For a tooltip or a screen reader."""
-    lines = [f"{pair.tag} on {pair.image}"]
+    lines = [f"{replacement(pair) or pair.tag} on {pair.image}"]
     if chance := percent(pair.probability):
         lines.append(f"{chance} likely to be {'missing' if pair.action == 'add' else 'wrong'}")
     if pair.views:
@@ -86,6 +106,8 @@ def tag_in_full(tag: tagfix.Tag) -> str:
     parts = [f"On {counted(tag.count, 'image')}"]
     if tag.status != "learned":
         return f"{parts[0]} · {tag.status}"
+    if not tag.count:
+        return f"{parts[0]} · found by its name alone, so the chances are rough until you review some"
     rates = {"missing": tag.missing_rate, "wrong": tag.wrong_rate}
     if known := [f"{rate:.0%} {kind}" for kind, rate in rates.items() if not math.isnan(rate)]:
         parts.append(f"an estimated {', '.join(known)}")
@@ -102,6 +124,11 @@ def some_tags(names: Sequence[str]) -> str:
 def sentence(message: str) -> str:
     """A message of the library with a capital, unless it starts with a file's name."""
     return message[0].upper() + message[1:] if message.partition(" ")[0].isalpha() else message
+
+
+def without_flags(advice: str) -> str:
+    """In the window, the encoders have check boxes."""
+    return re.sub(r"(--image-view \w+[ ;]*)+", "", advice)
 
 
 def with_place_of_flags(message: str, place: str) -> str:

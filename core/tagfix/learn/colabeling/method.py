@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from tagfix.errors import TagfixError
+from tagfix.learn.assumptions import as_arrays, of_twins
 from tagfix.learn.colabeling.chances import USUAL_SLOPE
 from tagfix.learn.colabeling.components import Components, fit_components, reduce
 from tagfix.learn.colabeling.problem import linear_scores
@@ -16,6 +17,7 @@ from tagfix.learn.colabeling.rounds import Recipe
 from tagfix.learn.colabeling.tag import Shared, Trained, own_slope, train_tag, were_picked
 from tagfix.learn.colabeling.weighting import rescale_weights, weigh_views
 from tagfix.learn.contract import Labels, Model, NameEvidence, Outcome, Prediction, View
+from tagfix.learn.features.twins import Twins, twins_in
 from tagfix.learn.numerics import softplus
 from tagfix.learn.outcomes import in_mode, splice
 from tagfix.progress import Progress
@@ -35,6 +37,8 @@ class CoLabelingMethod:
         rows, random = np.arange(len(self._present)), np.random.default_rng(settings.seed)
         self._components = [fit_components(view, rows, random) for view in views.values()]
         self._features = list(map(reduce, views.values(), self._components))
+        self._pixels = views.get("image") or next(iter(views.values()))
+        self._twins: Twins | None = None
 
     def iterate(
         self,
@@ -49,6 +53,8 @@ class CoLabelingMethod:
         if not tags:
             raise TagfixError("there are no tags to learn: tag a few images, or split the untagged ones")
         mode, seed = self._settings.mode, self._settings.seed
+        self._twins = self._twins or twins_in(self._pixels, seed, workers, progress)
+        twinned = of_twins(self._twins, labels.verdicts, self._settings.assume)
         shared = Shared(
             self._features,
             self._present,
@@ -59,6 +65,7 @@ class CoLabelingMethod:
             mode,
             seed,
             self._recipe,
+            self._twins if twinned.holds else Twins.singles(len(tagged)),
         )
         shared = replace(shared, picked=labels.bags is None and were_picked(shared))
         if previous is None:
@@ -74,7 +81,8 @@ class CoLabelingMethod:
         ]
         reports = list(progress.track("Scoring", workers.map(report_tag, shared, tasks), len(tasks)))
 
-        model = Model(pooled | self._description(shared), self._per_tag(tags, columns, reports, kept))
+        described = pooled | self._description(shared) | as_arrays([twinned])
+        model = Model(described, self._per_tag(tags, columns, reports, kept))
         pairs, figures = splice(
             columns, [each.pairs for each in reports], [each.figures for each in reports], kept
         )

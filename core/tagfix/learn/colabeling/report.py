@@ -9,8 +9,9 @@ from tagfix.learn.colabeling.chances import within_albums
 from tagfix.learn.colabeling.feasible import OPEN
 from tagfix.learn.colabeling.problem import view_scores
 from tagfix.learn.colabeling.scorer import Scorer
-from tagfix.learn.colabeling.tag import Shared, Trained, calibrate, states_of
+from tagfix.learn.colabeling.tag import Shared, Trained, calibrate, leaders, states_of
 from tagfix.learn.contract import KEPT_ERROR, WEIGHT_BINS, Pairs, TagFigures
+from tagfix.learn.numerics import roc_auc
 from tagfix.learn.outcomes import in_mode
 
 
@@ -40,6 +41,8 @@ def report_tag(shared: Shared, task: Task) -> Report:
         scorer, album_offset = calibrate(trained, task.view_weights, task.pooled_slope)
         scores = view_scores(shared.features, shared.present, trained.fit.classifiers)
         scores[trained.rows] = trained.fit.scores
+        shared_scores = scores[leaders(shared, states)]
+        scores = np.where(np.isnan(scores) | np.isnan(shared_scores), scores, shared_scores)
         rows = np.flatnonzero((states.assumed == OPEN) & shared.present.any(axis=1))
         odds = scorer.odds(scores[rows])
         if shared.bags is None or not len(rows):
@@ -50,7 +53,9 @@ def report_tag(shared: Shared, task: Task) -> Report:
         by_view = scorer.view_chances(scores)
         known = trained.feasible.known
         judged = known != OPEN if shared.bags is None else np.ones(len(known), bool)
-        quality[:] = [_auc(column[judged], known[judged] != 0) for column in trained.fit.scores.T]
+        for place, column in enumerate(trained.fit.scores.T):
+            scored = judged & ~np.isnan(column)
+            quality[place] = roc_auc(column[scored], known[scored] != 0)
         model = scorer._asdict() | {"album_offset": np.array(album_offset)}
         model["rounds"] = np.array(len(trained.fit.objectives))
         model |= {f"classifier_{v}": weights for v, weights in enumerate(trained.fit.classifiers)}
@@ -74,12 +79,3 @@ def report_tag(shared: Shared, task: Task) -> Report:
 
 def stored_scorer(per_tag: dict[str, np.ndarray], column: int) -> Scorer:
     return Scorer(*(per_tag[name][column] for name in Scorer._fields))
-
-
-def _auc(scores: np.ndarray, labels: np.ndarray) -> float:
-    has = ~np.isnan(scores)
-    positives, negatives = scores[has & labels], np.sort(scores[has & ~labels])
-    if not (len(positives) and len(negatives)):
-        return np.nan
-    below = np.searchsorted(negatives, positives) + np.searchsorted(negatives, positives, "right")
-    return float(below.mean() / (2 * len(negatives)))

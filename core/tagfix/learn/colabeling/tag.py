@@ -15,6 +15,7 @@ from tagfix.learn.colabeling.rounds import Fit, Recipe, colabel
 from tagfix.learn.colabeling.scorer import Scorer
 from tagfix.learn.colabeling.weighting import fill_gaps, neutral_scores, weigh_views
 from tagfix.learn.contract import Verdicts
+from tagfix.learn.features.groups import Groups
 
 FEWEST_EXAMPLES = 2
 MOST_POSITIVES, MOST_NEGATIVES, MOST_OPEN = 2000, 3000, 6000
@@ -36,6 +37,7 @@ class Shared:
     mode: str
     seed: int
     recipe: Recipe
+    twins: Groups
     picked: bool = False
     """The tagged images were picked as examples, and are no fair sample of the collection."""
 
@@ -80,6 +82,15 @@ def states_of(shared: Shared, column: int) -> States:
     return States(given, assumed, known, reviewed, seen)
 
 
+def leaders(shared: Shared, states: States) -> np.ndarray:
+    """For each image, the twin that trains for its group: the one of which most is known.
+
+    The others share its held-out score, so that none is scored by a copy of itself.
+    """
+    telling = states.known != (OPEN if shared.bags is None else 0)
+    return shared.twins.leaders(4 * states.reviewed + 2 * telling + (states.known == 1))
+
+
 def were_picked(shared: Shared) -> bool:
     """Whether clearly too few untagged images resemble each tag's examples for the tags' shares.
 
@@ -108,7 +119,8 @@ def were_picked(shared: Shared) -> bool:
 
 def train_tag(shared: Shared, column: int) -> Trained | None:
     """None for a tag that has too few examples, or nothing to tell them from."""
-    states, usable = states_of(shared, column), shared.present.any(axis=1)
+    states = states_of(shared, column)
+    usable = shared.present.any(axis=1) & (leaders(shared, states) == np.arange(len(shared.present)))
     random = np.random.default_rng(shared.seed)
     stands_for = np.zeros(len(shared.present))
     for state, most in ((1, MOST_POSITIVES), (0, MOST_NEGATIVES), (OPEN, MOST_OPEN)):

@@ -33,6 +33,13 @@ class Groups:
         """The images that are not alone."""
         return np.flatnonzero(self.sizes > 1)
 
+    def leaders(self, ranks: np.ndarray) -> np.ndarray:
+        """For each image, the first image of the highest rank in its group."""
+        if not len(self.grouped):
+            return np.arange(len(self.ids))
+        order = np.lexsort([-ranks, self.ids])
+        return order[np.unique(self.ids[order], return_index=True)[1]][self.ids]
+
     def totals(self, values: np.ndarray) -> np.ndarray:
         """For each image, the sum over its group."""
         return np.bincount(self.ids, values)[self.ids].astype(np.float32)

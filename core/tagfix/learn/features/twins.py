@@ -10,11 +10,15 @@ from typing import Self
 import numpy as np
 from scipy.special import betaincinv
 
+from tagfix.learn.contract import View
 from tagfix.learn.features.groups import Groups
-from tagfix.learn.features.neighbours import Neighbours
+from tagfix.learn.features.neighbours import Neighbours, find_neighbours
+from tagfix.learn.features.projection import encode
 from tagfix.learn.numerics import blocks, unit_rows
+from tagfix.progress import Progress
+from tagfix.workers import Workers
 
-NEARNESS = 0.5
+NEARNESS = 0.4
 """Twins lie within this share of the distance (1 − cosine) that their other neighbours keep."""
 SURROUNDINGS = 0.3, 0.8
 """The limits of that distance: a long burst is its own surroundings, and a tiny collection has none."""
@@ -33,6 +37,14 @@ class Twins(Groups):
     @classmethod
     def singles(cls, images: int) -> Self:
         return cls(np.arange(images), np.zeros(images, np.float32))
+
+
+def twins_in(view: View, seed: int, workers: Workers, progress: Progress) -> Twins:
+    """For a method that has no other use for the neighbours."""
+    reduced = encode(view, seed, False, workers, progress).reduced if view.present.sum() > 1 else None
+    if not isinstance(reduced, np.ndarray):
+        return Twins.singles(len(view.present))
+    return find_twins(reduced, find_neighbours(reduced, view.present, seed, workers, progress))
 
 
 def find_twins(reduced: np.ndarray, neighbours: Neighbours) -> Twins:

@@ -17,8 +17,6 @@ from tagfix.learn.similarity import Similarity
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
-MOST_VERDICTS = 300
-"""Of one tag. More than that reach the classifiers anyway."""
 COLLECTION_SAY = 0.5
 """In choosing a tag's strength, another tag's verdict counts so much beside one of its own."""
 
@@ -39,8 +37,6 @@ STRENGTHS = (
     Strength(12, 0.1, -2),
     Strength(12, 0.3, -3),
 )
-TAUGHT = Strength(8, 0, 0)
-"""For a tag that rests on its verdicts."""
 
 
 class Answered(NamedTuple):
@@ -50,7 +46,6 @@ class Answered(NamedTuple):
     answers: np.ndarray
     presence: np.ndarray
     fallback: np.ndarray
-    taught: bool
 
 
 @dataclass(frozen=True)
@@ -84,14 +79,20 @@ def fit_corrections(
     own = np.array(in_batches("Weighing the verdicts", _likelihoods, similarity, tags, *work))
     own = own.reshape(len(tags), len(STRENGTHS))
     support = own.sum(axis=0) if support is None else support
-    variances, mistrusts, priors = np.array(STRENGTHS).T
-    shares = softmax(priors + own + COLLECTION_SAY * (support - own), axis=1)
-    problems = [
-        (tag, Strength(float(each @ variances), float(each @ mistrusts), 0))
-        for tag, each in zip(tags, shares, strict=True)
-    ]
+    problems = list(zip(tags, map(_averaged, own + COLLECTION_SAY * (support - own)), strict=True))
     corrections = in_batches("Spreading the verdicts", _correction, similarity, problems, *work)
     return dict(zip(answered, corrections, strict=True)), support
+
+
+def fit_alone(tag: Answered, similarity: Similarity) -> Correction:
+    """One tag's correction, with no say for the other tags."""
+    return _correction(similarity, (tag, _averaged(_likelihoods(similarity, tag))))
+
+
+def _averaged(likelihoods: np.ndarray) -> Strength:
+    variances, mistrusts, priors = np.array(STRENGTHS).T
+    shares = softmax(priors + likelihoods)
+    return Strength(float(shares @ variances), float(shares @ mistrusts), 0)
 
 
 def _mean(presence: np.ndarray, fallback: np.ndarray, strength: Strength) -> np.ndarray:

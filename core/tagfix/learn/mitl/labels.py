@@ -12,6 +12,7 @@ from tagfix.learn.assumptions import Assumption, of_twins
 from tagfix.learn.contract import Labels, Verdicts
 from tagfix.learn.features.twins import Twins
 from tagfix.learn.mitl.assumptions import of_classes, of_untagged
+from tagfix.learn.teaching import is_taught
 
 LEAST_EXAMPLES = 3
 """A tag gets classifiers of its own if so many images have it, and so many do not."""
@@ -47,6 +48,8 @@ class Tagging:
     """The chance that somebody considered an image that has no tags."""
     classes: np.ndarray
     """Which tags exclude each other: all the given ones, or none."""
+    asked: np.ndarray
+    """Which tags the user chose to teach."""
     twins: Twins
     copied_share: float
     """Of the tagged twins, those whose tags are the same as their group's first image's."""
@@ -67,6 +70,7 @@ class Tagging:
             counts=np.diff(given.indptr),
             looked_at=looked_at,
             classes=(np.bincount(given.indices, minlength=given.shape[1]) > 0) & exclusive.holds,
+            asked=np.zeros(given.shape[1], bool) if labels.new is None else labels.new,
             twins=twins if twinned.holds or not len(twins.grouped) else Twins.singles(given.shape[0]),
             copied_share=_copied_share(given, twins),
             assumptions=(exclusive, unlooked, twinned),
@@ -76,7 +80,7 @@ class Tagging:
         matrices = {
             name: getattr(self, name)[:, columns] for name in ("given", "targets", "answers", "unseen")
         }
-        return replace(self, classes=self.classes[columns], **matrices)
+        return replace(self, classes=self.classes[columns], asked=self.asked[columns], **matrices)
 
     def emphasis(self) -> sparse.csc_array:
         """The weight that some answers of each tag lack, on untagged images, signed by the answer."""
@@ -145,6 +149,12 @@ class Tagging:
         """The share of each tag's examples that verdicts brought."""
         shares = 1 - self.given_examples / np.maximum(self.targets.sum(axis=0), 1)
         return shares.clip(0)
+
+    @cached_property
+    def from_scratch(self) -> np.ndarray:
+        """Which tags rest on their names and verdicts alone."""
+        confirmed, answers = ((self.answers > 0) > self.given).sum(axis=0), (self.answers != 0).sum(axis=0)
+        return is_taught(self.given_examples, confirmed, answers, self.asked) & ~self.classes
 
     @cached_property
     def trainable(self) -> np.ndarray:

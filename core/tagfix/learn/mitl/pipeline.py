@@ -27,6 +27,7 @@ from tagfix.learn.mitl.scores.lifts import Lifted, Rates
 from tagfix.learn.mitl.scores.mss2k import Training, classify
 from tagfix.learn.mitl.scores.names import NameFit, common_part, fit_names
 from tagfix.learn.mitl.scores.other_tags import FrequentTags, fit_other_tags
+from tagfix.learn.mitl.taught import Lessons
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
@@ -130,7 +131,13 @@ class Pipeline:
         confusion = fit_confusion(source, noise, self.progress) if source.tagging.classes.sum() > 1 else None
         similarity = self.prepared.similarity(self.tagging.given) if source.tagging.answers.nnz else None
         seed = settings.seed, self.step
-        posterior = Posterior(source, columns, noise, views, confusion, similarity, settings.mode, seed)
+        lessons = None
+        if source.tagging.from_scratch.any():
+            points = self.prepared.similarity(self.tagging.given).points
+            lessons = Lessons.of(source.tagging, columns, points, self.names) if points.size else None
+        posterior = Posterior(
+            source, columns, noise, views, confusion, similarity, settings.mode, seed, lessons
+        )
         corrections: dict[int, Correction] = {}
         if similarity is not None and "corrections" not in self.prepared.without:
             answered = answered_pairs(posterior, self.prepared.priorities, *work)

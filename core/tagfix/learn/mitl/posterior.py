@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tagfix.learn.contract import KEPT_ERROR, Pairs
+from tagfix.learn.gaussian_process import MOST_ANSWERS
 from tagfix.learn.mitl.classes import Confusion
-from tagfix.learn.mitl.corrections import MOST_VERDICTS, Answered, Correction, fallback_chance
+from tagfix.learn.mitl.corrections import Answered, Correction, fallback_chance
 from tagfix.learn.mitl.labels import Block
 from tagfix.learn.mitl.noise.chances import Noise
 from tagfix.learn.mitl.noise.per_view import ViewProbabilities, has_view
 from tagfix.learn.mitl.scores.content import Source, score_blocks
 from tagfix.learn.mitl.scores.kinds import TAGS, VOTE
+from tagfix.learn.mitl.taught import Lessons
 from tagfix.learn.mitl.twin_tags import with_twins
 from tagfix.learn.numerics import sigmoid
 from tagfix.learn.outcomes import in_mode, join
@@ -58,6 +60,7 @@ class Posterior:
     """Needed only with verdicts."""
     mode: str
     seed: tuple[int, int]
+    lessons: Lessons | None
     corrections: dict[int, Correction] = field(default_factory=dict)
 
     def chances(self, rows: slice) -> Chances:
@@ -83,7 +86,7 @@ class Posterior:
 def answered_pairs(
     shared: Posterior, priorities: np.ndarray, workers: Workers, progress: Progress
 ) -> dict[int, Answered]:
-    """The seen verdicts, by the place of their tag."""
+    """The seen verdicts, by the place of their tag. Those past the limit reach the classifiers anyway."""
     tagging = shared.source.tagging
     counts = tagging.answers.indptr
     tasks = [rows for rows in score_blocks(tagging) if counts[rows.stop] > counts[rows.start]]
@@ -93,9 +96,7 @@ def answered_pairs(
     slots, *parts = map(np.concatenate, zip(*results, strict=True))
     order = np.lexsort([priorities[parts[0]], slots])
     return {
-        int(slots[places[0]]): Answered._make(
-            [*(part[places[:MOST_VERDICTS]] for part in parts), tagging.taught[slots[places[0]]] > 0.5]
-        )
+        int(slots[places[0]]): Answered._make(part[places[:MOST_ANSWERS]] for part in parts)
         for places in np.split(order, 1 + np.flatnonzero(np.diff(slots[order])))
     }
 
@@ -125,6 +126,8 @@ def _block_pairs(shared: Posterior, rows: slice) -> tuple[Pairs, np.ndarray]:
         presence[:, slot] = correction.apply(
             shared.similarity.between(rows, correction.rows), presence[:, slot], fallback
         )
+    if shared.lessons is not None:
+        shared.lessons.apply(presence, given, rows)
     presence = np.where(labels.answers == 0, presence, labels.targets)
     if shared.confusion is not None:
         presence = shared.confusion.one_each(presence, labels)

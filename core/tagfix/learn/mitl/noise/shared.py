@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from tagfix.learn.mitl.noise import priors as per_tag
 from tagfix.learn.mitl.noise.chances import VERDICT_WEIGHT, Noise, attention_logit
 from tagfix.learn.mitl.noise.likelihood import Prior, TagSample, fit_tag
 from tagfix.learn.mitl.noise.sampling import PairSample
@@ -20,6 +21,7 @@ from tagfix.learn.mitl.scores.kinds import (
     matrix,
 )
 from tagfix.learn.mitl.scores.lifts import lift_scales
+from tagfix.learn.numerics import roc_auc
 
 FITTED_PAIRS = 60_000
 FIRM = 0.01
@@ -43,8 +45,8 @@ SELECTIVE_KEEP_RATE: Normal = (-2, 0.3, False)
 KNOWN_KEEP_SPREAD = 0.5
 KEEP_WEIGHT: Normal = (0, 1, True)
 TAUGHT_KEEP_WEIGHT: Normal = (-8, FIRM, False)
-FALSE_RATE: Normal = (-2.5, 1.5, False)
-"""Over the tag's rate: wrong tags are about a tenth of the given ones."""
+FALSE_RATE: Normal = (-2.8, 0.4, False)
+"""Over the tag's rate. It is narrow, since with few examples a tag that is hard to see looks wrong."""
 
 
 class SharedFitting:
@@ -116,6 +118,9 @@ class SharedFitting:
         constant = SELECTIVE_KEEP_RATE if selective else KEEP_RATE
         if self.keep_rate is not None:
             constant = self.keep_rate, KNOWN_KEEP_SPREAD, False
+        # Where no view can see the tags, any rates fit the data. Low ones change nothing.
+        invisibility = (1 - self._clarity()) ** 4
+        constant = _moved(constant, per_tag.KEEP_RATE.trend.invisibility * invisibility)
         lifts = [each for each in truth if each.kind.endswith(BENT)]
         known = TRUTH | dict.fromkeys(lifts, OTHER_LIFT) | dict.fromkeys(lifts[:1], FIRST_LIFT)
         priors = [
@@ -123,7 +128,20 @@ class SharedFitting:
             *(known.get(each) or WEIGHTS[each.use.weight] for each in truth),
             constant,
             *(TAUGHT_KEEP_WEIGHT if each == TAUGHT else KEEP_WEIGHT for each in keep_rate),
-            FALSE_RATE,
+            _moved(FALSE_RATE, per_tag.FALSE_RATE.trend.invisibility * invisibility),
         ]
         means, spreads, bounded = np.array(priors, float).T
         return Prior(means[None], np.diag(spreads**-2), bounded > 0)
+
+    def _clarity(self) -> float:
+        """From 0 where no score tells the examples apart better than luck would, towards 1."""
+        examples, weights = self.sample.labels.targets, self.sample.weights
+        telling = [each for each in self.used if each.use.speaks_for_view and each.use.weight != "fixed"]
+        best = np.nanmax([0.5, *(roc_auc(self.evidence[each], examples, weights) for each in telling)])
+        fewer = min(examples.sum(), len(examples) - examples.sum())
+        # An AUC's standard error is about 0.3 / √examples.
+        return float(max(2 * (best - 0.3 / np.sqrt(fewer + 1)) - 1, 0))
+
+
+def _moved(prior: Normal, by: float) -> Normal:
+    return prior[0] + by, prior[1], prior[2]
