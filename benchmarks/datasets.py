@@ -53,7 +53,13 @@ class Benchmark:
 
     def sample(self, photos: int, seed: int) -> "Benchmark":
         """Some of the photos, with the tags that any of them was given."""
-        rows = np.sort(np.random.default_rng([seed, photos]).permutation(len(self.images))[:photos])
+        rows = np.random.default_rng([seed, photos]).permutation(len(self.images))[:photos]
+        return self._part(np.sort(rows))
+
+    def first(self, photos: int) -> "Benchmark":
+        return self._part(np.arange(len(self.images))[:photos])
+
+    def _part(self, rows: np.ndarray) -> "Benchmark":
         columns = self.given[rows].any(axis=0).nonzero()[0]
         return Benchmark(
             self.folder,

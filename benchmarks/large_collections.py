@@ -15,6 +15,15 @@ BLOCK = 20_000
 MIX = (0.6, 0.4)
 
 
+def mixed(photos: int, images: int) -> np.ndarray:
+    """For each image, the two photos that it is mixed from."""
+    return np.random.default_rng(0).integers(photos, size=(2, images))
+
+
+def path_of(number: int) -> str:
+    return f"{number // 1000:04}/{number:07}.jpg"
+
+
 def make(data: Path, folder: Path, images: int, tags: int | None = None, photos: bool = False) -> Path:
     """Write metadata.jsonl and features.npz once, and with `photos` link each image to its first photo."""
     if (folder / "metadata.jsonl").exists():
@@ -23,8 +32,8 @@ def make(data: Path, folder: Path, images: int, tags: int | None = None, photos:
     corel = datasets.load("corel5k-mixed", 1, data)
     features = corel.features().astype(np.float32)
     names, truth = _split_keywords(corel, features, tags) if tags else (corel.tags, corel.truth)
-    first, second = np.random.default_rng(0).integers(len(features), size=(2, images))
-    paths = [f"{number // 1000:04}/{number:07}.jpg" for number in range(images)]
+    first, second = mixed(len(features), images)
+    paths = [path_of(number) for number in range(images)]
     lines = []
     with zipfile.ZipFile(folder / "features.npz", "w") as archive:
         with archive.open("ids.npy", "w") as file:

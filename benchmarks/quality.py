@@ -104,7 +104,11 @@ def measure(name: str, seed: int, options: argparse.Namespace) -> Iterator[tuple
 
 def mean(runs: list[Scores], figure: str) -> str:
     values = [value for run in runs if (value := run.get(figure)) is not None]
-    return f"{np.mean(values):.{0 if figure == 'changes' else 3}f}" if values else ""
+    return (
+        f"{np.mean(values):.{0 if figure == 'changes' else 4 if figure.startswith('f1') else 3}f}"
+        if values
+        else ""
+    )
 
 
 def print_row(*cells: str) -> None:

@@ -49,15 +49,19 @@ def test_images_are_stepped_through_filtered_and_zoomed(user):
 
 
 def test_teach_asks_the_informative_questions_in_turn(user):
-    questions = user.project.suggestions(order="informative", limit=100)
+    first = user.project.suggestions(order="informative", limit=100)[0]
     user.press("Ctrl+4")
     user.until(user.page.pair)
-    assert questions[0].tag in user.page.question.text()
-    user.press("Y", "N", "Right", "U")
-    answered = zip([questions[0], questions[1], questions[3]], ["yes", "no", "unsure"], strict=True)
+    asked = []
+    for key in ("Y", "N", "Right", "U"):
+        asked.append(user.page.pair())
+        assert asked[-1].tag in user.page.question.text()
+        user.press(key)
+    assert asked[0] == first and len({(pair.image, pair.tag) for pair in asked}) == 4
+    answered = zip([asked[0], asked[1], asked[3]], ["yes", "no", "unsure"], strict=True)
     assert user.verdicts() == [(pair.image, pair.tag, answer) for pair, answer in answered]
     user.press("Ctrl+Z")
-    assert user.page.pair() == questions[3]
+    assert (user.page.pair().image, user.page.pair().tag) == (asked[3].image, asked[3].tag)
 
 
 def test_any_verdict_in_the_history_can_be_retracted(user):
@@ -73,8 +77,12 @@ def test_any_verdict_in_the_history_can_be_retracted(user):
 def test_the_inspector_leads_to_an_image(user):
     user.press("Ctrl+5")
     user.until(lambda: user.page.inspector)
-    user.page.inspector.image_chosen.emit("b/001.png")
-    assert user.page.viewer.path == "b/001.png"
+    grid = user.page.inspector.gallery.grid
+    user.until(lambda: grid.count)
+    path = grid.path_at(0)
+    user.tab_to(grid)
+    user.press("Return")
+    assert user.page.viewer.path == path
 
 
 def test_a_tag_with_one_example_says_so(start, sample):
@@ -83,5 +91,4 @@ def test_a_tag_with_one_example_says_so(start, sample):
         sample.learn(project)
     user = start().open(sample.folder)
     user.choose_tag("unicorn")
-    assert "too few examples" in user.page.figures.text()
-    assert "too few examples" in user.page.grid.empty_text
+    assert "so few examples" in user.page.figures.text() and "%" not in user.page.figures.text()

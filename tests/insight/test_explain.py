@@ -64,7 +64,7 @@ def test_a_change_that_the_settings_rule_out_is_not_called_unlikely(harbour, set
 
 
 def test_disagreement_is_marked_as_in_the_queue(project):
-    suggestions = project.suggestions(min_probability=0.2)
+    suggestions = [*project.suggestions(limit=20), *project.suggestions(min_probability=0, disagreement=True)]
     marks = [project.inspector.explain(each.image, each.tag).views_disagree for each in suggestions[:40]]
     assert marks == [each.views_disagree for each in suggestions[:40]]
     assert len(set(marks)) == 2

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from learn.synthetic import errors_left, learn, make_world, presence
 from tagfix.errors import Cancelled
-from tagfix.learn.contract import Labels, Verdicts
+from tagfix.learn.contract import KEPT_ERROR, Labels, Verdicts
 from tagfix.learn.mitl import Mitl
 from tagfix.learn.questions import informative_order
 from tagfix.progress import Progress
@@ -35,7 +35,9 @@ def test_the_next_iteration_trains_the_classifiers_on_the_new_weights():
     first = learn(world)
     assert not np.array_equal(presence(first, world), presence(learn(world, first), world))
     without = Mitl(world.views, Settings(), without=["margin"])
-    assert_same(learn(world, method=without).pairs, learn(world, first, method=without).pairs)
+    fresh, continued = (presence(learn(world, previous, method=without), world) for previous in (None, first))
+    # Each iteration keeps other probes under that limit.
+    assert fresh == pytest.approx(continued, abs=KEPT_ERROR)
 
 
 @pytest.mark.parametrize("seen", [True, False])

@@ -139,7 +139,7 @@ def test_spelling_variants_are_offered_and_not_merged(sample):
             ("dog", "Dog", "dogs"),
             ("hot dog", "hot_dog"),
         ]
-        assert list(project.image("a/000.png").tags) == odd
+        assert list(project.image("a/000.png").tags) == [tag.strip() for tag in odd]
 
 
 def test_a_split_separates_two_meanings_and_can_be_named(sample):

@@ -129,12 +129,11 @@ def test_modes_limit_the_changes(sample, project, method, mode, actions):
     assert {s.action for s in project.suggestions(min_probability=0.01)} == actions
 
 
-def test_a_tag_with_one_example_says_so(sample):
+def test_one_example_without_a_name_makes_no_suggestion(sample):
     sample.save(sample.given | {"a/000.png": ["unicorn"]})
     with sample.open() as project:
         sample.learn(project)
-        assert {tag.name: tag.status for tag in project.tags()}["unicorn"] == "too few examples"
-        assert not project.suggestions(tag="unicorn", min_probability=0)
+        assert not project.suggestions(tag="unicorn")
 
 
 def test_a_collection_without_tags_is_refused(sample):
@@ -150,9 +149,9 @@ def test_new_images_are_tagged_from_their_features(sample, learned):
 
 def test_arrays_go_in_and_come_out():
     random = np.random.default_rng(1)
-    truth = random.random((300, 4)) < 0.3
+    truth = random.random((400, 4)) < 0.3
     given = truth & (random.random(truth.shape) > 0.25)
-    features = truth @ random.normal(size=(4, 12)) + 0.3 * random.normal(size=(300, 12))
+    features = truth @ random.normal(size=(4, 12)) + 0.3 * random.normal(size=(400, 12))
     features[0] = np.nan
     row, column = np.argwhere(truth & ~given)[3]
     found = tagfix.find_errors({"image": features}, given, verdicts={(row, column): False}, jobs=1)

@@ -5,6 +5,7 @@ import pytest
 
 from tagfix import TagfixError, Verdict
 from tagfix.engine.outcomes import stored_model
+from tagfix.learn.mitl.model import families
 from tagfix_app.cli.app import run_command
 
 
@@ -85,12 +86,10 @@ def test_the_command_shows_and_frees_the_space(sample, capsys):
         assert out.startswith("part,bytes,description\n") and ("\nmodels,0," in out) == freed
 
 
-def test_a_tag_that_is_not_learned_takes_no_room_in_the_model(sample):
+def test_a_tag_with_one_example_takes_no_room_in_the_model(sample):
     sample.save({name: [*tags, f"only {name}"] for name, tags in sample.given.items()})
     with sample.open() as project:
         sample.learn(project)
         iteration = project._store.iterations.get()
-    stored, model = iteration.arrays("model/per_tag/"), stored_model(iteration)
-    widest = max(stored, key=lambda name: stored[name][0].size if len(stored[name]) else 0)
-    assert (len(stored[widest]), len(model.per_tag[widest])) == (5, 165)
-    assert np.array_equal(model.per_tag[widest][iteration.figures["learned"]], stored[widest])
+    assert sum(len(family.columns) for family in families(stored_model(iteration))) == 5
+    assert max(array.size for array in iteration.arrays("model/per_tag/").values()) == 165

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tagfix.engine.features import Features
 from tagfix.engine.frame import Frame
-from tagfix.learn.contract import KEPT_ERROR, NameEvidence
+from tagfix.learn.contract import KEPT_ERROR
 from tagfix.learn.gaussian_process import MOST_ANSWERS
 from tagfix.learn.mitl.corrections import Answered, fallback_chance, fit_alone
 from tagfix.learn.similarity import Similarity
@@ -57,9 +57,9 @@ class Live:
         seen = state.decided[state.decided["seen"]]
         news = seen[seen["position"] > (iteration.position if iteration else -1)]
         taught = taught_tags(state)
-        tags = np.unique(tags_of(news["key"])) if tag is None else np.array([tag])
-        tags = tags[np.isin(tags, taught) | np.isin(tags, tags_of(news["key"]))]
-        tags = [each for each in tags.tolist() if not state.is_left_out(each)][:REMEMBERED_TAGS]
+        asked = np.unique(tags_of(news["key"])) if tag is None else np.array([tag])
+        asked = asked[np.isin(asked, taught) | np.isin(asked, tags_of(news["key"]))]
+        tags = [each for each in asked.tolist() if not state.is_left_out(each)][:REMEMBERED_TAGS]
         with self._lock:
             if not tags or not (looks := self._current_looks(state)):
                 return pairs
@@ -109,10 +109,10 @@ class Live:
     def _name_scores(self, looks: _Looks, state: State, tag: int) -> np.ndarray | None:
         name = state.tags.names[tag]
         if (words := new_tags(state).get(tag) or name) not in looks.name_scores:
-            names: NameEvidence | None = self._features.names(
-                state, looks.built, [name], self._store.settings, Progress()
+            names = self._features.names(state, looks.built, [name], self._store.settings, Progress())
+            looks.name_scores[words] = (
+                Name.all_of(names, np.arange(1))[0].scores(names.images) if names else None
             )
-            looks.name_scores[words] = names and Name.all_of(names, np.arange(1))[0].scores(names.images)
         return looks.name_scores[words]
 
 
@@ -120,7 +120,7 @@ def _corrected(looks: _Looks, state: State, tag: int, own: StoredPairs, answered
     """Only the kept pairs move. The next iteration reaches the others."""
     answered = answered[np.argsort(answered["position"])[-MOST_ANSWERS:]]
     keys, row_of = np.ascontiguousarray(answered["key"]), looks.frame.row_of
-    rate = np.float32(pick(state.given.counts, np.array([tag]), 0)[0] / len(looks.frame.image_ids))
+    rate = pick(state.given.counts, np.array([tag]), 0).astype(np.float32) / len(looks.frame.image_ids)
 
     def chances(given: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         presence = np.abs(given - errors)

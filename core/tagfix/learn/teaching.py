@@ -66,7 +66,7 @@ class Lesson:
         def fit(trust: float) -> "Lesson":
             features, mean = _features(points, name_scores, trust)
             process = fit_process(features @ features.T, mean, answers)
-            root = np.linalg.qr(process.root @ features, mode="r") if len(answers) else features
+            root = np.asarray(np.linalg.qr(process.root @ features, "r")) if len(answers) else features
             return cls(Process(process.weights @ features, root, process.held_out), trust)
 
         def support(lesson: Lesson) -> float:

@@ -73,7 +73,7 @@ class Queue:
         return [self._last_known(place)[1] for place in range(count)] if count <= LONGEST_SEARCH else None
 
     def go_on_with(self, ranked: tagfix.Suggestions, also: int = 0) -> None:
-        """Keep the pairs that were on screen, or stand before that place, where they are, and let the others follow in this order."""
+        """The pairs that were on screen, or stand before that place, stay. The others follow as ranked."""
         if (head := self._settled(also)) is not None:
             rest = ranked.without(head)
             self._looked_at = {place: self._looked_at[place] for place in range(len(head))}

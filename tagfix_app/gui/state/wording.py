@@ -18,6 +18,7 @@ OUTCOMES = {
     ("remove", "rejected"): "✕ Kept",
 }
 OTHER_STATES = {"open": "", "unsure": "? Unsure", "flagged": "! Flagged"}
+FEW_EXAMPLES = 5
 MOST_NAMED = 20
 USE_SIGLIP = "Use SigLIP, which reads names (a download of 0.8 GB)"
 ABOUT_AUC = "The AUC says how well a view predicts the tag: 0.5 is chance, and 1 is perfect."
@@ -108,6 +109,8 @@ def tag_in_full(tag: tagfix.Tag) -> str:
         return f"{parts[0]} · {tag.status}"
     if not tag.count:
         return f"{parts[0]} · found by its name alone, so the chances are rough until you review some"
+    if tag.count < FEW_EXAMPLES:
+        return f"{parts[0]} · with so few examples, the chances are rough until you review some"
     rates = {"missing": tag.missing_rate, "wrong": tag.wrong_rate}
     if known := [f"{rate:.0%} {kind}" for kind, rate in rates.items() if not math.isnan(rate)]:
         parts.append(f"an estimated {', '.join(known)}")

@@ -12,6 +12,8 @@ COMMON_EXAMPLES = 15
 COMMON_TOTAL = 2000
 """Tags with the first number of examples are common, if together they have the second.
 With fewer, their pooled prior cannot tell noise from tags that are hard to see."""
+AMPLE_EXAMPLES = 75
+"""Where the typical one has so many, each can tell by itself, and shared rates would hide how they differ."""
 LEAST_IMAGES = 20
 """Of a collection in which tags with one or two examples are learned."""
 SCARCE_PAIRS = 20_000_000
@@ -38,7 +40,8 @@ class Plan:
             common = learned & (examples.sum() >= COMMON_TOTAL)
         else:
             common = learned & (examples >= COMMON_EXAMPLES)
-            common &= examples[common].sum() >= COMMON_TOTAL
+            own = examples[common]
+            common &= own.sum() >= COMMON_TOTAL or (len(own) > 0 and np.median(own) >= AMPLE_EXAMPLES)
         if seen and images >= LEAST_IMAGES:
             scarce = (examples < 3) & ~tagging.classes
             for least in (2, 1):

@@ -46,21 +46,22 @@ WEIGHTS = {
         at_least_zero=True,
     ),
 }
-# For a tag that no view can see, any rates fit the data. Low ones change nothing.
+# For a tag that no view can see, any rates fit the data. These shifts of logit k and f change nothing.
+INVISIBLE_KEEP, INVISIBLE_FALSE = 4, -3
 KEEP_RATE = ParameterPrior(
-    trend=Traits(constant=1.0, invisibility=4, taught=-8),
+    trend=Traits(constant=1.0, invisibility=INVISIBLE_KEEP, taught=-8),
     trend_deviation=FIRM._replace(constant=1.5, commonness=0.05, invisibility=0.3, taught=0.3),
     spread=0.4,
 )
 SELECTIVE_KEEP_RATE = KEEP_RATE._replace(
-    trend=Traits(constant=-2, invisibility=4, taught=-4),
+    trend=Traits(constant=-2, invisibility=INVISIBLE_KEEP, taught=-4),
     trend_deviation=FIRM._replace(constant=0.3, commonness=0.05, invisibility=0.3, taught=0.3),
 )
 KEEP_WEIGHT = ParameterPrior(
     trend=Traits(), trend_deviation=FIRM._replace(constant=1), spread=0.2, at_least_zero=True
 )
 FALSE_RATE = ParameterPrior(
-    trend=Traits(constant=-5.5, commonness=1, invisibility=-3, taught=-4),
+    trend=Traits(constant=-5.5, commonness=1, invisibility=INVISIBLE_FALSE, taught=-4),
     trend_deviation=FIRM._replace(constant=1.5, commonness=0.02, invisibility=0.3),
     spread=0.7,
 )

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from tagfix.learn.mitl.noise import priors as per_tag
+from tagfix.learn.mitl.noise.priors import INVISIBLE_FALSE, INVISIBLE_KEEP
 from tagfix.learn.mitl.noise.chances import VERDICT_WEIGHT, Noise, attention_logit
 from tagfix.learn.mitl.noise.likelihood import Prior, TagSample, fit_tag
 from tagfix.learn.mitl.noise.sampling import PairSample
@@ -45,8 +45,10 @@ SELECTIVE_KEEP_RATE: Normal = (-2, 0.3, False)
 KNOWN_KEEP_SPREAD = 0.5
 KEEP_WEIGHT: Normal = (0, 1, True)
 TAUGHT_KEEP_WEIGHT: Normal = (-8, FIRM, False)
-FALSE_RATE: Normal = (-2.8, 0.4, False)
-"""Over the tag's rate. It is narrow, since with few examples a tag that is hard to see looks wrong."""
+FALSE_RATE: Normal = (-2.8, 1.5, False)
+"""Over the tag's rate."""
+TELLING_EXAMPLES = 45
+"""With fewer examples, a tag that is hard to see looks wrong, so the prior of f narrows."""
 
 
 class SharedFitting:
@@ -118,9 +120,12 @@ class SharedFitting:
         constant = SELECTIVE_KEEP_RATE if selective else KEEP_RATE
         if self.keep_rate is not None:
             constant = self.keep_rate, KNOWN_KEEP_SPREAD, False
-        # Where no view can see the tags, any rates fit the data. Low ones change nothing.
         invisibility = (1 - self._clarity()) ** 4
-        constant = _moved(constant, per_tag.KEEP_RATE.trend.invisibility * invisibility)
+        constant = constant[0] + INVISIBLE_KEEP * invisibility, constant[1], False
+        examples = float(self.sample.weights @ self.sample.labels.targets) / max(
+            len(np.unique(self.sample.slots)), 1
+        )
+        false_spread = FALSE_RATE[1] * np.sqrt(np.clip(examples, 1, TELLING_EXAMPLES) / TELLING_EXAMPLES)
         lifts = [each for each in truth if each.kind.endswith(BENT)]
         known = TRUTH | dict.fromkeys(lifts, OTHER_LIFT) | dict.fromkeys(lifts[:1], FIRST_LIFT)
         priors = [
@@ -128,7 +133,7 @@ class SharedFitting:
             *(known.get(each) or WEIGHTS[each.use.weight] for each in truth),
             constant,
             *(TAUGHT_KEEP_WEIGHT if each == TAUGHT else KEEP_WEIGHT for each in keep_rate),
-            _moved(FALSE_RATE, per_tag.FALSE_RATE.trend.invisibility * invisibility),
+            (FALSE_RATE[0] + INVISIBLE_FALSE * invisibility, false_spread, False),
         ]
         means, spreads, bounded = np.array(priors, float).T
         return Prior(means[None], np.diag(spreads**-2), bounded > 0)
@@ -141,7 +146,3 @@ class SharedFitting:
         fewer = min(examples.sum(), len(examples) - examples.sum())
         # An AUC's standard error is about 0.3 / √examples.
         return float(max(2 * (best - 0.3 / np.sqrt(fewer + 1)) - 1, 0))
-
-
-def _moved(prior: Normal, by: float) -> Normal:
-    return prior[0] + by, prior[1], prior[2]
