@@ -1,4 +1,4 @@
-"""How well duplicates are grouped, beside a perceptual hash, and what grouping costs in a large collection."""
+"""How well duplicates are grouped, beside a perceptual hash, and what that costs among 100,000 images."""
 
 import argparse
 import json

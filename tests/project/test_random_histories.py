@@ -5,8 +5,11 @@ import pytest
 from histories import History
 
 
-@pytest.mark.parametrize("seed", range(16))
-def test_no_decision_lands_on_another_picture_or_is_lost_in_silence(tmp_path, seed):
+RARE_TURNS = [(896, 12), (3009, 12), (8516, 12)]
+
+
+@pytest.mark.parametrize(("seed", "steps"), [*((seed, 16) for seed in range(16)), *RARE_TURNS])
+def test_no_decision_lands_on_another_picture_or_is_lost_in_silence(tmp_path, seed, steps):
     history = History(tmp_path, seed)
-    history.play(16)
+    history.play(steps)
     assert history.played[-1] in ("export", "reported as unrecognised")

@@ -123,7 +123,9 @@ class Matching:
             if (image := self._known.ids.get(path)) not in self._lost:
                 continue
             old = self._stored[image]
-            if file == NO_FILE or old == NO_FILE or not (old.look or image in decided):
+            # An image that was away may have missed a rename of tags, which would pass to the newcomer.
+            nothing_at_stake = self._known.listed[image] and not (old.look or image in decided)
+            if file == NO_FILE or old == NO_FILE or nothing_at_stake:
                 is_edit = True
             elif place in copies and old.digest:
                 is_edit = False

@@ -170,6 +170,9 @@ class Store:
         if not (gone.any() and state.log.batches):
             return []
         changes = images_of(np.setxor1d(state.wanted, state.catalog.in_files))
+        if len(reading.images.listed) > len(images.listed):
+            # A new file may be one of them, edited. Its exported verdicts can then no longer be undone.
+            changes = np.union1d(changes, state.log.decided_images())
         paths = [images.paths[image] for image in np.unique(changes[gone[changes]]).tolist()]
         return [f"{some_of(paths)}: the picture is gone, so its changes wait for it to return"] * bool(paths)
 

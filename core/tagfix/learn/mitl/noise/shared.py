@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from tagfix.learn.mitl.noise.priors import INVISIBLE_FALSE, INVISIBLE_KEEP
 from tagfix.learn.mitl.noise.chances import VERDICT_WEIGHT, Noise, attention_logit
 from tagfix.learn.mitl.noise.likelihood import Prior, TagSample, fit_tag
+from tagfix.learn.mitl.noise.priors import INVISIBLE_FALSE, INVISIBLE_KEEP
 from tagfix.learn.mitl.noise.sampling import PairSample
 from tagfix.learn.mitl.scores.kinds import (
     BENT,
