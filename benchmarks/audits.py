@@ -59,7 +59,7 @@ def audited(project: tagfix.Project, bench: Benchmark, options: argparse.Namespa
         widths.append([each.half_width for each in (*own[:2], *even[:2])])
     return [
         *(f"{share:.3f}" for share in (*true[:2], *np.mean(held, axis=0))),
-        *(f"{one:.3f}, {other:.3f}" for one, other in np.mean(widths, axis=0).reshape(2, 2)),
+        *(f"{one:.4f}, {other:.4f}" for one, other in np.mean(widths, axis=0).reshape(2, 2)),
         *(f"{count:,.0f}" for count in (missing + wrong, project.status().errors_left)),
     ]
 

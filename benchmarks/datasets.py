@@ -52,14 +52,11 @@ class Benchmark:
         (folder / "metadata.jsonl").write_text("".join(lines), "utf-8")
 
     def sample(self, photos: int, seed: int) -> "Benchmark":
-        """Some of the photos, with the tags that any of them was given."""
         rows = np.random.default_rng([seed, photos]).permutation(len(self.images))[:photos]
-        return self._part(np.sort(rows))
+        return self.part(np.sort(rows))
 
-    def first(self, photos: int) -> "Benchmark":
-        return self._part(np.arange(len(self.images))[:photos])
-
-    def _part(self, rows: np.ndarray) -> "Benchmark":
+    def part(self, rows: np.ndarray) -> "Benchmark":
+        """These photos, with the tags that any of them was given."""
         columns = self.given[rows].any(axis=0).nonzero()[0]
         return Benchmark(
             self.folder,

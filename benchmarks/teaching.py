@@ -49,7 +49,7 @@ def teach(
 
 
 def quality(options: argparse.Namespace, folder: Path) -> None:
-    bench = datasets.load(f"{options.collection}-mixed", options.seed, options.data).first(PHOTOS)
+    bench = datasets.load(f"{options.collection}-mixed", options.seed, options.data).part(np.arange(PHOTOS))
     # The text is what the users typed, which would give the hidden tag away.
     bench = replace(bench, text=[""] * len(bench.images))
     bench.lay_out(folder, images=True)
@@ -59,12 +59,17 @@ def quality(options: argparse.Namespace, folder: Path) -> None:
     for start, by_name in STARTS.items():
         results: dict[str, list[tuple[float, ...]]] = {}
         for column in hidden:
-            replace(bench, given=bench.given & (np.arange(len(bench.tags)) != column)).lay_out(folder)
-            with tempfile.TemporaryDirectory() as stored, tagfix.open(folder, project=stored) as project:
+            tag, holders = bench.tags[column], bench.truth[:, column]
+            part = bench.part(np.flatnonzero(~holders | (holders.cumsum() <= (options.positives or PHOTOS))))
+            replace(part, given=part.given & (np.array(part.tags) != tag)).lay_out(folder)
+            with (
+                tempfile.TemporaryDirectory() as stored,
+                tagfix.open(folder, project=stored, jobs=1) as project,
+            ):
                 datasets.share_features(project.folder, options.cache or folder / ".cache")
                 views = ("dinov2", *["siglip"] * by_name)
                 project.run(1, image_views=views, views={"image": folder / "dinov2.npz"})
-                for stage, figures in teach(project, bench, bench.tags[column], by_name, options.seed):
+                for stage, figures in teach(project, part, tag, by_name, options.seed):
                     results.setdefault(stage, []).append(figures)
         for stage, rows in results.items():
             f1, count, claimed, right = np.mean(rows, axis=0)
@@ -99,6 +104,9 @@ def main() -> None:
     parser.add_argument("what", choices=trials)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--collection", default="mirflickr")
+    parser.add_argument(
+        "--positives", type=int, help="make the hidden tag rare: drop its photos past so many"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cache", type=Path, metavar="DIR", help="keep the encoded photos here")
     parser.add_argument("--work", type=Path, help="keep the large collection here, for the next run")

@@ -6,11 +6,23 @@ from tagfix.learn.contract import KEPT_ERROR
 
 PROBE_SHARE = 0.3
 """Probes for each given tag. A third are among the given tags."""
+LIKELIEST = 5
 
 
 def probe_chances(given: np.ndarray, truth: np.ndarray, rates: np.ndarray) -> np.ndarray:
     """The chance of keeping each pair as a probe, from the chance that its content gives the tag."""
     return np.float32(PROBE_SHARE / 3) * np.where(given, 1, (rates + truth) * (rates > 0))
+
+
+def teaching_order(presence: np.ndarray, found: bool) -> np.ndarray:
+    """For a tag that is taught from scratch. So few answers are best spent on the border.
+
+    Until an example is `found`, the likeliest images come first.
+    """
+    distances = np.abs(presence - 0.5)
+    likeliest = np.argsort(-presence, kind="stable")[: 0 if found else LIKELIEST]
+    distances[likeliest] = -1 - presence[likeliest]
+    return np.argsort(distances, kind="stable")
 
 
 def informative_order(presence: np.ndarray, columns: np.ndarray, limit: int | None, seed: int) -> np.ndarray:

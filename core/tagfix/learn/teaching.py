@@ -13,12 +13,14 @@ from tagfix.learn.gaussian_process import MOST_ANSWERS, Process, fit_process
 
 FEW_GIVEN = 15
 """A tag that was given to so many images is learned from its given tags, like any other."""
-PRIOR_MEAN = -5.0
-NAME_WEIGHT = 3.5
-CONSTANT_SPREAD, NAME_SPREAD, LOOKS_SPREAD = 2.0, 1.0, 4.0
+NAMELESS_MEAN = -16.0
+"""The prior mean without a name. It is low, since the examples were picked and say nothing of the rate."""
+NAME_WEIGHT = 4.5
+CONSTANT_SPREAD, NAME_SPREAD, LOOKS_SPREAD = 4.0, 1.0, 5.0
 """The prior standard deviations of the weights."""
-MARGIN_SCALE = 50
-"""A cosine that beats a typical name's by 1 / this counts as one standard deviation, at most."""
+EVEN_SCORE, EVEN_MARGIN = 1.43, 0.05
+"""Before any answer, an image has an even chance if it lies so many standard deviations above the others,
+and its cosine beats a typical name's by so much. The first alone would find any name in 8% of the images."""
 SAMPLE = 4096
 
 
@@ -48,7 +50,7 @@ class Name:
     def scores(self, images: np.ndarray) -> np.ndarray:
         """An image must stand out among the others, and fit this name better than any name."""
         margins = np.asarray(images, np.float32) @ self.direction
-        return np.minimum((margins - self.mean) / self.spread, MARGIN_SCALE * margins)
+        return (margins - max(self.mean, EVEN_MARGIN - EVEN_SCORE * self.spread)) / self.spread
 
 
 @dataclass(frozen=True)
@@ -86,4 +88,4 @@ def _features(points: np.ndarray, name_scores: np.ndarray | None, trust: float) 
     features = np.empty((len(points), 2 + points.shape[1]), np.float32)
     features[:, 0], features[:, 1] = CONSTANT_SPREAD, NAME_SPREAD * named
     np.multiply(points, LOOKS_SPREAD, out=features[:, 2:])
-    return features, PRIOR_MEAN + NAME_WEIGHT * named
+    return features, NAME_WEIGHT * (named - EVEN_SCORE) if trust else named + NAMELESS_MEAN

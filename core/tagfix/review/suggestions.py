@@ -195,9 +195,9 @@ def select(
         keep &= ~np.isin(tags_of(pairs.keys), invisible_tags(state, iteration))
     pairs = pairs.take(np.flatnonzero(keep))
     if order == "informative" and tag is not None and tag_id in taught_tags(state):
-        # So few answers are best spent on the border. The first ones check the likeliest images.
-        target = 0.5 if (reviewed["answer"] == Answer.YES).any() else 1
-        ranked = pairs.take(np.argsort(np.abs(pairs.error - target), kind="stable"))
+        from tagfix.learn.questions import teaching_order
+
+        ranked = pairs.take(teaching_order(pairs.error, (reviewed["answer"] == Answer.YES).any()))
         return _with_copies(store, ranked, copies).take(slice(limit))
     if order == "likely" or iteration is None:
         ranked = pairs.take(np.argsort(-pairs.error, kind="stable")[: None if copies else limit])

@@ -23,8 +23,10 @@ from tagfix_app.gui.state.typed import split_tags
 from tagfix_app.plurals import counted
 
 SCREEN = 10
+CARD_WIDTH = 205
 USUAL_PERCENT = 50
 ONCE = Qt.ConnectionType.SingleShotConnection
+BY_NAME_ALONE = "By the name alone, so the chances are rough"
 WELCOME = (
     "Name a tag, and its likeliest images appear here.\n"
     "To start from examples, select them in Browse and choose Tags › Teach a new tag from these images."
@@ -44,6 +46,7 @@ class NewTagPage(Page):
         self.description.setPlaceholderText("What its images show, if the name does not say it")
         self.start = button("Find its images", self._start, "primary")
         self.grid, self.tally = SuggestionGrid(controller), ShortLabel()
+        self.grid.card_width = CARD_WIDTH
         self.question = label(role="title", wrap=True)
         self.use_siglip = button(wording.USE_SIGLIP, lambda: controller.learn(**controller.with_siglip()))
         self._buttons = [
@@ -109,7 +112,6 @@ class NewTagPage(Page):
             self.controller.edited()
             self.tag, self._examples = tag, ()
             self._next_screen()
-            self.grid.setFocus()
 
         self.controller.attempt(add)
 
@@ -119,9 +121,16 @@ class NewTagPage(Page):
             ask = partial(project.suggestions, tag=tag, action="add", where=where, live=True)
             return ask(order="informative", copies="fold", limit=SCREEN), len(ask())
 
+        def show(found: tuple[tagfix.Suggestions, int]) -> None:
+            self._show_screen(*found, self._why_empty())
+            # The keys that follow are answers, unless another name is being typed.
+            naming = any(each.hasFocus() for each in (self.name, self.description, self.start))
+            if naming and self.name.tag() == tag:
+                self.grid.setFocus()
+
         tag = self.tag
         self._show_screen((), 0, "Looking…")
-        self._task.start(rank, lambda found: self._show_screen(*found, self._why_empty()))
+        self._task.start(rank, show)
 
     def _why_empty(self) -> str:
         if not self.session.iteration:
@@ -138,7 +147,8 @@ class NewTagPage(Page):
         self.grid.show_queue(queue, (), name_tags=False)
         self.question.setText(f"Which of these show “{self.tag}”?" if pairs else "")
         have = len(self.controller.project.images(tag=self.tag)) if pairs else 0
-        self.tally.setText(f"On {counted(have, 'image')} · probably on {likely:,} more" if pairs else "")
+        tally = f"On {counted(have, 'image')} · probably on {likely:,} more" if have else BY_NAME_ALONE
+        self.tally.setText(tally if pairs else "")
         for each in (*self._buttons, self._rest):
             each.setEnabled(bool(pairs))
         self.home = self.grid if self.tag else self.name
