@@ -13,14 +13,17 @@ from tagfix.learn.gaussian_process import MOST_ANSWERS, Process, fit_process
 
 FEW_GIVEN = 15
 """A tag that was given to so many images is learned from its given tags, like any other."""
-NAMELESS_MEAN = -16.0
+NAMELESS_MEAN = -13.0
 """The prior mean without a name. It is low, since the examples were picked and say nothing of the rate."""
 NAME_WEIGHT = 4.5
-CONSTANT_SPREAD, NAME_SPREAD, LOOKS_SPREAD = 4.0, 1.0, 5.0
+CONSTANT_SPREAD, NAME_SPREAD, LOOKS_SPREAD = 3.0, 1.0, 5.0
 """The prior standard deviations of the weights."""
 EVEN_SCORE, EVEN_MARGIN = 1.43, 0.05
 """Before any answer, an image has an even chance if it lies so many standard deviations above the others,
 and its cosine beats a typical name's by so much. The first alone would find any name in 8% of the images."""
+TAIL = 1.5
+"""Lowers the chances under one half. The process doubts every image that is unlike the answered ones, and
+over a collection those doubts would add up to several times the tag's real count."""
 SAMPLE = 4096
 
 
@@ -79,7 +82,8 @@ class Lesson:
 
     def chances(self, points: np.ndarray, name_scores: np.ndarray | None) -> np.ndarray:
         features, mean = _features(points, name_scores, self.trust)
-        return self.process.chances(features, mean, np.einsum("ij,ij->i", features, features))
+        chances = self.process.chances(features, mean, np.einsum("ij,ij->i", features, features))
+        return np.minimum(chances, (2 * chances) ** TAIL / 2)
 
 
 def _features(points: np.ndarray, name_scores: np.ndarray | None, trust: float) -> tuple[np.ndarray, ...]:
