@@ -71,6 +71,7 @@ def test_the_cards_not_yet_shown_are_ranked_again_and_those_on_screen_stay(user,
 
     user.window.preferences.relearn_after = 0
     user.workspace.filters.probability.setValue(1)
+    user.until(lambda: user.session.filters.min_probability < 0.5)
     user.choose_tag("cat")
     user.press("+", "+", "+")
     grid = user.page.grid

@@ -92,7 +92,9 @@ def test_verdicts_move_any_tag_s_ranking_without_an_iteration(learned):
     query = {"tag": "cat", "action": "add", "min_probability": 0}
     listed = learned.suggestions(**query)
     learned.review(each.rejected() for each in listed[:5])
-    stored, live = ({s.image: s.probability for s in learned.suggestions(live=v, **query)} for v in (False, True))
+    stored, live = (
+        {s.image: s.probability for s in learned.suggestions(live=v, **query)} for v in (False, True)
+    )
     assert stored.keys() == live.keys() and sum(live.values()) < sum(stored.values()) - 0.5
     learned.history.undo()
     assert list(learned.suggestions(live=True, **query)) == list(listed)

@@ -35,6 +35,32 @@ def contents(project):
     }
 
 
+def later_contents(project):
+    """What format 2 added."""
+    return {
+        "captions": {image.path: image.text for image in project.images() if "hand" in image.text},
+        "pinned": project.edit.pinned,
+        "rules": [str(rule) for rule in project.rules.all()],
+        "keywords": project.vocabulary.export_list(),
+        "excluded": project.excluded(),
+        "audits": [[[q.image, q.tag, q.answer] for q in audit.questions] for audit in project.audits()],
+        "assumed": dict(project.settings.assume),
+    }
+
+
+def use_format_2(sample, project):
+    project.edit.caption("a/002.png", "A caption written by hand.")
+    project.edit.pin(["dog"])
+    project.edit.reorder("a/000.png", project.image("a/000.png").tags[::-1])
+    project.vocabulary.add("puppy", "a young dog", examples=[sample.holding("dog")])
+    project.rules.add([tagfix.Rule("puppy", "implies", "dog")])
+    project.exclude(["b/047.png"])
+    questions = project.start_audit(20, seed=1).questions
+    project.review(
+        Verdict(q.image, q.tag, "yes" if q.tag in sample.truth[q.image] else "no") for q in questions[:5]
+    )
+
+
 def make(folder):
     sample = make_sample(folder, count=48)
     with sample.open() as project:
@@ -49,12 +75,14 @@ def make(folder):
         project.vocabulary.rename("cat", "chat é")
         project.vocabulary.delete("fish", [image.path for image in project.images(folder="a")][:6])
         project.vocabulary.leave_out("tree")
-        project.run(1)
+        use_format_2(sample, project)
+        project.run(1, assume={"twins": False})
         before_export = sample.metadata.read_text("utf-8")
         project.export(in_place=True, accept_above=0.6)
         project.review([Verdict("a/000.png", "undone", "yes")])
         project.history.undo()
         expected = {"contents": contents(project), "before_export": before_export}
+        expected["later_contents"] = later_contents(project)
     for needless in (project.folder / "cache", folder / "a", folder / "b"):
         shutil.rmtree(needless)
     (project.folder / "writer.lock").unlink(missing_ok=True)

@@ -1,6 +1,6 @@
 """Describes the public surface. After adding to it, run this file to pin the additions too."""
 
-import dataclasses
+import ast
 import inspect
 import json
 import typing
@@ -26,9 +26,21 @@ def arguments(function):
     return described
 
 
+def attributes(kind):
+    """Those that a class declares or that its methods assign, which no class dictionary holds."""
+    assigned = {
+        node.attr
+        for node in ast.walk(ast.parse(inspect.getsource(kind)))
+        if isinstance(node, ast.Attribute)
+        and isinstance(node.ctx, ast.Store)
+        and getattr(node.value, "id", None) == "self"
+    }
+    return {name for name in (*assigned, *inspect.get_annotations(kind)) if name[0] != "_"}
+
+
 def members(name, kind):
     own = [base for base in kind.__mro__ if base.__module__.startswith("tagfix")]
-    fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    fields = [attribute for base in own for attribute in attributes(base)]
     public = {member: value for base in own for member, value in vars(base).items() if member[0] != "_"}
     public = {member: value for member, value in public.items() if not member.endswith("_request")}
     described = {name: sorted({*fields, *public})}

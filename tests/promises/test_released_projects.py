@@ -4,10 +4,10 @@ import shutil
 import pytest
 
 import tagfix
-from promises.released import RELEASED, contents
+from promises.released import RELEASED, contents, later_contents
 
 
-@pytest.fixture(params=[1])
+@pytest.fixture(params=[1, 2])
 def folder(request, tmp_path):
     copy = shutil.copytree(RELEASED / f"format-{request.param}", tmp_path / "photos")
     (copy / "tagfix").rename(copy / ".tagfix")
@@ -22,6 +22,8 @@ def expected(folder):
 def test_it_opens_whole(folder, expected):
     with tagfix.open(folder) as project:
         assert contents(project) == expected["contents"]
+        if "later_contents" in expected:
+            assert later_contents(project) == expected["later_contents"]
 
 
 def test_its_models_still_explain_and_predict(folder):

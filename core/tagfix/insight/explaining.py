@@ -114,10 +114,13 @@ def _with_model(
     if not iteration.figures["learned"][column]:
         raise Unavailable("The tag has too few examples to learn from.")
     replay, row = sources.replay(iteration, state, progress), sources.frame(state).row_of[image]
-    if math.isnan(explanation.presence):
+    # A pair that only a rule has raised is stored with a chance, but without views.
+    if math.isnan(stored := explanation.presence) or not explanation.views:
         presence, views = replay.chances(np.array([row]), column)
         chances = {view: float(views[view][0]) for view in iteration.summary.views if view in views}
-        explanation = _with_chances(explanation, float(presence[0]), chances)
+        explanation = _with_chances(
+            explanation, float(presence[0]) if math.isnan(stored) else stored, chances
+        )
         doubted = sum(chance - 0.5 for chance in explanation.views.values()) * (0.5 - explanation.given) > 0
         if doubted and explanation.presence == explanation.given:
             explanation = replace(explanation, presence=math.nan, note=NEVER_CHANGED)
