@@ -4,7 +4,6 @@ import pytest
 
 from histories import History
 
-
 RARE_TURNS = [(896, 12), (3009, 12), (8516, 12)]
 
 

@@ -16,13 +16,15 @@ from tagfix.learn.mitl.scores.content import Source, score_blocks
 from tagfix.learn.mitl.scores.kinds import TAGS, VOTE
 from tagfix.learn.mitl.taught import Lessons
 from tagfix.learn.mitl.twin_tags import with_twins
-from tagfix.learn.numerics import sigmoid
+from tagfix.learn.numerics import logit, sigmoid
 from tagfix.learn.outcomes import in_mode, join
 from tagfix.learn.questions import probe_chances
 from tagfix.learn.similarity import Similarity
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
+DOUBTED_EXAMPLES = 4
+"""Averaging over what n examples leave unknown of a tag scales a logit by about √(n / (n + this))."""
 UNSEEN_BY_CONTENT = 0.1
 HEARSAY_CEILING = 0.8
 """An addition that the content puts under the first chance stays under the second. Otherwise a parent whose
@@ -73,7 +75,7 @@ class Posterior:
         twinned = with_twins(
             truth, noise.keep_rate(evidence), noise.false_rate(evidence), labels, tagging, rows
         )
-        presence = noise.presence(twinned, evidence, labels)
+        presence = _modest(noise.presence(twinned, evidence, labels), labels.given, tagging.examples)
         if self.confusion is not None:
             presence = self.confusion.presence(evidence, truth, twinned - truth, presence, labels, whole)
         elif TAGS in logits and (content := [logits[v] for v in logits if v not in (TAGS, VOTE.view)]):
@@ -81,6 +83,14 @@ class Posterior:
             capped = np.minimum(presence, 0.5 + (presence - 0.5) * (2 * HEARSAY_CEILING - 1))
             presence = np.where(hearsay & ~labels.given, capped, presence)
         return Chances(presence, sigmoid(truth), logits, labels)
+
+
+def _modest(presence: np.ndarray, given: np.ndarray, examples: np.ndarray) -> np.ndarray:
+    """The fewer examples a tag has, the less sure are its suggested changes."""
+    at = np.nonzero((presence > 0.5) != given)
+    known = np.maximum(examples[at[1]], 1)
+    presence[at] = sigmoid(logit(presence[at]) * np.sqrt(known / (known + DOUBTED_EXAMPLES)))
+    return presence
 
 
 def answered_pairs(

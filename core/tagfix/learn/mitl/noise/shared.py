@@ -33,14 +33,16 @@ TRUTH: dict[ScoreId, Normal] = {
     KNOWN_RATE: (0, 0.3, False),
     NAME: (0.7, 0.5, True),
 }
-FIRST_LIFT: Normal = (4, 3, True)
-OTHER_LIFT: Normal = (1, 3, True)
+FIRST_LIFT: Normal = (5, 1, True)
+OTHER_LIFT: Normal = (1.5, 1, True)
 WEIGHTS: dict[str, Normal] = {
-    "positive": (0.3, 1, True),
-    "signed": (0, 1, False),
+    "positive": (0.3, 0.5, True),
+    "signed": (0, 0.5, False),
     "fixed": (0.15, 0.05, True),
 }
-KEEP_RATE: Normal = (1.5, 1.5, False)
+KEEP_RATE: Normal = (1.0, 1.5, False)
+SEED_KEEP_RATE: Normal = (2.5, 1.5, False)
+"""Where most images were never looked at. A low k would raise the chances of all those images on a guess."""
 SELECTIVE_KEEP_RATE: Normal = (-2, 0.3, False)
 KNOWN_KEEP_SPREAD = 0.5
 KEEP_WEIGHT: Normal = (0, 1, True)
@@ -48,13 +50,14 @@ TAUGHT_KEEP_WEIGHT: Normal = (-8, FIRM, False)
 FALSE_RATE: Normal = (-2.8, 1.5, False)
 """Over the tag's rate."""
 TELLING_EXAMPLES = 45
-"""With fewer examples, a tag that is hard to see looks wrong, so the prior of f narrows."""
+"""With fewer examples, a tag that is hard to see looks wrong or missing, so the priors of f and k narrow."""
 
 
 class SharedFitting:
     def __init__(self, sample: PairSample, keep_rate: float | None, without: Collection[str]) -> None:
         """`keep_rate` is the logit of k among the common tags, if there are any."""
         self.tags, self.keep_rate, self.careful = sample.tags, keep_rate, "care" not in without
+        self.unlooked = np.average(sample.labels.attention, weights=sample.weights) < 0.5
         self.scales = lift_scales(tuple(sample.scores), sample.tags)
         # A tag is known only because somebody gave it, so its only example is no chance event.
         lone = sample.labels.given & (sample.scores[KNOWN] == 0) & (sample.labels.answers == 0)
@@ -117,32 +120,37 @@ class SharedFitting:
         return fitted
 
     def _prior(self, truth: tuple[ScoreId, ...], keep_rate: tuple[ScoreId, ...], selective: bool) -> Prior:
-        constant = SELECTIVE_KEEP_RATE if selective else KEEP_RATE
-        if self.keep_rate is not None:
-            constant = self.keep_rate, KNOWN_KEEP_SPREAD, False
-        invisibility = (1 - self._clarity()) ** 4
-        constant = constant[0] + INVISIBLE_KEEP * invisibility, constant[1], False
         examples = float(self.sample.weights @ self.sample.labels.targets) / max(
             len(np.unique(self.sample.slots)), 1
         )
-        false_spread = FALSE_RATE[1] * np.sqrt(np.clip(examples, 1, TELLING_EXAMPLES) / TELLING_EXAMPLES)
+        narrowing = np.sqrt(np.clip(examples, 1, TELLING_EXAMPLES) / TELLING_EXAMPLES)
+        mean, spread, _ = SEED_KEEP_RATE if self.unlooked else KEEP_RATE
+        constant = SELECTIVE_KEEP_RATE if selective else (mean, spread * narrowing, False)
+        if self.keep_rate is not None:
+            constant = self.keep_rate, KNOWN_KEEP_SPREAD, False
+        blindness = {each: self._invisibility(each) for each in self.used if each.use.speaks_for_view}
+        invisibility = min((blindness[each] for each in blindness if each.use.weight != "fixed"), default=1)
+        constant = constant[0] + INVISIBLE_KEEP * invisibility, constant[1], False
         lifts = [each for each in truth if each.kind.endswith(BENT)]
-        known = TRUTH | dict.fromkeys(lifts, OTHER_LIFT) | dict.fromkeys(lifts[:1], FIRST_LIFT)
+        known = dict(TRUTH)
+        for each in lifts:
+            mean, spread, _ = FIRST_LIFT if each == lifts[0] else OTHER_LIFT
+            known[each] = mean * (1 - blindness.get(each, invisibility)), spread, True
         priors = [
             (0, FIRM, False),
             *(known.get(each) or WEIGHTS[each.use.weight] for each in truth),
             constant,
             *(TAUGHT_KEEP_WEIGHT if each == TAUGHT else KEEP_WEIGHT for each in keep_rate),
-            (FALSE_RATE[0] + INVISIBLE_FALSE * invisibility, false_spread, False),
+            (FALSE_RATE[0] + INVISIBLE_FALSE * invisibility, FALSE_RATE[1] * narrowing, False),
         ]
         means, spreads, bounded = np.array(priors, float).T
         return Prior(means[None], np.diag(spreads**-2), bounded > 0)
 
-    def _clarity(self) -> float:
-        """From 0 where no score tells the examples apart better than luck would, towards 1."""
+    def _invisibility(self, score_id: ScoreId) -> float:
+        """From 1 where the score tells the examples apart no better than luck would, towards 0."""
         examples, weights = self.sample.labels.targets, self.sample.weights
-        telling = [each for each in self.used if each.use.speaks_for_view and each.use.weight != "fixed"]
-        best = np.nanmax([0.5, *(roc_auc(self.evidence[each], examples, weights) for each in telling)])
+        auc = np.nanmax([0.5, roc_auc(self.evidence[score_id], examples, weights)])
         fewer = min(examples.sum(), len(examples) - examples.sum())
         # An AUC's standard error is about 0.3 / √examples.
-        return float(max(2 * (best - 0.3 / np.sqrt(fewer + 1)) - 1, 0))
+        clarity = max(2 * (auc - 0.3 / np.sqrt(fewer + 1)) - 1, 0)
+        return float((1 - clarity) ** 4)

@@ -6,14 +6,16 @@ from scipy import sparse
 from tagfix.learn.features.groups import Groups
 from tagfix.learn.features.neighbours import Neighbours
 
-SHARPNESS = 10.0
+SHARPNESS, AMPLE_IMAGES, SHARPNESS_GROWTH = 10.0, 5000, 1 / 6
+"""Among fewer images even the nearest is far, so the vote is shared more evenly."""
 
 
 def find_voters(neighbours: Neighbours, twins: Groups, shares: np.ndarray) -> sparse.csr_array:
     """Images × images: the weights of the votes, of which the nearest has 1 unless twins share it."""
     images, count = neighbours.rows.shape
     cosines = np.where(twins.ids[neighbours.rows] == twins.ids[:, None], -np.inf, neighbours.cosines)
-    weights = np.exp(SHARPNESS * (cosines - cosines.max(axis=1, keepdims=True, initial=-1)))
+    sharpness = SHARPNESS * min(images / AMPLE_IMAGES, 1) ** SHARPNESS_GROWTH
+    weights = np.exp(sharpness * (cosines - cosines.max(axis=1, keepdims=True, initial=-1)))
     parts = (
         (weights * shares[neighbours.rows]).ravel(),
         neighbours.rows.ravel(),
