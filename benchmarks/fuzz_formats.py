@@ -149,10 +149,15 @@ def run_case(seed: int, folder: Path) -> str:
             for write in plan_copy(collection, edits, folder / "out", format, part, rng.random() < 0.3).files:
                 assert write.path.is_relative_to(folder / "out"), write.path
                 write.render()
-        for image in carry_out(plan_in_place(collection, edits)).skipped:
+        plan = carry_out(plan_in_place(collection, edits))
+        for image in plan.skipped:
             del edits[image]
+        if any("will part tags from captions differently" in warning for warning in plan.warnings):
+            return "exported, with a warning"
         stage = "exported"
-        found = tag_sets(read(collection.source.path, **options | {"input_format": collection.source.format}))
+        # The files of a data set may differ in their layout.
+        options |= {} if sample in DATA_SETS else {"input_format": collection.source.format}
+        found = tag_sets(read(collection.source.path, **options))
         for item in collection.items:
             if sample.format in TABLES and not is_file(collection.root / item.path):
                 # A last row that has lost its tags, and names no image, is a footnote.

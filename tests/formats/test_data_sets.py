@@ -162,3 +162,9 @@ def test_one_table_of_a_whole_data_set_has_paths_from_its_top(tmp_path):
     folder, train, val = laid_out(tmp_path / "in", "huggingface")
     export_copy(folder, tmp_path / "all.csv")
     assert (tmp_path / "all.csv").read_text().split() == ["image,tags", f"{train},dog", f"{val},cat"]
+
+
+def test_a_named_format_keeps_a_split_that_alone_looks_like_another_layout(tmp_path):
+    files = {"train.csv": 'image,tags\na.jpg,"dog, sea"\n', "val.csv": "image,tags\nb.jpg,dog\nb.jpg,cat\n"}
+    lay_out(tmp_path, files, ["a.jpg", "b.jpg"])
+    assert tags_of(read(tmp_path, input_format="csv")) == {"a.jpg": ["dog", "sea"], "b.jpg": ["dog", "cat"]}

@@ -103,3 +103,9 @@ def test_takeouts_files_are_found_under_their_cut_and_numbered_names(tmp_path):
         export_in_place(folder, {"2019/a.jpg": CHANGE})
     export_copy(folder, tmp_path / "out", "json")
     assert tags_of(read(tmp_path / "out", images=str(folder))) == expected
+
+
+def test_a_new_file_has_the_encoding_that_the_collection_is_read_with(tmp_path):
+    lay_out(tmp_path, {"a.jpg.json": '{"tags": ["dog"]}'}, ["a.jpg", "b.jpg"])
+    export_in_place(tmp_path, {"b.jpg": Edit(add=("café",))}, encoding="cp1252")
+    assert tags_of(read(tmp_path, encoding="cp1252"))["b.jpg"] == ["café"]

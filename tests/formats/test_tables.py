@@ -238,3 +238,8 @@ def test_a_verdict_file_gets_the_same_tolerance(tmp_path, name, content, line):
 def test_a_verdict_file_without_a_column_is_refused(tmp_path):
     with pytest.raises(TagfixError, match="has no column 'present'"):
         read_table(table(tmp_path, "image,tag\na.jpg,dog\n"), ["image", "tag", "present"])
+
+
+def test_a_table_without_a_header_still_opens_once_it_has_no_tags(tmp_path):
+    lay_out(tmp_path, {"tags.csv": "a.jpg,\nb.jpg,\n"}, ["a.jpg", "b.jpg"])
+    assert tags_of(read(tmp_path / "tags.csv")) == {"a.jpg": [], "b.jpg": []}

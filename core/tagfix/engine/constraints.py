@@ -2,6 +2,7 @@
 
 Chances that already agree with a rule stay as they are. Otherwise:
 
+- where the given tags mostly keep an implication, a doubted parent lowers its child, halfway in logits;
 - a tag is at least as likely as each tag that implies it;
 - two tags that exclude each other share a chance of 1, by the difference of their logits;
 - a tag is no likelier than an ancestor that a verdict or an exclusion has lowered.
@@ -48,6 +49,7 @@ def constrained(
         before[places[places >= 0]] = chances[places >= 0]
 
     after = _one_spelling(keys, before, given | is_pinned, spellings)
+    after = _doubted_by_parents(graph, keys, after, given, learned & ~is_pinned)
     after = _within_rules(graph, keys, after, is_pinned)
     after = in_mode(np.where(given, after.clip(min=KEPT_ERROR), after.clip(max=1 - KEPT_ERROR)), given, mode)
     changed = (np.abs(after - before) > KEPT_ERROR) | ((after > 0.5) != (before > 0.5))
@@ -68,6 +70,20 @@ def _one_spelling(
         ones, others = ones[others >= 0], others[others >= 0]
         losers = np.where(claim[ones] < claim[others], ones, others)
         result[losers[~fixed[losers]]] = 0
+    return result
+
+
+def _doubted_by_parents(
+    graph: RuleGraph, keys: np.ndarray, presence: np.ndarray, given: np.ndarray, modelled: np.ndarray
+) -> np.ndarray:
+    """Otherwise a wrong tag would bring its parent along. A parent that taggers seldom added has no say."""
+    lower, upper = graph.ancestors.follow(keys)
+    upper = find(keys, upper)
+    rules = np.unique(pair_keys(tags_of(keys[lower]), tags_of(keys[upper])), return_inverse=True)[1]
+    kept = 2 * np.bincount(rules, given[lower] & given[upper]) > np.bincount(rules, given[lower])
+    heard = kept[rules] & modelled[lower] & modelled[upper] & (presence[upper] < presence[lower])
+    logits, result = logit(presence.clip(KEPT_ERROR, 1 - KEPT_ERROR)), presence.copy()
+    np.minimum.at(result, lower[heard], sigmoid((logits[lower[heard]] + logits[upper[heard]]) / 2))
     return result
 
 

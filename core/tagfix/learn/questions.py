@@ -4,7 +4,7 @@ import numpy as np
 
 from tagfix.learn.contract import KEPT_ERROR
 
-PROBE_SHARE = 0.3
+PROBE_SHARE = 0.2
 """Probes for each given tag. A third are among the given tags."""
 LIKELIEST = 5
 

@@ -12,7 +12,7 @@ from tagfix.learn.numerics import blocks, unit_rows
 
 DIMENSIONS = 48
 SHARPNESS = 2.5
-CONSTANT, LINEAR, LOCAL, TAGS = 0.25, 0.5, 0.125, 0.125
+CONSTANT, LINEAR, LOCAL, TAGS = 0.2, 0.4, 0.15, 0.25
 """The kernel's parts: all images are alike, by their cosine, if they are close, and by their given tags."""
 
 

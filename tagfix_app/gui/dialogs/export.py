@@ -21,6 +21,7 @@ from tagfix_app.gui.parts.progress import TaskProgress
 from tagfix_app.gui.parts.table import Table
 from tagfix_app.gui.parts.widgets import ShortLabel, button, choice, column, frame, label, no_mnemonic, row
 from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.state.filters import NO_IMAGE
 from tagfix_app.gui.state.wording import percent, sentence
 from tagfix_app.plurals import counted
 
@@ -47,7 +48,7 @@ class Export(Dialog):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller.widget, "Export", "Export")
         self._controller = controller
-        project, self._where = controller.project, getattr(controller.session.filters, "where", "")
+        project, self._where = controller.project, controller.session.filters.where
         self.plan: tagfix.ExportPlan | None = None
         self.to_copy = QRadioButton("To a &new file or folder")
         self.to_copy.setChecked(True)
@@ -84,7 +85,7 @@ class Export(Dialog):
             *(self.summary, self.losses, self.table, TaskProgress(self._task)),
             grow=self.table,
         )
-        self.only_query.setVisible(bool(self._where))
+        self.only_query.setVisible(self._where not in ("", NO_IMAGE))
         self.without_leaks.setVisible(bool(project.splits))
         self.resize(820, 600)
         for box in (self.with_images, self.without_leaks, self.only_query):

@@ -80,6 +80,8 @@ class Groups(QWidget):
         self.list.show_cards(
             len(groups), lambda place: Card(groups[place].images[0], _about(groups[place])), self.list.current
         )
+        if not groups:
+            self._show_group()
 
     def _show_group(self) -> None:
         self.tags.clear()

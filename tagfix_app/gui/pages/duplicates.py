@@ -51,6 +51,7 @@ class DuplicatesPage(Page):
         about = row(4, self.summary, self.end_leaks, grow=self.summary)
         self.setLayout(column(top, about, self._stack, grow=self._stack))
         self.home = self.groups.list
+        self.groups.show_groups((), "Looking…")
         self.tabs.currentChanged.connect(self._turn)
         self.images.activated.connect(
             lambda: controller.image_chosen.emit(self.images.path_at(self.images.current))

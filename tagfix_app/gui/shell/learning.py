@@ -116,7 +116,7 @@ class Learning(QObject):
             project.duplicates(progress=progress)
             return ""
         effect = project.inspector.effect(before, len(project.iterations))
-        return f"{effect} {key_of('inspect')} shows how." if effect.answers else ""
+        return f"{effect} {key_of('effect')} shows how." if effect.answers else ""
 
     def _tell_effect(self, effect: str) -> None:
         if effect:

@@ -20,6 +20,11 @@ from tagfix.formats.edits import Edit, WritePlan
 from tagfix.formats.splice.taglists import separator_name
 from tagfix.formats.text import Text, decode
 
+_INSEPARABLE = (
+    "its tags and its caption could not be told apart again; word the caption as a sentence, "
+    "shorten the tag, or set the layout"
+)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Captions(Collection):
@@ -58,13 +63,13 @@ def rewrite_captions(collection: Collection, edits: Edits) -> WritePlan:
     assert isinstance(collection, Captions)
     warnings: list[str] = []
     drafts = list(_drafts(collection, edits, warnings))
+    skipped: dict[str, str] = {}
     style, failing = _settled(collection, drafts)
-    skipped = {
-        draft.image: "its tags and its caption could not be told apart again; word the caption as a "
-        "sentence, shorten the tag, or set the layout"
-        for draft in failing
-    }
-    drafts = [draft for draft in drafts if draft.image not in skipped]
+    # A file that stays as it was changes how the others read, so they are checked again.
+    while failing:
+        skipped |= dict.fromkeys((draft.image for draft in failing), _INSEPARABLE)
+        drafts = [draft for draft in drafts if draft.image not in skipped]
+        style, failing = _settled(collection, drafts)
     if moved := [draft.image for draft in drafts if draft.parting is Parting.OWN_LINE and draft.wanted.text]:
         warnings.append(
             f"Tags and caption get a line each, and kohya reads only the first: {some_of(moved)}."

@@ -171,7 +171,10 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
     listing, complete = glance(folder)
     files = _tag_files(listing, options)
     if wanted:
-        same = [source for source in files if source.format == wanted]
+        # A split stays with its data set even if, alone, it looks like another layout.
+        patterns = {source.path: pattern_of(source.path.relative_to(folder).as_posix()) for source in files}
+        chosen = {patterns[source.path] for source in files if source.format == wanted}
+        same = [Source(path, wanted, options) for path in patterns if patterns[path] in chosen]
         kin = [source.path for source in files if source.path.suffix.lower() in format_named(wanted).suffixes]
         return same or [Source(path, wanted, options) for path in kin]
     if options.images:

@@ -130,7 +130,8 @@ def _rewrite(collection: Collection, edits: Edits) -> WritePlan:
     files: list[FileWrite] = []
     unordered = []
     for item, path, old, edit in collection.sidecars.changes(collection, edits):
-        text, before = parse(encoding, path, old) if old else (Text(path, "{}\n"), {})
+        empty = replace(decode(path, b"", encoding), content="{}\n")
+        text, before = parse(encoding, path, old) if old else (empty, {})
         content = fields.edited(text.content, edit)
         found = tuple(dict.fromkeys(fields.tags(load(replace(text, content=content)))))
         check_holds(path, found, decided := edit.applied_to(fields.tags(before)))

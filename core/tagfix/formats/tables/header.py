@@ -47,6 +47,8 @@ def best_header(rows: Sequence[Sequence[str]], fit: Fit) -> tuple[tuple[int, int
                 break
             if width > 1:
                 return (0, width), None
+            if len(row) > 1 and not best[0][1]:  # The image has no tags.
+                best = (0, 1), None
         elif (merit := (fit(row) if width > 1 else 0, width)) > best[0]:
             best = merit, index
     return best

@@ -36,6 +36,8 @@ STRENGTHS = (
     Strength(3, 0.1, -2),
     Strength(12, 0.1, -2),
     Strength(12, 0.3, -3),
+    Strength(30, 0.1, -3),
+    Strength(30, 0.3, -3),
 )
 
 
