@@ -111,3 +111,22 @@ def test_two_kinds_of_sidecar_are_a_choice(tmp_path):
         read(tmp_path)
     assert (raised.value.option, raised.value.choices) == ("sidecar_extension", (".txt", ".caption"))
     assert tags_of(read(tmp_path, sidecar_extension="wd14")) == {"a.jpg": ["owl"]}
+
+
+def test_the_written_files_read_back_although_another_is_skipped(tmp_path):
+    day = "It is a fine day.\r\n"
+    files = {
+        "a.txt": f"dog,beach\r\n{day}",
+        "b.txt": f"|{day}",
+        "c.txt": f"\r\n{day}",
+        "d.txt": f"dog\r\n{day}",
+    }
+    lay_out(tmp_path, files, [f"{name}.jpg" for name in "abcd"])
+    edits = {
+        "a.jpg": Edit(add=("owl",), remove=("dog",), rename={"beach": "hound"}),
+        "b.jpg": Edit(add=("owl",)),
+        "c.jpg": Edit(add=("é <1>",)),
+        "d.jpg": Edit(remove=("dog",)),
+    }
+    assert list(export_in_place(tmp_path, edits).skipped) == ["b.jpg"]
+    assert tags_of(read(tmp_path))["c.jpg"] == ["é <1>"]
