@@ -49,15 +49,6 @@ class Workers:
         """Release what the workers hold between calls."""
 
 
-def open_workers(jobs: int | None, cluster: str | None) -> Workers:
-    """`cluster` is the address of a Dask scheduler. Close the workers after use."""
-    if not cluster:
-        return Workers(jobs)
-    from tagfix.cluster.client import ClusterWorkers
-
-    return ClusterWorkers(jobs, cluster)
-
-
 def started_ahead(futures: Iterator[Task], count: int) -> Iterator[Task]:
     """Draw `count` futures before they are needed: enough to keep all busy, with few results in memory."""
     pending = deque(islice(futures, count))

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 import tagfix
-from tagfix.cluster import client
+from tagfix.cluster import client, open_workers
 from tagfix.cluster.parcel import Parcel, pack
 from tagfix.demo.scenes import draw_collection
 from tagfix.errors import TagfixError
-from tagfix.workers import open_workers
 from workers import remote
 
 pytest.importorskip("distributed")

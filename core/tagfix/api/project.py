@@ -12,6 +12,7 @@ from tagfix.api.recording import Recording
 from tagfix.api.searching import Searching
 from tagfix.api.space import Freeing
 from tagfix.api.vocabulary import Relating
+from tagfix.cluster import open_workers
 from tagfix.collection import ReadOptions
 from tagfix.formats import read_stamped
 from tagfix.progress import Progress
@@ -19,7 +20,6 @@ from tagfix.project.database import FILE_NAME
 from tagfix.project.location import FOUND_FROM_FOLDER, locate
 from tagfix.project.store import Store
 from tagfix.review.split_projects import offer
-from tagfix.workers import open_workers
 
 
 class Project(Learning, Browsing, Recording, Inspecting, Duplicates, Searching, Relating, Freeing):
