@@ -8,9 +8,9 @@ from tagfix.project.keys import images_of, pair_keys, tag_span
 
 TAGGED_SHARE = 0.3
 """Of the questions. The pairs without the tag are many more, and get the rest."""
-UNIFORM_SHARE = 0.2
+UNIFORM_SHARE = 0.15
 """Of the questions, spread evenly, to find the errors that the model is blind to."""
-LEAST_CHANCE = 0.003
+LEAST_CHANCE = 0.001
 QUESTIONS_PER_STRATUM = 25
 MOST_STRATA = 8
 

@@ -44,7 +44,11 @@ class Family:
             lists[f"alone_{number}_clues"], arrays[f"alone_{number}"] = _names(alone.score_ids), alone.weights
         for number, score_id in enumerate(scales.score_ids):
             if score_id in planes:
-                arrays[f"plane_{number}"] = planes[score_id].astype(np.float16 if lifting else np.float32)
+                plane = planes[score_id].astype(np.float32)
+                if lifting:  # Rare tags are many, and their planes are rough, so each weight gets one byte.
+                    step = arrays[f"step_{number}"] = np.abs(plane).max(axis=1, keepdims=True) / 127 + 1e-12
+                    plane = np.rint(plane / step).astype(np.int8)
+                arrays[f"plane_{number}"] = plane
         for prefix, part in zip(("lift", "name"), lifting or (), strict=False):
             arrays |= {f"{prefix}_{name}": values for name, values in (vars(part) if part else {}).items()}
         return cls(columns, lists, arrays)
@@ -64,10 +68,11 @@ class Family:
 
     @property
     def planes(self) -> dict[ScoreId, np.ndarray]:
-        named = (
-            (each, self.arrays.get(f"plane_{number}")) for number, each in enumerate(self.scales.score_ids)
-        )
-        return {score_id: plane.astype(np.float32) for score_id, plane in named if plane is not None}
+        return {
+            score_id: self.arrays[f"plane_{number}"].astype(np.float32) * self.arrays.get(f"step_{number}", 1)
+            for number, score_id in enumerate(self.scales.score_ids)
+            if f"plane_{number}" in self.arrays
+        }
 
     @property
     def rates(self) -> Rates | None:
