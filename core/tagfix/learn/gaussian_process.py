@@ -8,8 +8,9 @@ Learning", section 3.6.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.special import log_ndtr, ndtr, ndtri
+
+from tagfix.learn.numerics import inverse_root
 
 MOST_ANSWERS = 300
 """The time of a fit grows with the cube of their number."""
@@ -30,7 +31,8 @@ class Process:
 
     def chances(self, covariances: np.ndarray, mean: np.ndarray, variance: np.ndarray | float) -> np.ndarray:
         """The chance of yes at new points. `covariances` is points × answers, and `variance` is f's prior."""
-        explained = np.square(covariances @ self.root.T.astype(covariances.dtype)).sum(axis=1)
+        reach = covariances @ self.root.T.astype(covariances.dtype)
+        explained = np.einsum("ij,ij->i", reach, reach)
         moved = mean + covariances @ self.weights.astype(covariances.dtype)
         return ndtr(moved / np.sqrt(1 + np.maximum(variance - explained, 0)))
 
@@ -61,8 +63,7 @@ def fit_process(covariances: np.ndarray, mean: np.ndarray, answers: np.ndarray) 
         pulls += DAMPING * (wanted_centre / wanted_variance - others_centre / others_variance - pulls)
 
         scales = np.sqrt(precisions)
-        lower = np.linalg.cholesky(np.eye(count) + scales[:, None] * covariances * scales)
-        root = solve_triangular(lower, np.diag(scales), lower=True, check_finite=False)
+        root = inverse_root(np.eye(count) + scales[:, None] * covariances * scales) * scales
         weights = pulls - root.T @ (root @ (covariances @ pulls))
         before, centres = centres, covariances @ weights
         variances = np.diag(covariances) - np.square(root @ covariances).sum(axis=0) + 1e-9

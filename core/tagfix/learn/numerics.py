@@ -1,6 +1,7 @@
 """The small numerical tools that the methods share."""
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 LOGISTIC_STEPS = 20
 LOGISTIC_PENALTY = 0.01
@@ -30,6 +31,11 @@ def blocks(count: int, size: int = 1024) -> list[slice]:
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     """A row of zeros stays as it is."""
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+
+
+def inverse_root(matrix: np.ndarray) -> np.ndarray:
+    """The triangular R for which RᵀR is the inverse of a positive definite matrix."""
+    return np.asarray(dtrtri(np.linalg.cholesky(matrix), lower=True)[0])
 
 
 def principal_axes(rows: np.ndarray, span: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:

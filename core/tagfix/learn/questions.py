@@ -20,9 +20,10 @@ def teaching_order(presence: np.ndarray, found: bool) -> np.ndarray:
     Until an example is `found`, the likeliest images come first.
     """
     distances = np.abs(presence - 0.5)
-    likeliest = np.argsort(-presence, kind="stable")[: 0 if found else LIKELIEST]
-    distances[likeliest] = -1 - presence[likeliest]
-    return np.argsort(distances, kind="stable")
+    if not found:
+        likeliest = np.argsort(-presence)[:LIKELIEST]
+        distances[likeliest] = -1 - presence[likeliest]
+    return np.argsort(distances)
 
 
 def informative_order(presence: np.ndarray, columns: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
@@ -36,6 +37,6 @@ def informative_order(presence: np.ndarray, columns: np.ndarray, limit: int | No
     doubt[doubt < 0.98 * KEPT_ERROR] = 0.25
     keys = np.random.default_rng(seed).exponential(size=len(doubt)) / np.maximum(doubt, 1e-12)
     if limit is None or limit >= len(keys):
-        return np.argsort(keys, kind="stable")
+        return np.argsort(keys)
     first = np.argpartition(keys, limit)[:limit]
     return first[np.argsort(keys[first], kind="stable")]

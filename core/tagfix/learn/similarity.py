@@ -51,5 +51,11 @@ class Similarity:
 
     def between(self, rows: slice | np.ndarray, others: np.ndarray) -> np.ndarray:
         cosines = self.points[rows] @ self.points[others].T
-        shared_tags = (self.tags[rows] @ self.tags[others].T).toarray()
+        shared_tags = self._shared_tags(rows, others)
         return CONSTANT + LINEAR * cosines + LOCAL * np.exp(SHARPNESS * (cosines - 1)) + TAGS * shared_tags
+
+    def _shared_tags(self, rows: slice | np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Only the few tags that the others have can be shared, so that side is dense."""
+        theirs = self.tags[others]
+        used = np.unique(theirs.indices)
+        return np.asarray(self.tags[rows][:, used] @ theirs[:, used].toarray().T)

@@ -17,9 +17,10 @@ class StoredPairs:
     view_presence: np.ndarray
 
     def take(self, places: np.ndarray | slice) -> "StoredPairs":
-        return StoredPairs(
-            self.keys[places], self.given[places], self.error[places], self.view_presence[places]
-        )
+        if isinstance(places, slice) or places.dtype == bool:
+            return StoredPairs(*(part[places] for part in vars(self).values()))
+        # For rows, `take` is several times quicker than an index.
+        return StoredPairs(*(part.take(places, axis=0) for part in vars(self).values()))
 
     def joined(self, other: "StoredPairs") -> "StoredPairs":
         if not len(other.keys):

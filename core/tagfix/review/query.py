@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.project.keys import images_of
+from tagfix.project.keys import images_of, tags_of
 from tagfix.project.rules import rule_graph
 from tagfix.project.state import State
 from tagfix.project.store import Store
@@ -16,6 +16,8 @@ from tagfix.review import lookup
 from tagfix.review.twins import twin_groups
 
 MAX_QUERY_LENGTH = 10_000
+MANY_TAGS = 200
+"""For more, one pass over all the pairs is quicker than looking each tag up."""
 FIELDS = ("folder", "text", "file", "split", "is", "tags")
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
 _TERM = re.compile(
@@ -141,6 +143,11 @@ def _holding(state: State, tags: list[int]) -> np.ndarray:
     asked = set(tags)
     below = [tag for tag, above in rule_graph(state).in_files.items() if not asked.isdisjoint(above)]
     mask = np.zeros(len(state.catalog.images.paths), bool)
+    if len(tags) + len(below) > MANY_TAGS:
+        chosen = np.zeros(len(state.tags.names), bool)
+        chosen[[*tags, *below]] = True
+        mask[images_of(state.wanted[chosen[tags_of(state.wanted)]])] = True
+        return mask
     for tag in (*tags, *below):
         mask[lookup.holders(state, tag)] = True
     return mask

@@ -186,14 +186,16 @@ def select(
     keep = keep & images_where(store, query.get("where"), state) & ~state.excluded
     if (among := query.get("among")) is not None:
         keep &= np.isin(np.arange(len(keep)), image_ids(store, among))
-    keep = keep[images_of(pairs.keys)] & np.isin(tags_of(pairs.keys), state.vocabulary)
+    listed = np.zeros(len(state.tags.names), bool)
+    listed[state.vocabulary] = True
+    if order == "informative" and tag is None:  # Nobody can answer them by looking.
+        listed[invisible_tags(state, iteration)] = False
+    keep = keep[images_of(pairs.keys)] & listed[tags_of(pairs.keys)]
     if action := query.get("action"):
         keep &= pairs.given == (action == "remove")
     if query.get("disagreement"):
         keep &= disagreement(state, iteration)(tags_of(pairs.keys), pairs.view_presence)
-    if order == "informative" and tag is None:  # Nobody can answer them by looking.
-        keep &= ~np.isin(tags_of(pairs.keys), invisible_tags(state, iteration))
-    pairs = pairs.take(np.flatnonzero(keep))
+    pairs = pairs if keep.all() else pairs.take(np.flatnonzero(keep))
     if order == "informative" and tag is not None and tag_id in taught_tags(state):
         from tagfix.learn.questions import teaching_order
 

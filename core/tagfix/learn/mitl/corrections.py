@@ -103,14 +103,23 @@ def _mean(presence: np.ndarray, fallback: np.ndarray, strength: Strength) -> np.
 
 def _correction(similarity: Similarity, problem: tuple[Answered, Strength]) -> Correction:
     tag, strength = problem
+    return _fitted(_among(similarity, tag), tag, strength)
+
+
+def _among(similarity: Similarity, tag: Answered) -> np.ndarray:
     covariances = similarity.between(tag.rows, tag.rows)
     np.fill_diagonal(covariances, 1)
+    return covariances
+
+
+def _fitted(covariances: np.ndarray, tag: Answered, strength: Strength) -> Correction:
     mean = _mean(tag.presence, tag.fallback, strength)
     return Correction(tag.rows, strength, fit_process(strength.variance * covariances, mean, tag.answers))
 
 
 def _likelihoods(similarity: Similarity, tag: Answered) -> np.ndarray:
     """Of the tag's verdicts under each strength, each predicted from the others."""
-    chances = np.array([_correction(similarity, (tag, each)).process.held_out for each in STRENGTHS])
+    covariances = _among(similarity, tag)
+    chances = np.array([_fitted(covariances, tag, each).process.held_out for each in STRENGTHS])
     # Reviewers slip too, so no one answer may decide.
     return np.log(np.where(tag.answers, chances, 1 - chances).clip(0.01)).sum(axis=1)

@@ -138,7 +138,9 @@ class Linear:
 
 def bend(scores: np.ndarray) -> np.ndarray:
     """Regression spreads the likely tags and crowds the unlikely ones, where a logit needs the detail."""
-    return np.arcsinh(scores / KNEE) / float(np.arcsinh(1 / KNEE))
+    # This is arcsinh, which NumPy computes several times slower.
+    size = np.abs(scores) / KNEE
+    return np.copysign(np.log(size + np.sqrt(size * size + 1)), scores) / float(np.arcsinh(1 / KNEE))
 
 
 def matrix(evidence: Evidence, score_ids: tuple[ScoreId, ...], span: slice | np.ndarray) -> np.ndarray:

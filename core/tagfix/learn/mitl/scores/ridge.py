@@ -7,7 +7,7 @@ from scipy import sparse
 
 from tagfix.learn.features.groups import Groups
 from tagfix.learn.features.projection import Encoded, Features
-from tagfix.learn.numerics import blocks
+from tagfix.learn.numerics import blocks, inverse_root
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 
@@ -121,7 +121,7 @@ def _gram(shared: tuple[Encoded, np.ndarray], rows: slice) -> np.ndarray:
 
 def _invert(sketch: bool, system: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The inverse, and a matrix R with RᵀR equal to it or, as a sketch, near it."""
-    root = np.linalg.inv(np.linalg.cholesky(system))
+    root = inverse_root(system)
     inverse = root.T @ root
     if sketch:
         root = np.random.default_rng(0).standard_normal((SKETCH_ROWS, len(root))) @ root / SKETCH_ROWS**0.5
