@@ -49,6 +49,12 @@ class Workers:
         """Release what the workers hold between calls."""
 
 
+def giving_way(work: Callable[[], Result]) -> Result:
+    """Do it here, on one core and at a worker's priority, so that it does not hold up the window."""
+    (result,) = Workers(1).map(lambda call, _: call(), work, [None])
+    return result
+
+
 def started_ahead(futures: Iterator[Task], count: int) -> Iterator[Task]:
     """Draw `count` futures before they are needed: enough to keep all busy, with few results in memory."""
     pending = deque(islice(futures, count))

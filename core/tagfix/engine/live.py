@@ -2,7 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +24,7 @@ from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.review.taught import taught_tags
 from tagfix.views import BuiltViews
+from tagfix.workers import giving_way
 
 REMEMBERED_TAGS = 64
 
@@ -70,7 +71,8 @@ class Live:
                 basis = iteration, answered.tobytes(), each in taught, new_tags(state).get(each)
                 if (known := self._ranked.pop(each, None)) is None or known[0] != basis:
                     rank = self._taught if each in taught else _corrected
-                    known = basis, rank(looks, state, each, pairs.take(span), answered)
+                    work = partial(rank, looks, state, each, pairs.take(span), answered)
+                    known = basis, giving_way(work)
                 self._ranked[each] = known
                 parts += [pairs.take(slice(start, span.start)), known[1]]
                 start = span.stop

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabBar
 
@@ -24,6 +24,8 @@ from tagfix_app.gui.state import wording
 from tagfix_app.gui.state.queue import UNDECIDED, Queue
 
 LISTS = {"missing": "Probably missing", "wrong": "Probably wrong", "tagged": "Tagged"}
+RANKING_DELAY_MS = 30
+"""The verdict is painted first."""
 ACTIONS = {"missing": "add", "wrong": "remove"}
 BUTTONS = {
     "missing": {"accept": "Add", "reject": "Don’t add"},
@@ -61,6 +63,8 @@ class ByTagPage(Page):
         self._chose_tagged, self._folding = False, True
         self._counted = self.session.tags
         self._ranking = Task(self)
+        self._rank_soon = QTimer(self, singleShot=True, interval=RANKING_DELAY_MS)
+        self._rank_soon.timeout.connect(self._rank_again)
         self._lay_out()
         controller.recounted.connect(self._show_counts)
         controller.offer_menu(self.tags.rows, ON_TAGS)
@@ -119,7 +123,8 @@ class ByTagPage(Page):
     def restate(self) -> None:
         self.grid.redraw()
         self._show_counts()
-        self._rank_again()
+        if not self._rank_soon.isActive():
+            self._rank_soon.start()
 
     def show_list(self, name: str) -> None:
         self.lists.setCurrentIndex(list(LISTS).index(name))
@@ -188,6 +193,7 @@ class ByTagPage(Page):
     def _fill(self, found: tagfix.Suggestions | None = None) -> None:
         """`found` saves asking for the list's suggestions again."""
         tag, name = self.tags.tag, self.list_name
+        self._rank_soon.stop()
         self._ranking.drop()
         self._chose_tagged = name == "tagged" and bool(self.session.iteration)
         self.grid.empty_text = self._why_empty()

@@ -19,6 +19,7 @@ from tagfix.workers import Workers
 
 COLLECTION_SAY = 0.5
 """In choosing a tag's strength, another tag's verdict counts so much beside one of its own."""
+QUICK_ANSWERS = 60
 
 
 class Strength(NamedTuple):
@@ -87,8 +88,9 @@ def fit_corrections(
 
 
 def fit_alone(tag: Answered, similarity: Similarity) -> Correction:
-    """One tag's correction, with no say for the other tags."""
-    return _correction(similarity, (tag, _averaged(_likelihoods(similarity, tag))))
+    """One tag's correction, with no say for the other tags. The last answers choose its strength."""
+    last = Answered._make(part[-QUICK_ANSWERS:] for part in tag)
+    return _correction(similarity, (tag, _averaged(_likelihoods(similarity, last))))
 
 
 def _averaged(likelihoods: np.ndarray) -> Strength:
