@@ -73,7 +73,7 @@ def whole_run(options: argparse.Namespace) -> Iterator[Row]:
     yield (
         "A whole run on corel5k-mixed",
         f"{own:.1f} s; cleanlab {peer:.1f} s; {own / peer:.2f}×",
-        "1× or less",
+        "0.33× or less",
     )
 
 

@@ -13,8 +13,6 @@ from tagfix.learn.mitl.labels import Tagging
 from tagfix.learn.mitl.scores.content import Scored, Source, only_where
 from tagfix.learn.mitl.scores.kinds import TAGS, ScoreId
 from tagfix.learn.mitl.scores.ridge import along
-from tagfix.learn.mss2k.descent import solve
-from tagfix.learn.mss2k.neighbours import nearest_by_tags
 from tagfix.learn.mss2k.problem import Problem, couple
 from tagfix.progress import Progress
 from tagfix.settings import Settings
@@ -162,6 +160,10 @@ def _entries(matrix: sparse.csc_array, column: int) -> tuple[np.ndarray, np.ndar
 
 
 def _train(training: Training, task: _Task) -> list[np.ndarray]:
+    # Imported here, so that explaining and predicting need not load numba.
+    from tagfix.learn.mss2k.descent import solve
+    from tagfix.learn.mss2k.neighbours import nearest_by_tags
+
     if not task.trainable:
         return [np.zeros((FOLDS, 1 + _width(view)), np.float32) for view in training.views.values()]
     rows, weights = _sample(training, task)
