@@ -4,6 +4,7 @@ Run it on an idle machine. docs/benchmarks/speed.md describes the rows.
 """
 
 import argparse
+import compileall
 import json
 import shutil
 import statistics
@@ -184,6 +185,9 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--work", type=Path, help="keep the large collections here, for the next run")
     options = parser.parse_args()
+    # pip compiles the peers on installing them, but not a checkout, which Python may be told never to cache.
+    for package in ("core/tagfix", "tagfix_app"):
+        compileall.compile_dir(HERE.parent / package, quiet=1)
     print("| Work | Measured | Target |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         options.work = options.work or Path(scratch)
