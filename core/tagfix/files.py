@@ -1,9 +1,7 @@
 """Replaces files so that each is, at every moment, either wholly old or wholly new."""
 
-import ctypes
 import os
 import secrets
-import shutil
 import sys
 import time
 import zlib
@@ -12,21 +10,33 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO, BinaryIO
 
 from tagfix.errors import TagfixError
+from tagfix.file_attributes import new_file_like
 
 FLUSHED_TOGETHER = 16
 """A file system serves the flushes that wait at one time with one trip to the disk."""
 WINDOWS_PAUSES = (0.01, 0.1, 0.5, 1.0)
-MACOS_ACL_AND_ATTRIBUTES = 0b101
+TEMPORARY_NAMES = ".tagfix-*.tmp"
 
 
 def replace_file(path: Path, content: bytes) -> None:
     """Create or replace a file, or the file that a link points to. It keeps its permissions and owner."""
     path = real_path(path)
-    with staged([(path, content)]) as (temporary,):
-        move_over(temporary, path)
+    with writing(path), replacing(path) as stream:
+        stream.write(content)
     flush_folders([path])
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """What is written to this stream takes the file's place once the block ends. Raises `OSError`."""
+    with _temporaries([path]) as (temporary,):
+        with _successor(path, temporary) as stream:
+            yield stream
+        _flush_drive(temporary)
+        move_over(temporary, path)
 
 
 def real_path(path: Path) -> Path:
@@ -37,26 +47,28 @@ def real_path(path: Path) -> Path:
 @contextmanager
 def staged(files: Sequence[tuple[Path, bytes]]) -> Iterator[list[Path]]:
     """Put each content on the disk in a temporary file beside its path, and remove those not moved."""
-    temporaries = [path.with_name(f"{_mark(path)}-{secrets.token_hex(4)}.tmp") for path, _ in files]
-    try:
+    with _temporaries(path for path, _ in files) as temporaries:
         with ThreadPoolExecutor(FLUSHED_TOGETHER, "tagfix-writer") as pool:
             list(pool.map(_write, temporaries, files))
+        _flush_drive(temporaries[-1])
         yield temporaries
-    finally:
-        for temporary in temporaries:
-            with suppress(OSError):
-                temporary.unlink()
 
 
 def move_over(temporary: Path, path: Path) -> None:
-    with writing(path):
-        # Windows refuses to rename a file while a virus scanner or the search index is reading it.
-        for pause in WINDOWS_PAUSES if sys.platform == "win32" else ():
-            with suppress(PermissionError):
-                temporary.replace(path)
-                return
-            time.sleep(pause)
-        temporary.replace(path)
+    # Windows refuses to rename a file while a virus scanner or the search index is reading it.
+    for pause in WINDOWS_PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            temporary.replace(path)
+            return
+        time.sleep(pause)
+    temporary.replace(path)
+
+
+def flush(stream: IO) -> None:
+    """Make what was written to an open file outlast a power cut."""
+    stream.flush()
+    os.fsync(stream.fileno())
+    _flush_drive(Path(stream.name))
 
 
 def flush_folders(paths: Iterable[Path]) -> None:
@@ -77,7 +89,7 @@ def remove_strays(paths: Iterable[Path]) -> None:
         marks[path.parent].add(_mark(path))
     for folder, wanted in marks.items():
         with suppress(OSError):
-            for stray in folder.glob(".tagfix-*.tmp"):
+            for stray in folder.glob(TEMPORARY_NAMES):
                 if stray.name.rpartition("-")[0] in wanted:
                     stray.unlink()
 
@@ -99,31 +111,39 @@ def _mark(path: Path) -> str:
     return f".tagfix-{zlib.crc32(os.fsencode(path.name)):08x}"
 
 
-def _write(temporary: Path, file: tuple[Path, bytes]) -> None:
-    path, content = file
-    with writing(path), temporary.open("xb") as stream:
-        # Before the content, so that nobody else can read it meanwhile and the file's time is new.
-        _copy_access(path, temporary)
-        stream.write(content)
+@contextmanager
+def _temporaries(paths: Iterable[Path]) -> Iterator[list[Path]]:
+    """A free name beside each path. What is still there at the end is removed."""
+    temporaries = [path.with_name(f"{_mark(path)}-{secrets.token_hex(4)}.tmp") for path in paths]
+    try:
+        yield temporaries
+    finally:
+        for temporary in temporaries:
+            with suppress(OSError):
+                temporary.unlink()
+
+
+@contextmanager
+def _successor(path: Path, temporary: Path) -> Iterator[BinaryIO]:
+    with new_file_like(path, temporary) as stream:
+        yield stream
         stream.flush()
         os.fsync(stream.fileno())
 
 
-def _copy_access(original: Path, temporary: Path) -> None:
-    try:
-        status = original.stat()
-    except FileNotFoundError:
-        return
-    if sys.platform != "win32":
-        # Anybody may keep a group of their own, but only root another's ownership.
-        with suppress(OSError):
-            os.chown(temporary, -1, status.st_gid)
-            os.chown(temporary, status.st_uid, -1)
-    if sys.platform == "darwin":  # There `copystat` leaves out the attributes that hold Finder's tags.
-        ctypes.CDLL(None).copyfile(bytes(original), bytes(temporary), None, MACOS_ACL_AND_ATTRIBUTES)
-    with suppress(OSError):  # Memory cards and some network drives have no permissions.
-        shutil.copystat(original, temporary)
-        os.utime(temporary)
+def _write(temporary: Path, file: tuple[Path, bytes]) -> None:
+    path, content = file
+    with writing(path), _successor(path, temporary) as stream:
+        stream.write(content)
+
+
+def _flush_drive(file: Path) -> None:
+    """On macOS `fsync` stops at the drive's own cache. This empties that, for all files on the drive."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError), file.open("rb") as stream:
+            fcntl.fcntl(stream, fcntl.F_FULLFSYNC)
 
 
 def size_of(path: Path) -> int:

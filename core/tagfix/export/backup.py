@@ -1,21 +1,20 @@
 """The backup folder of one in-place export. Every later release must read this format.
 
 `originals.zip` holds each file as it was, under its SHA-256, and is complete before the journal exists.
-`journal.jsonl` holds `{"version": 1}`, then `{"path", "before", "after"}` for each file, flushed before
-that file is replaced. `path` is relative to the collection, and `before` is null for a created file.
+`journal.jsonl` holds `{"version": 1}`, then `{"path", "before", "after", "modified"}` for each file, flushed
+before that file is replaced. `path` is relative to the collection, and `before` is null for a created file.
+`modified` is the file's old date in nanoseconds; releases before 2.0 left it out.
 """
 
 import json
-import os
-import sys
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from tagfix.errors import TagfixError
-from tagfix.files import flush_folders, replace_file, writing
+from tagfix.files import flush, flush_folders, replace_file, writing
 from tagfix.formats.disk import digest_of
 
 VERSION = 1
@@ -25,6 +24,7 @@ class Entry(NamedTuple):
     path: Path
     before: str | None
     after: str
+    modified: int | None = None
 
 
 class Backup:
@@ -45,7 +45,7 @@ class Backup:
                     for content in originals:
                         if (name := digest_of(content)) not in archive.NameToInfo:
                             archive.writestr(name, content)
-                _flush(stream)
+                flush(stream)
         replace_file(self._journal, _line({"version": VERSION}))
         flush_folders([self.folder, self.folder.parent])
 
@@ -53,7 +53,7 @@ class Backup:
         with writing(self._journal), self._journal.open("ab") as stream:
             for entry in entries:
                 stream.write(_line(entry._asdict() | {"path": entry.path.relative_to(self.root).as_posix()}))
-            _flush(stream)
+            flush(stream)
 
     def entries(self) -> list[Entry]:
         if not self.exists():
@@ -63,7 +63,10 @@ class Backup:
             header, *lines = map(json.loads, self._journal.read_bytes().split(b"\n")[:-1])
             if header["version"] > VERSION:
                 raise TagfixError(f"{self._journal}: a newer tagfix wrote this backup; update tagfix")
-            return [Entry(self.root / line["path"], line["before"], line["after"]) for line in lines]
+            return [
+                Entry(self.root / line["path"], line["before"], line["after"], line.get("modified"))
+                for line in lines
+            ]
 
     def originals(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, bytes]]:
         """Each entry that replaced a file, with that file's content."""
@@ -74,16 +77,6 @@ class Backup:
         with writing(self.folder):
             self._journal.unlink(missing_ok=True)
             self._archive.unlink(missing_ok=True)
-
-
-def _flush(stream: BinaryIO) -> None:
-    stream.flush()
-    os.fsync(stream.fileno())
-    if sys.platform == "darwin":  # There `fsync` stops at the drive's own cache.
-        import fcntl
-
-        with suppress(OSError):
-            fcntl.fcntl(stream, fcntl.F_FULLFSYNC)
 
 
 def _line(fields: dict[str, object]) -> bytes:

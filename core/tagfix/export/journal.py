@@ -64,7 +64,7 @@ def write_in_place(plan: WritePlan, root: Path, backup: Path, progress: Progress
         store.create(checked_content(file.path, file.digest) for file in backed_up)
         remove_strays(file.path for file in files)
         for batch in in_batches(_changes(progress.track("Writing", files, len(files)))):
-            store.record(Entry(swap.path, swap.expected, digest_of(swap.content)) for swap in batch)
+            store.record(map(_entry, batch))
             apply(batch, written)
     except BaseException as error:
         try:
@@ -123,7 +123,10 @@ def _put_back(entries: list[Entry], store: Backup, done: list[Path], progress: P
                 done.append(entry.path)
             except TagfixError as error:
                 failures.append(error)
-    swaps = (Swap(entry.path, entry.after, original) for entry, original in store.originals(entries))
+    swaps = (
+        Swap(entry.path, entry.after, original, entry.modified)
+        for entry, original in store.originals(entries)
+    )
     for batch in in_batches(progress.track("Restoring", swaps, len(entries) - len(done))):
         start = len(done)
         with suppress(TagfixError):
@@ -158,6 +161,13 @@ def _changes(files: Iterable[FileWrite]) -> Iterator[Swap]:
         content = file.render()
         if digest_of(content) != file.digest:
             yield Swap(file.path, file.digest, content)
+
+
+def _entry(swap: Swap) -> Entry:
+    modified = None
+    with suppress(OSError):
+        modified = swap.path.stat().st_mtime_ns
+    return Entry(swap.path, swap.expected, digest_of(swap.content), modified)
 
 
 def _is_missing(path: Path) -> bool:

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tagfix.errors import TagfixError
-from tagfix.files import move_over, staged
+from tagfix.files import move_over, staged, writing
 from tagfix.formats.disk import digest_of
 
 BATCH_FILES = 256
@@ -18,6 +19,8 @@ class Swap(NamedTuple):
     expected: str | None
     """The SHA-256 of the file, or `None` if there must be no file."""
     content: bytes
+    modified: int | None = None
+    """The date that the file is to have, in nanoseconds, if not the present."""
 
 
 def in_batches(swaps: Iterable[Swap]) -> Iterator[list[Swap]]:
@@ -38,7 +41,11 @@ def apply(batch: Sequence[Swap], done: list[Path]) -> None:
     with staged([(swap.path, swap.content) for swap in batch]) as temporaries:
         for swap, temporary in zip(batch, temporaries, strict=True):
             checked_content(swap.path, swap.expected)
-            move_over(temporary, swap.path)
+            with writing(swap.path):
+                if swap.modified is not None:
+                    with suppress(OSError):  # Some network drives let only a file's owner set it.
+                        os.utime(temporary, ns=(swap.modified, swap.modified))
+                move_over(temporary, swap.path)
             done.append(swap.path)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tagfix.export.swaps import Swap, current_digest
-from tagfix.files import real_path, remove_strays, writing
+from tagfix.files import flush, real_path, remove_strays, writing
 from tagfix.formats.disk import digest_of
 
 
@@ -38,8 +38,7 @@ class Unfinished:
             for swap in batch:
                 name = os.path.relpath(swap.path, self._folder)
                 stream.write(json.dumps([name, digest_of(swap.content)]) + "\n")
-            stream.flush()
-            os.fsync(stream.fileno())
+            flush(stream)
 
     def finish(self) -> None:
         with writing(self.path):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -94,7 +95,7 @@ def finished(
     plan: WritePlan, collection: Collection, format: Format, folder: Path, written: Sequence[Item]
 ) -> WritePlan:
     """The plan, held to a folder and to the limits, with its warnings. `written` are the images it spells."""
-    warnings = [*plan.warnings, *_formula_warnings(plan.files, written)]
+    warnings = [*plan.warnings, *_formula_warnings(plan.files, written), *_link_warnings(plan.files)]
     warnings += huggingface_loading.warnings(collection, plan.files)
     files = [_limited(_confined(file, folder), format) for file in plan.files]
     return replace(plan, files=files, warnings=warnings)
@@ -130,6 +131,22 @@ def _formula_warnings(files: Sequence[FileWrite], items: Sequence[Item]) -> list
         f"for a formula, so do not open {some_of(list(dict.fromkeys(tables)))} in one. "
         "For a spreadsheet, export to xlsx (--out tags.xlsx), which stores them as text."
     ]
+
+
+def _link_warnings(files: Sequence[FileWrite]) -> list[str]:
+    """Writing through a hard link would not be atomic, and would change a backup that shares the file."""
+    if not (linked := [file.path.name for file in files if file.digest and _has_hard_links(file.path)]):
+        return []
+    return [
+        f"{some_of(linked)}: hard links to these files keep the old tags, since each file is replaced. "
+        "Link them again after the export if they are to share the new ones."
+    ]
+
+
+def _has_hard_links(path: Path) -> bool:
+    with suppress(OSError):
+        return path.stat().st_nlink > 1
+    return False
 
 
 def _refuse_linked_conflicts(collection: Collection, files: list[FileWrite]) -> None:

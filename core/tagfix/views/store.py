@@ -1,18 +1,17 @@
 """Features on disk: rows that are only ever appended, and their arrangement in a collection's order."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
-from uuid import uuid4
 
 import numpy as np
 from filelock import FileLock
 
 from tagfix.errors import TagfixError
+from tagfix.files import TEMPORARY_NAMES, flush, replacing
 from tagfix.learn.contract import View
 from tagfix.progress import Progress
 
@@ -34,15 +33,8 @@ def fingerprint(*parts: str | bytes) -> str:
 def written_whole(path: Path) -> Iterator[BinaryIO]:
     """A cache file that appears complete or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.{uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as file:
+        yield file
 
 
 @contextmanager
@@ -54,6 +46,12 @@ def cache_errors(cache: Path) -> Iterator[None]:
             f"{error.filename or cache}: {error.strerror or error}: "
             "free some space or check the permissions, or choose another folder with --project"
         ) from error
+
+
+def remove_older(path: Path, kept: int) -> None:
+    """Keep so many of the folder's other files of this kind, counting any that a kill left half written."""
+    others = {*path.parent.glob(f"*{path.suffix}"), *path.parent.glob(TEMPORARY_NAMES)} - {path}
+    keep_newest(others, kept)
 
 
 def keep_newest(paths: Iterable[Path], count: int) -> None:
@@ -102,8 +100,7 @@ class RowFile:
                     block = self.mapped(len(self))[rows[start : start + step]]
                     block[~present[start : start + step]] = 0
                     file.write(block.tobytes())
-            others = (path for path in self.path.parent.glob("*.arranged*") if path != arranged.path)
-            keep_newest(others, KEPT_ARRANGEMENTS - 1)
+            remove_older(arranged.path, KEPT_ARRANGEMENTS - 1)
         return View(arranged.mapped(len(rows)), present)
 
 
@@ -146,8 +143,7 @@ class FeatureStore:
                     keep_newest(self._folder.glob("*.arranged"), 0)
                 rows.seek(count * self._rows.row_bytes)
                 rows.write(features.astype(self._rows.dtype).tobytes())
-                rows.flush()
-                os.fsync(rows.fileno())
+                flush(rows)
                 keys.write(b"".join(map(_key, names)))
         return range(count, count + len(names))
 

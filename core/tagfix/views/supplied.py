@@ -13,7 +13,7 @@ from numpy.lib import format as npy
 from tagfix.errors import TagfixError
 from tagfix.learn.contract import View
 from tagfix.progress import Progress
-from tagfix.views.store import BLOCK_BYTES, RowFile, fingerprint, keep_newest, written_whole
+from tagfix.views.store import BLOCK_BYTES, RowFile, fingerprint, remove_older, written_whole
 
 MAX_WIDTH = 65_536
 HOW_TO_SAVE = "save it with numpy.savez(FILE, ids=numpy.array(paths, dtype=str), features=matrix)"
@@ -121,7 +121,7 @@ def _cached_rows(
                     )
                 file.write(block.tobytes())
                 done += len(block)
-        keep_newest((other for other in cache.glob("*.rows*") if other != rows.path), 1)
+        remove_older(rows.path, 1)
     return rows
 
 
