@@ -7,6 +7,15 @@ from pathlib import Path
 
 from platformdirs import user_log_path
 
+from tagfix_app.control_characters import spelled_out
+
+
+class _TextOnlyFormatter(logging.Formatter):
+    """People read the log in a terminal."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return spelled_out(super().format(record))
+
 
 def log_path() -> Path:
     return user_log_path("tagfix", appauthor=False) / "tagfix.log"
@@ -21,6 +30,7 @@ def start_logging() -> None:
             log_path(), maxBytes=1_000_000, backupCount=1, encoding="utf-8", errors="backslashreplace"
         )
     logging.raiseExceptions = False
-    logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    handler.setFormatter(_TextOnlyFormatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("tagfix_app").setLevel(logging.INFO)
     logging.captureWarnings(True)

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Where the decimal mark is a comma, Excel starts a new cell after each semicolon.
+_CELL_START = r"(?:^|(?<=[;\t\n]))"
+_FORMULA_AHEAD = rf"(?='*[{re.escape(''.join(FORMULA_STARTS))}])"
 
 
 def spreadsheet_csv(rows: Iterable[Sequence[str]]) -> str:
@@ -23,8 +26,8 @@ def is_formula(cell: str) -> bool:
 
 
 def unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell.lstrip("'").startswith(FORMULA_STARTS) else cell
+    return re.sub(f"{_CELL_START}'{_FORMULA_AHEAD}", "", cell)
 
 
 def guarded(cell: str) -> str:
-    return f"'{cell}" if cell.lstrip("'").startswith(FORMULA_STARTS) else cell
+    return re.sub(_CELL_START + _FORMULA_AHEAD, "'", cell)

@@ -22,7 +22,7 @@ from tagfix_app.cli import (
     splits,
     vocabulary,
 )
-from tagfix_app.cli.terminal import say
+from tagfix_app.cli.terminal import say, text_only_output
 from tagfix_app.log import log_path, start_logging
 
 MODULES = (
@@ -86,6 +86,7 @@ def _names_a_collection(name: str, *rest: str) -> bool:
     return "collection" in given and not given["collection"]
 
 
+@text_only_output()
 def run_command(arguments: list[str]) -> int:
     log = logging.getLogger(__name__)
     log.info("tagfix %s %s", tagfix.__version__, arguments)

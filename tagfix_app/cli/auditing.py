@@ -9,7 +9,7 @@ import typer
 
 import tagfix
 from tagfix_app.cli.target import Commands, Target, on_collection
-from tagfix_app.cli.terminal import deliver, print_csv, require_new, say
+from tagfix_app.cli.terminal import deliver, require_new, say
 from tagfix_app.plurals import counted
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
@@ -56,7 +56,7 @@ def audit(
         if more is not None:
             chosen = project.extend_audit(more, number=chosen.number)
         if asking:
-            print_csv(["image", "tag"], ((q.image, q.tag) for q in chosen.questions if q.answer is None))
+            deliver(chosen.questions_csv(), None)
             say(f"Audit {chosen.number} has {counted(chosen.remaining, 'question')} to answer, from the top.")
         else:
             typer.echo(json.dumps(_audit_figures(chosen)) if as_json else str(chosen))

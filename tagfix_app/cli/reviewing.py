@@ -40,8 +40,12 @@ def suggestions(
     ] = "open",
     disagreement: Annotated[bool, typer.Option("--disagreement", help="Only where views disagree.")] = False,
     spreadsheet: Annotated[
-        bool, typer.Option("--spreadsheet", help="Put an apostrophe before names that look like formulas.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--spreadsheet/--exact",
+            help="Put an apostrophe before names that look like formulas; the default for informative.",
+        ),
+    ] = None,
     where: Where = None,
 ) -> None:
     """Print the suggested changes as CSV."""
@@ -62,7 +66,7 @@ def suggestions(
             state=state,
             disagreement=disagreement,
         )
-    found.write_csv(sys.stdout, spreadsheet=spreadsheet)
+    found.write_csv(sys.stdout, spreadsheet=order == "informative" if spreadsheet is None else spreadsheet)
 
 
 @on_collection

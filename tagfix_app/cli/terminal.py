@@ -1,15 +1,44 @@
 """Results go to standard output; progress and messages go to standard error."""
 
 import csv
+import io
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
+from typing import Any
 
 import tagfix
+from tagfix_app.control_characters import spelled_out
 
 SECONDS_BETWEEN_LINES = 10
+
+
+class _TextOnly(io.TextIOBase):
+    """A stream that spells out control characters."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(spelled_out(text))
+        return len(text)
+
+    def flush(self) -> None:
+        if not self._stream.closed:
+            self._stream.flush()
+
+    def isatty(self) -> bool:
+        return self._stream.isatty()
+
+
+@contextmanager
+def text_only_output() -> Iterator[None]:
+    """No escape code reaches a terminal. Results for a file or another program stay exact."""
+    results = _TextOnly(sys.stdout) if sys.stdout.isatty() else sys.stdout
+    with redirect_stdout(results), redirect_stderr(_TextOnly(sys.stderr)):
+        yield
 
 
 def say(message: str) -> None:
@@ -74,7 +103,7 @@ def _bar() -> Iterator[tagfix.Progress]:
     bars = rich.Progress(
         *columns,
         rich.TimeRemainingColumn(),
-        console=Console(stderr=True),
+        console=Console(file=sys.__stderr__),
         transient=True,
         redirect_stdout=False,
     )
@@ -84,8 +113,9 @@ def _bar() -> Iterator[tagfix.Progress]:
         if stage not in shown:
             while shown:
                 bars.remove_task(shown.popitem()[1])
-            shown[stage] = bars.add_task(stage, total=total or None)
+            shown[stage] = bars.add_task(spelled_out(stage), total=total or None)
         bars.update(shown[stage], completed=done, total=total or None)
 
-    with bars:
+    # The bars put a stream of their own in the place of standard error.
+    with bars, redirect_stderr(_TextOnly(sys.stderr)):
         yield tagfix.Progress(on_step, say)

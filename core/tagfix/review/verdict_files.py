@@ -59,4 +59,5 @@ def _plain(name: str) -> str:
 
 
 def _name(cell: str, known: Container[str]) -> str:
-    return cell if cell in known else unguarded(cell)
+    """An apostrophe is a spreadsheet's guard, unless only the name that has it is known."""
+    return cell if cell in known and unguarded(cell) not in known else unguarded(cell)

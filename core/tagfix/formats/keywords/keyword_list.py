@@ -1,10 +1,13 @@
 """A keyword list as text: one keyword a line, or Lightroom's form.
 
 There a child is indented under its parent, `{a synonym}` under its keyword, and a `[category]` only groups
-other keywords.
+other keywords. A name that would be read as something else stands in quotes, as JSON writes it.
 """
 
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +15,8 @@ from tagfix.errors import TagfixError
 from tagfix.formats.keywords.hierarchy import Keyword, name_keywords
 from tagfix.formats.text import decode
 from tagfix.limits import MAX_NESTING, MAX_SIDECAR_BYTES, MAX_TAG_LENGTH
+
+_MISREAD = re.compile(r'\[.*\]|\{.*\}|".*"|.*[\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff].*', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -39,19 +44,21 @@ def read_keyword_list(path: Path, encoding: str | None) -> KeywordList:
         if not (word := line.replace("\xa0", " ").strip()):
             continue
         above = [(indent, keyword) for indent, keyword in above if indent < _indent(line)]
-        if len(word) > MAX_TAG_LENGTH or len(above) >= MAX_NESTING or min(word) < " ":
+        if len(_unquoted(word)) > MAX_TAG_LENGTH or len(above) >= MAX_NESTING or min(word) < " ":
             raise TagfixError(
                 f"{path}, line {number}: this is no keyword, since it is too long, too deep or has a tab "
                 "within it; write one keyword a line"
             )
         parent, inner = above[-1][1] if above else (), word[1:-1].strip()
         if parent and inner and word[0] + word[-1] == "{}":
-            keywords[parent].append(inner)
+            keywords[parent].append(_unquoted(inner))
             continue
-        if indented and inner and word[0] + word[-1] == "[]":
-            categories.append((*parent, word := inner))
-        keywords.setdefault((*parent, word), [])
-        above.append((_indent(line), (*parent, word)))
+        is_category = indented and inner and word[0] + word[-1] == "[]"
+        keyword = (*parent, _unquoted(inner if is_category else word))
+        if is_category:
+            categories.append(keyword)
+        keywords.setdefault(keyword, [])
+        above.append((_indent(line), keyword))
     if not keywords:
         raise TagfixError(f"{path}: holds no keywords; write one a line")
     names = name_keywords(keywords)[0]
@@ -63,23 +70,56 @@ def read_keyword_list(path: Path, encoding: str | None) -> KeywordList:
 
 
 def plain_text(keywords: KeywordList) -> str:
-    return "".join(f"{name}\n" for name in _sorted(keywords.parents.keys() - keywords.categories))
+    return "".join(f"{_quoted(name)}\n" for name in _sorted(keywords.parents.keys() - keywords.categories))
 
 
 def indented_text(keywords: KeywordList) -> str:
+    if not any(parent or keywords.synonyms.get(name) for name, parent in keywords.parents.items()):
+        return plain_text(keywords)  # Without an indented line, a category would be read as a keyword.
+    words = _words(keywords.parents)
     children: dict[str | None, list[str]] = {}
     for name in _sorted(keywords.parents.keys()):
         children.setdefault(keywords.parents[name], []).append(name)
 
     def lines(parent: str | None, depth: int) -> Iterator[str]:
         for name in children.get(parent, ()):
-            # Where two keywords share a name, each tag is called by its whole path.
-            word = name.rpartition("|")[2] if parent else name
+            word = _quoted(words[name])
             yield "\t" * depth + (f"[{word}]" if name in keywords.categories else word)
-            yield from ("\t" * (depth + 1) + f"{{{each}}}" for each in keywords.synonyms.get(name, ()))
+            for synonym in keywords.synonyms.get(name, ()):
+                yield "\t" * (depth + 1) + f"{{{_quoted(synonym)}}}"
             yield from lines(name, depth + 1)
 
     return "".join(f"{line}\n" for line in lines(None, 0))
+
+
+def _words(parents: Mapping[str, str | None]) -> dict[str, str]:
+    """What stands for each tag under its parent.
+
+    Where keywords share a name, each tag is called by its whole path, and its last part is enough. A tag
+    that would not be read back so is written in full.
+    """
+    words = {name: name.rpartition("|")[2] if parent else name for name, parent in parents.items()}
+
+    def keyword(name: str | None) -> Keyword:
+        return () if name is None else (*keyword(parents[name]), words[name])
+
+    while True:
+        read_back = name_keywords(map(keyword, parents))[0]
+        misread = {words[name] for name in parents if read_back[keyword(name)] != name}
+        if not (in_full := {name: name for name, word in words.items() if word in misread and word != name}):
+            return words
+        words |= in_full
+
+
+def _quoted(name: str) -> str:
+    return json.dumps(name, ensure_ascii=not name.isprintable()) if _MISREAD.fullmatch(name) else name
+
+
+def _unquoted(word: str) -> str:
+    with suppress(ValueError):
+        if word.startswith('"') and (name := json.loads(word)).strip():
+            return name
+    return word
 
 
 def _indent(line: str) -> int:

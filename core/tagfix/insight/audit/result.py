@@ -17,6 +17,7 @@ from tagfix.project.log import Answer, Origin
 from tagfix.project.state import State
 from tagfix.review.rows import Rows
 from tagfix.review.verdicts import ANSWERS
+from tagfix.spreadsheet import spreadsheet_csv
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class Audit:
             )
 
         return Rows(len(places), make)
+
+    def questions_csv(self) -> str:
+        """The open questions, to be filled in with a spreadsheet."""
+        rows = [(each.image, each.tag) for each in self.questions if each.answer is None]
+        return spreadsheet_csv([("image", "tag"), *rows])
 
     @property
     def answered(self) -> int:
