@@ -5,6 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+Keyword = tuple[str, ...]
+"""A path from the top of a keyword hierarchy. A flat keyword has one part."""
+Lines = tuple[tuple[str, ...], ...]
+"""The tags on each line of a sidecar."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
@@ -66,7 +71,13 @@ class Collection:
     items: list[Item]
     problems: list[Problem] = field(default_factory=list)
     parents: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """Every ancestor of each tag in a keyword hierarchy."""
+    """Every ancestor of each tag in a keyword hierarchy, from the top down."""
+    other_paths: Mapping[str, Mapping[str, Keyword]] = field(default_factory=dict)
+    """By image, the tags that its file has elsewhere than `parents` says, as one without its path."""
+    faces: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By image, the names of its face regions."""
+    lines: Mapping[str, Lines] = field(default_factory=dict)
+    """By image, for each sidecar that has several lists of tags."""
     internal_tags: frozenset[str] = frozenset()
     """Another program's bookkeeping: kept, but not learned."""
     unread: frozenset[str] = frozenset()
@@ -76,7 +87,9 @@ class Collection:
     splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The images of each split of a data set. Empty unless several splits are opened together."""
     spelled: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The tags as the file has them, for each image that has stray spaces in one."""
+    """The tags as the file has them, for each image that spells one otherwise than `plain_tag`."""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """How the files spell the keywords that they never spell plainly."""
     text_first: frozenset[str] = frozenset()
     """Images whose sidecar starts with the caption, so that not even the first tag leads the file."""
     reading: str = ""

@@ -143,11 +143,37 @@ def test_an_edit_keeps_weights_separators_and_words(tmp_path, before, edit, afte
     assert contents(tmp_path)["00.txt"].decode() == after
 
 
-def test_a_caption_that_would_be_read_as_a_tag_is_not_written(tmp_path):
+def test_a_caption_that_would_be_read_as_a_tag_holds_back_no_tag(tmp_path):
     folder = folder_of(tmp_path, ["dog, sks", "cat, sks"])
-    plan = export_in_place(folder, {"00.jpg": Edit(text="smile"), "01.jpg": Edit(add=("sofa",))})
-    assert list(plan.skipped) == ["00.jpg"]
-    assert readings(folder) == [(["dog", "sks"], ""), (["cat", "sks", "sofa"], "")]
+    plan = export_in_place(folder, {"00.jpg": Edit(text="smile", add=("sofa",))})
+    assert (list(plan.skipped_captions), plan.skipped) == (["00.jpg"], {})
+    assert readings(folder) == [(["dog", "sks", "sofa"], ""), (["cat", "sks"], "")]
+
+
+@pytest.mark.parametrize("chosen", [False, True])
+@pytest.mark.parametrize("caption", ["Golden hour", "Sunset", "dusk", "Paris, 2019", "夕焼け"])
+@pytest.mark.parametrize("layout", ["lines", "lines, text first", "tags-text", "text-tags"])
+def test_a_short_caption_is_written_and_read_back(tmp_path, layout, caption, chosen):
+    texts, expected = zip(*made(layout, "english", 5, random.Random(layout)), strict=True)
+    options = {"layout": layout.partition(",")[0]} if chosen else {}
+    edits = dict.fromkeys(["00.jpg", "01.jpg"], Edit(text=caption, add=("gloves",)))
+    plan = export_in_place(folder_of(tmp_path, texts), edits, **options)
+    assert not plan.skipped and not plan.skipped_captions
+    decided = [([*tags, "gloves"], caption) for tags, _ in expected[:2]]
+    assert readings(tmp_path, **options) == [*decided, *expected[2:]]
+
+
+@pytest.mark.parametrize(
+    ("texts", "edit", "after"),
+    [
+        (["dog, sks\n", "cat, sks\n"], Edit(text="Golden hour"), "dog, sks\nGolden hour\n"),
+        (["dog\nA dog runs.\n", "cat, sks\nA cat naps.\n"], Edit(text="Dusk"), "dog\nDusk\n"),
+        (["dog\nA dog runs.\n", "cat, sks\nA cat naps.\n"], Edit(text="Dusk", remove=("dog",)), "\nDusk\n"),
+    ],
+)
+def test_a_short_caption_shows_by_its_line(tmp_path, texts, edit, after):
+    export_in_place(folder_of(tmp_path, texts), {"00.jpg": edit})
+    assert (contents(tmp_path)["00.txt"].decode(), readings(tmp_path)[0][1]) == (after, edit.text)
 
 
 def test_the_layout_is_shown_can_be_set_and_is_asked_for_where_unclear(tmp_path):

@@ -103,7 +103,7 @@ def _changing_tags(entries: Sequence[Item], edits: Mapping[int, Edit]) -> dict[i
     return {
         index: edit
         for index, edit in edits.items()
-        if edit.applied_to(entries[index].tags) != tuple(dict.fromkeys(entries[index].tags))
+        if edit.paths or edit.applied_to(entries[index].tags) != tuple(dict.fromkeys(entries[index].tags))
     }
 
 

@@ -1,5 +1,6 @@
-"""Spaces that nobody sees make no other tag. They are dropped in reading, and kept in the files."""
+"""Differences that nobody sees make no other tag. They are dropped in reading, and kept in the files."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -11,8 +12,15 @@ _NO_BREAK = str.maketrans("\u00a0\u2007\u202f", "   ")
 
 
 def plain_spaces(tag: str) -> str:
-    """A tag without the spaces around it, and with ordinary spaces for no-break ones."""
-    return (tag if tag.isascii() else tag.translate(_NO_BREAK)).strip()
+    """A tag with composed accents, without the spaces around it, and with no no-break spaces."""
+    return (tag if tag.isascii() else unicodedata.normalize("NFC", tag).translate(_NO_BREAK)).strip()
+
+
+def usual_spellings(spelled: Iterable[str]) -> dict[str, str]:
+    """By their plain names, the tags that the files only spell otherwise. They go on being spelled so."""
+    spelled = set(spelled)
+    usual = {plain_spaces(tag): tag for tag in sorted(spelled) if tag == tag.strip()}
+    return {plain: tag for plain, tag in usual.items() if plain not in spelled}
 
 
 def _plain(tags: Iterable[str]) -> tuple[str, ...]:
@@ -30,6 +38,7 @@ def with_plain_spaces(collection: Collection, tags: Iterable[str]) -> Collection
             item._replace(tags=_plain(item.tags), absent=_plain(item.absent)) for item in collection.items
         ],
         parents={plain_spaces(tag): _plain(parents) for tag, parents in collection.parents.items()},
+        lines={image: tuple(map(_plain, lines)) for image, lines in collection.lines.items()},
         spelled={item.path: item.tags for item in collection.items if not odd.isdisjoint(item.tags)},
     )
 
@@ -39,10 +48,7 @@ def as_spelled(collection: Collection, edits: Edits) -> tuple[Collection, Edits]
     if not collection.spelled:
         return collection, edits
     items = [item._replace(tags=collection.spelled.get(item.path, item.tags)) for item in collection.items]
-    known = {tag for item in items for tag in item.tags}
-    # A tag that the files only spell with a no-break space goes on being spelled so.
-    usual = {plain_spaces(tag): tag for tag in sorted(known) if tag == tag.strip()}
-    usual = {plain: tag for plain, tag in usual.items() if plain not in known}
+    usual = usual_spellings(tag for item in items for tag in (*item.tags, *item.absent))
 
     def respelled(edit: Edit, tags: tuple[str, ...]) -> Edit:
         held = {tag: plain_spaces(tag) for tag in tags}
@@ -54,11 +60,13 @@ def as_spelled(collection: Collection, edits: Edits) -> tuple[Collection, Edits]
 
         return replace(
             edit,
-            add=tuple(usual.get(tag, tag) for tag in edit.add),
+            add=spelled(edit.add),
             remove=tuple(tag for tag, plain in held.items() if plain in edit.remove),
-            rename={tag: usual.get(new, new) for tag, new in renamed.items()},
+            rename=dict(zip(renamed, spelled(tuple(renamed.values())), strict=True)),
             order=spelled(edit.order),
             pinned=spelled(edit.pinned),
+            lines=tuple(map(spelled, edit.lines)),
+            paths=dict(zip(spelled(tuple(edit.paths)), edit.paths.values(), strict=True)),
         )
 
     return replace(collection, items=items, spelled={}), {

@@ -68,10 +68,7 @@ def checked_edits(collection: Collection, edits: Edits) -> Edits:
         for tag in (*edit.add, *edit.rename.values()):
             if plain_spaces(tag) != tag:
                 raise TagfixError(f"{source}: {tag!r} would be read as {plain_spaces(tag)!r}; rename it so")
-    # A pinned tag may have to pass a caption, which leaves the item as it is.
-    edits = {
-        path: e for path, e in edits.items() if e.pinned or e.applied_to_item(items[path]) != items[path]
-    }
+    edits = {path: edit for path, edit in edits.items() if edit.changes(items[path])}
     if edits:
         decided = decided_items(collection, edits)
         remedy = "tagfix could not read such an export again, so rename or delete tags first"

@@ -6,6 +6,8 @@ Scores are rough log odds of text against tag, so those of neighbouring pieces a
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from tagfix.formats.captions import words as known
@@ -99,16 +101,26 @@ class Clues(dict[str, Clue]):
         self._files: Counter[str] = Counter()
         endings: set[int] = set()
         self._amid_others: set[str] = set()
+        self._lists: set[tuple[str, ...]] = set()
         self._file_count = 0
         for content in contents:
             lines = [_unrepeated(line, endings) for line in content.splitlines()]
             self._files.update(set().union(*lines))
             self._amid_others.update(*(texts[1:-1] for texts in lines))
+            self._lists.update(tuple(texts) for texts in lines if len(texts) > 1)
             self._file_count += 1
         self._plain_tags = {""}
 
     def files_with(self, text: str) -> int:
         return self._files[text]
+
+    def is_listed(self, text: str) -> bool:
+        """Whether it recurs in other company, as a tag does and a repeated caption does not."""
+        return self._lists_with[text] > 1
+
+    @cached_property
+    def _lists_with(self) -> Counter[str]:
+        return Counter(chain.from_iterable(self._lists))
 
     def __missing__(self, text: str) -> Clue:
         bare = text.rstrip(FULL_STOPS)

@@ -1,13 +1,15 @@
 """Changing the tags of one sidecar, or its caption, while every other character stays."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import Enum
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
+from tagfix.collection import Lines
 from tagfix.formats.captions.clues import FULL_STOPS
 from tagfix.formats.captions.kohya import Weighted
-from tagfix.formats.captions.style import CAPTION, Masked, Style
+from tagfix.formats.captions.style import CAPTION, LINE_BREAK, Masked, Style
 from tagfix.formats.edits import Edit
 from tagfix.formats.splice.taglists import Token, edit_tokens, marks_of, outcome
 
@@ -22,6 +24,10 @@ class Parting(Enum):
 
 def edited(style: Style, content: str, edit: Edit, newline: str, parting: Parting = Parting.USUAL) -> str:
     masked = style.masked(content)
+    if (lines := style.lines(content)) or edit.lines:
+        new = _with_lines(style, masked.content, edit, edit.applied_to_lines(lines), newline)
+        masked = masked._replace(content=new or newline)
+        content, edit = masked.whole(), Edit(text=edit.text)
     tokens = style.tokens(masked.content)
     start, end = (tokens[0].start, tokens[-1].end) if tokens else (0, len(content.rstrip("\r\n")))
     head, body, tail = (
@@ -51,6 +57,62 @@ def edited(style: Style, content: str, edit: Edit, newline: str, parting: Partin
     if not body:
         return newline if tokens else content  # kohya fails on a file of no bytes
     return Masked(head + body + tail, captions).whole()
+
+
+def _with_lines(style: Style, content: str, edit: Edit, wanted: Lines, newline: str) -> str:
+    """Masked content in which each line is edited by itself, so that no tag passes to another."""
+    style = replace(style, one_a_line=False)
+    parts = LINE_BREAK.split(content)
+    ends = [*parts[1::2], ""]
+    lines = [[line, end] for line, end in zip(parts[::2], ends, strict=True)]
+    lists = [line for line in lines if style.tags_in(line[0])]
+    last = lists[-1] if lists else lines[0]
+    coming = ""
+    for place, tags in _paired([style.tags_in(text) for text, _ in lists], wanted, edit):
+        if place is None:
+            coming += style.gap.join(tags) + newline
+            continue
+        line = lists[place]
+        text = _with_line(style, line[0], edit, tags, newline)
+        line[:] = coming + text, line[1] if text else ""
+        coming = ""
+    if coming:
+        last[:] = last[0] and last[0] + (last[1] or newline), coming
+    result = "".join(text + end for text, end in lines)
+    return result.rstrip("\r\n") if parts[-1] else result
+
+
+def _paired(
+    old: Sequence[tuple[str, ...]], new: Lines, edit: Edit
+) -> Iterator[tuple[int | None, tuple[str, ...]]]:
+    """The place of each old line with the tags that it gets, and `None` with those of each new line."""
+    renamed = [set(replace(edit, add=()).applied_to(line)) for line in old]
+    held = set().union(*renamed)
+    place, surplus = 0, len(old) - len(new)
+    for tags in new:
+        while surplus > 0 and not renamed[place]:
+            yield place, ()
+            place, surplus = place + 1, surplus - 1
+        if surplus < 0 and (place == len(old) or held.isdisjoint(tags)):
+            yield None, tags
+            surplus += 1
+        else:
+            yield place, tags
+            place += 1
+    yield from ((rest, ()) for rest in range(place, len(old)))
+
+
+def _with_line(style: Style, line: str, edit: Edit, tags: tuple[str, ...], newline: str) -> str:
+    old, tokens = style.tags_in(line), style.tokens(line)
+    gone = tuple(tag for tag in old if tag in edit.remove or edit.rename.get(tag, tag) not in tags)
+    own = Edit(tags, gone, {tag: new for tag, new in edit.rename.items() if tag in old and tag not in gone})
+    if own.applied_to(old) != tags:
+        own = replace(own, order=tags)
+    start, end = tokens[0].start, tokens[-1].end
+    editor = _Editor(replace(style, final_stop=False), line[start:end], newline)
+    body = editor.with_tags_edited(line[start:end], own)
+    body = editor.with_pinned_first(body, tuple(takewhile(edit.pinned.__contains__, tags)))
+    return body and line[:start] + body + line[end:]
 
 
 def _captions(masked: Masked, text: str | None, newline: str) -> list[str]:
@@ -88,10 +150,6 @@ class _Editor:
         body = self._with_groups_ready(body, edit)
         tokens = self._style.tokens(body)
         tagged = [index for index, token in enumerate(tokens) if token.tag]
-        if tagged and not self._one_a_line:
-            # kohya reads only the first line, so new tags follow the last tag of the first line that has any.
-            line_end = re.compile(r"[\r\n]|\Z").search(body, tokens[tagged[0]].start)
-            tagged = [index for index in tagged if line_end and tokens[index].start < line_end.start()]
         return edit_tokens(body, tokens, edit, str, self._gap, tagged[-1] if tagged else None)
 
     def _with_groups_ready(self, body: str, edit: Edit) -> str:
@@ -125,10 +183,12 @@ class _Editor:
     def joined(self, tags: str, caption: str, caption_first: bool, parting: Parting) -> str:
         """Tags and a caption that were not in one file before."""
         if not tags:
-            return CAPTION
+            return self._newline * (parting is Parting.OWN_LINE) + CAPTION
         if parting is Parting.FULL_STOP and not self._one_a_line:
             return f"{tags}. {CAPTION}"
         joint = self._style.joint
+        if parting is Parting.OWN_LINE:
+            caption_first = self._style.finder.own_line == 0
         if parting is Parting.OWN_LINE or self._one_a_line or _is_break(joint):
             joint = self._newline * max(joint.count("\n"), 1)
         elif caption_first and _is_break(caption):

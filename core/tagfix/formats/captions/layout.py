@@ -11,7 +11,7 @@ from statistics import median
 from typing import NamedTuple
 
 from tagfix.errors import ChoiceNeeded
-from tagfix.formats.captions.clues import CONTINUING, Clues, Piece, line_scores, pieces_of
+from tagfix.formats.captions.clues import CONTINUING, MARKS, Clues, Piece, line_scores, pieces_of
 
 LAYOUTS = {
     "tags": "only tags",
@@ -38,6 +38,8 @@ _SIMPLER = 1.5
 """What the layout `tags`, which is the most common by far, starts ahead of the others."""
 _UNCLEAR = 0.3
 """Below this lead for each file that two layouts read differently, the user is asked."""
+
+_FILLED_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 
 Span = tuple[int, int]
 
@@ -71,6 +73,8 @@ class CaptionFinder:
     """What a line of each other shape must score. A layout that the user chose has no exceptions."""
     threshold: float = 0.3
     """What a caption must score: more where the collection's captions are long or punctuated."""
+    own_line: int | None = None
+    """The line for a short caption: the first (0) or the last (-1). `None` where each line is one tag."""
 
     def spans(self, content: str) -> list[Span]:
         """The stretches of text, of which one may run over several lines."""
@@ -83,7 +87,23 @@ class CaptionFinder:
                 if spans and not content[spans[-1][1] : start].strip(" \t\r\n,"):
                     start = spans.pop()[0]
                 spans.append((start, end))
-        return spans
+        return spans or self._by_position(content)
+
+    def _by_position(self, content: str) -> list[Span]:
+        """A caption that is too short to look like one shows by its line, unless that lists tags."""
+        if self.own_line is None or "\n" not in content.rstrip():
+            return []
+        lines = list(_FILLED_LINE.finditer(content))
+        text = lines[self.own_line].group()
+        pieces = [text[start:end] for start, end, _ in pieces_of(text)]
+        tags = sum(map(self.clues.is_listed, pieces))
+        if self.layout == "lines":
+            is_caption = tags < (2 if len(lines) == 2 else 1)
+        elif self.layout == "tags":
+            is_caption = not tags and len(pieces) == 1 and self.clues[text].opens
+        else:
+            is_caption = not tags and (len(pieces) == 1 or text[0].isupper())
+        return [lines[self.own_line].span()] if is_caption and text[-1] not in MARKS else []
 
     def best(self, line: _Line) -> tuple[float, _Reading]:
         def worth(reading: _Reading) -> float:
@@ -117,7 +137,16 @@ def find_layout(path: Path, sample: Sequence[str], clues: Clues, chosen: str | N
     }
     captions = [reading.score for reading in free if reading.last]
     threshold = min(max(0.3 * median(captions or [0]), 0.3), _EXCEPTION[0])
-    return CaptionFinder(clues, layout, exceptions, threshold)
+    return CaptionFinder(clues, layout, exceptions, threshold, _own_line(files, layout))
+
+
+def _own_line(files: list[list[_Line]], layout: str) -> int | None:
+    if layout != "lines":
+        return -1 if 2 * sum(len(lines[0].pieces) > 1 for lines in files) > len(files) else None
+    if 2 * sum(len(lines) > 2 and len(lines[1].pieces) == 1 for lines in files) > len(files):
+        return None
+    leads = sum(sum(lines[0].scores) - sum(lines[-1].scores) for lines in files)
+    return 0 if leads > 0 else -1
 
 
 def _likeliest(path: Path, files: list[list[_Line]], sample: Sequence[str], clues: Clues) -> str:

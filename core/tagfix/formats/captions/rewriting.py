@@ -6,9 +6,10 @@ How one file reads depends on all the others, so all of them are read again befo
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
-from tagfix.collection import Collection, Item
+from tagfix.collection import Collection
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.base import Edits, check_holds, ready
 from tagfix.formats.beside import Sidecars
@@ -20,10 +21,8 @@ from tagfix.formats.edits import Edit, WritePlan
 from tagfix.formats.splice.taglists import separator_name
 from tagfix.formats.text import Text, decode
 
-_INSEPARABLE = (
-    "its tags and its caption could not be told apart again; word the caption as a sentence, "
-    "shorten the tag, or set the layout"
-)
+_INSEPARABLE = "its tags and its caption could not be told apart again; shorten the tag, or set the layout"
+_TAKEN_FOR_TAGS = "its new caption would be read as tags; word it as a sentence, or give --layout lines"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -42,20 +41,30 @@ class _Draft:
     old: Text
     edit: Edit
     newline: str
-    wanted: Item
-    content: str = ""
-    parting: Parting = Parting.USUAL
+    style: Style
+    """The one in which the old file was read."""
+    trigger: str
 
-    def write(self, style: Style, parting: Parting) -> None:
-        self.content = edited(style, self.old.content, self.edit, self.newline, parting)
+    def __post_init__(self) -> None:
+        self.decide(self.edit)
+
+    def decide(self, edit: Edit) -> None:
+        self.edit, self.wanted = edit, edit.applied_to_item(self.style.read(self.old.content))
+        self.lines = edit.applied_to_lines(self.style.lines(self.old.content))
+        self.write(Parting.USUAL)
+
+    def write(self, parting: Parting) -> None:
+        self.content = edited(self.style, self.old.content, self.edit, self.newline, parting)
         self.parting = parting
 
     def reads_back(self, style: Style) -> bool:
         found = style.read(self.content)
         tags = tuple(dict.fromkeys(found.tags))
-        in_order = Edit(order=self.edit.order, pinned=self.edit.pinned).applied_to(tags) == tags
+        order = tuple(chain(*self.lines)) or (*self.edit.pinned, *self.edit.order)
         return (
-            in_order and set(tags) == set(self.wanted.tags) and found.text.split() == self.wanted.text.split()
+            Edit(order=order).applied_to(tags) == tags
+            and set(tags) == set(self.wanted.tags)
+            and found.text.split() == self.wanted.text.split()
         )
 
 
@@ -64,12 +73,19 @@ def rewrite_captions(collection: Collection, edits: Edits) -> WritePlan:
     warnings: list[str] = []
     drafts = list(_drafts(collection, edits, warnings))
     skipped: dict[str, str] = {}
+    skipped_captions: dict[str, str] = {}
     style, failing = _settled(collection, drafts)
     # A file that stays as it was changes how the others read, so they are checked again.
     while failing:
-        skipped |= dict.fromkeys((draft.image for draft in failing), _INSEPARABLE)
+        for draft in failing:
+            if draft.edit.text is None:
+                skipped[draft.image] = _INSEPARABLE
+            else:
+                skipped_captions[draft.image] = _TAKEN_FOR_TAGS
+                draft.decide(replace(draft.edit, text=None))
         drafts = [draft for draft in drafts if draft.image not in skipped]
         style, failing = _settled(collection, drafts)
+    drafts = [draft for draft in drafts if draft.content != draft.old.content]
     if moved := [draft.image for draft in drafts if draft.parting is Parting.OWN_LINE and draft.wanted.text]:
         warnings.append(
             f"Tags and caption get a line each, and kohya reads only the first: {some_of(moved)}."
@@ -79,9 +95,9 @@ def rewrite_captions(collection: Collection, edits: Edits) -> WritePlan:
     files = [
         ready(draft.old.path, draft.old.encode(draft.content), collection.digests.get(draft.old.path))
         for draft in drafts
-        if draft.content != draft.old.content
     ]
-    return WritePlan(files, warnings=warnings, skipped=skipped)
+    triggers = {draft.image: draft.trigger for draft in drafts if draft.trigger}
+    return WritePlan(files, [], warnings, skipped, skipped_captions=skipped_captions, triggers=triggers)
 
 
 def _drafts(collection: Captions, edits: Edits, warnings: list[str]) -> Iterator[_Draft]:
@@ -95,16 +111,12 @@ def _drafts(collection: Captions, edits: Edits, warnings: list[str]) -> Iterator
             text = known[path]
         else:
             text = replace(example or decode(path, b"", encoding), path=path, content=ending)
-        if old is None and (trigger := _trigger(collection, path.parent, edit, uncaptioned)):
+        if trigger := _trigger(collection, path.parent, edit, uncaptioned) if old is None else "":
             edit = replace(edit, add=(trigger, *edit.add), pinned=(trigger, *edit.pinned))
         for tag in (*edit.add, *edit.rename.values()):
             check_holds(path, [token.tag or "" for token in style.tokens(tag)], [tag])
         newline = (text if "\n" in text.content or not example else example).newline
-        draft = _Draft(item.path, text, edit, newline, edit.applied_to_item(style.read(text.content)))
-        draft.write(style, Parting.USUAL)
-        if not old and draft.content == ending:
-            continue
-        yield replace(draft, old=text if old else replace(text, content=""))
+        yield _Draft(item.path, text, edit, newline, style, trigger)
     for folder, kept in uncaptioned.items():
         trained = f"kohya trains an image in {folder.name} that has no caption as {class_tokens(folder)!r}"
         fate = f"start with {kept[0]!r}" if kept else "lack that, as the folder's other captions do"
@@ -129,7 +141,7 @@ def _settled(collection: Captions, drafts: list[_Draft]) -> tuple[Style, list[_D
     contents = {text.path: text.content for texts in collection.files.values() for text in texts}
     for parting in Parting:
         for draft in failing if parting is not Parting.USUAL else ():
-            draft.write(collection.style, parting)
+            draft.write(parting)
         contents |= {draft.old.path: draft.content for draft in drafts}
         try:
             style = find_style(

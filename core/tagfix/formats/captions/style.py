@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from tagfix.collection import Item, ReadOptions
+from tagfix.collection import Item, Lines, ReadOptions
 from tagfix.errors import ChoiceNeeded, require_choice
 from tagfix.formats.captions import kohya, words
 from tagfix.formats.captions.clues import FULL_STOPS, MARKS, Clues, pieces_of
@@ -20,6 +20,7 @@ from tagfix.formats.splice.taglists import WHOLE, Token, marks_of, separator_nam
 
 CAPTION = "\0"
 """Stands for a caption while the tags around it are read or changed. No file holds this character."""
+LINE_BREAK = re.compile(r"(\r\n?|\n)")
 _SAMPLE_FILES = 1000
 _SAMPLE_CHARACTERS = 5000
 _MARK = f"[{re.escape(MARKS)}]"
@@ -77,6 +78,17 @@ class Style:
         else:
             tags = split_tags(content, self.separator)
         return Item("", tags, masked.text)
+
+    def lines(self, content: str) -> Lines:
+        """The tags on each line, if several lines have lists. A file with a tag a line is one list."""
+        if self.separator == "\n" or not LINE_BREAK.search(content.strip()):
+            return ()
+        masked = self.masked(content).content
+        lines = tuple(filter(None, map(self.tags_in, LINE_BREAK.split(masked))))
+        return lines if len(lines) > 1 and any(len(line) > 1 for line in lines) else ()
+
+    def tags_in(self, masked: str) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(token.tag for token in self.tokens(masked) if token.tag))
 
     @cached_property
     def _more_than_a_list(self) -> re.Pattern[str]:

@@ -1,24 +1,23 @@
 """Keywords as paths, the tags that they stand for, and what an edit does to each field."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
-from tagfix.collection import Collection
+from tagfix.collection import Collection, Keyword
 from tagfix.formats.edits import Edit
+from tagfix.formats.spaces import plain_spaces
 from tagfix.formats.splice.taglists import (
     COMMAS,
     SEMICOLONS,
-    outcome,
     separator_named,
-    sorted_places,
     split_tags,
 )
 from tagfix.limits import MAX_NESTING
 
-Keyword = tuple[str, ...]
-"""A path from the top of the hierarchy. A flat keyword has one part."""
 Pieces = Callable[[str], list[str]]
 """Gives the keywords that an entry holds."""
 _INTERNAL_ROOTS = ("darktable", "_Digikam_Internal_Tags_")
@@ -26,8 +25,8 @@ _MARKS = frozenset(COMMAS + SEMICOLONS)
 
 
 def split(entry: str, separator: str = "|") -> Keyword:
-    parts = tuple(entry.split(separator))
-    return parts if len(parts) <= MAX_NESTING and all(map(str.strip, parts)) else (entry,)
+    parts = tuple(map(plain_spaces, entry.split(separator)))
+    return parts if len(parts) <= MAX_NESTING and all(parts) else (plain_spaces(entry),)
 
 
 def pieces_of(entry: str, separator: str | None) -> list[str]:
@@ -47,6 +46,16 @@ def parts_of(keywords: Iterable[Keyword]) -> set[str]:
     return {part for keyword in keywords for part in keyword}
 
 
+def spelled_parts(entries: Iterable[str]) -> list[str]:
+    """The parts of these entries that could be spelled in another way."""
+    return [
+        part
+        for entry in entries
+        if not entry.isascii()
+        for part in {*re.split("[|/]", entry), *entry.split("|")}
+    ]
+
+
 @dataclass
 class Metadata:
     """What one file says about an image."""
@@ -56,6 +65,10 @@ class Metadata:
     text: str = ""
     alone: list[str] = field(default_factory=list)
     """The entries that are the only one of their field."""
+    spelled: list[str] = field(default_factory=list)
+    """See `spelled_parts`."""
+    faces: list[str] = field(default_factory=list)
+    """The names of its face regions."""
 
     @property
     def entries(self) -> list[str]:
@@ -68,16 +81,17 @@ class Metadata:
 
         if not any(entry in joined for entry in self.entries):
             return self
-        return Metadata(parted(self.flat), list(map(split, parted(map("|".join, self.tree)))), self.text)
+        return replace(self, flat=parted(self.flat), tree=list(map(split, parted(map("|".join, self.tree)))))
 
     @cached_property
     def keywords(self) -> list[Keyword]:
         """Each once. A flat entry that repeats a part of a path is no keyword of its own."""
-        paths = [*self.tree, *(keyword for keyword in map(split, self.flat) if len(keyword) > 1)]
+        flat = list(dict.fromkeys(map(split, self.flat)))
+        paths = [*self.tree, *(keyword for keyword in flat if len(keyword) > 1)]
         parts = parts_of(paths)
-        own = [(entry,) for entry in self.flat if entry not in parts and len(split(entry)) == 1]
-        order = {entry: index for index, entry in enumerate(dict.fromkeys(self.flat))}
-        return sorted(dict.fromkeys(paths + own), key=lambda keyword: order.get(keyword[-1], len(order)))
+        own = [keyword for keyword in flat if keyword[0] not in parts]
+        order = {keyword: index for index, keyword in enumerate(flat)}
+        return sorted(dict.fromkeys(paths + own), key=lambda k: order.get(k, order.get(k[-1:], len(order))))
 
 
 def name_keywords(keywords: Iterable[Keyword]) -> tuple[dict[Keyword, str], dict[str, tuple[str, ...]]]:
@@ -111,6 +125,7 @@ class Vocabulary:
         )
         self._parts = parts_of(map(split, self._known))
         self._separator = collection.source.options.separator
+        self._spellings = collection.spellings
 
     def pieces(self, entry: str) -> list[str]:
         """An entry that the collection does not have whole was read as several keywords."""
@@ -128,19 +143,31 @@ class Vocabulary:
         )
 
     def revision(self, metadata: Metadata, edit: Edit) -> "Revision":
-        old = metadata.keywords
-        fates, added = outcome([self.tag(keyword) for keyword in old], edit)
+        tags = {keyword: self.tag(keyword) for keyword in metadata.keywords}
+        places: dict[str, Keyword] = {}
         changes: dict[Keyword, Keyword | None] = {}
-        for index, new in fates.items():
-            stays_put = new and new not in self._known and len(split(new)) == 1
-            changes[old[index]] = (
-                None if not new else (*old[index][:-1], new) if stays_put else self.keyword(new)
-            )
-        final = [kept for keyword in old if (kept := changes.get(keyword, keyword))]
-        final += map(self.keyword, added)
-        leaves = tuple(self.keyword(tag)[-1] for tag in (*edit.pinned, *edit.order))
-        final = [final[place] for place in sorted_places([new[-1] for new in final], Edit(order=leaves))]
-        return Revision(metadata, changes, final, leaves, edit.text)
+        for old, tag in tags.items():
+            new = edit.rename.get(tag, tag)
+            place = None if tag in edit.remove else edit.paths.get(new) or self._place(old, tag, new)
+            if place != old:
+                changes[old] = place
+            if place:
+                places.setdefault(new, place)
+        for tag in edit.add:
+            places.setdefault(tag, edit.paths.get(tag) or self.keyword(tag))
+        final = [places[tag] for tag in edit.applied_to(tuple(tags.values()))]
+        final += [kept for keyword in tags if (kept := changes.get(keyword, keyword))]
+        return Revision(metadata, changes, list(dict.fromkeys(final)), edit, self._spellings)
+
+    def _place(self, old: Keyword, tag: str, new: str) -> Keyword:
+        """A new name keeps the old one's parents, unless it has a place already."""
+        if new == tag:
+            return old
+        return (*old[:-1], new) if new not in self._known and len(split(new)) == 1 else self.keyword(new)
+
+
+Fates = dict[int, Keyword | None]
+"""What takes the place of some entries of a field, by their index."""
 
 
 class Revision:
@@ -151,63 +178,96 @@ class Revision:
         old: Metadata,
         changes: Mapping[Keyword, Keyword | None],
         final: list[Keyword],
-        order: tuple[str, ...],
-        text: str | None,
+        edit: Edit,
+        spellings: Mapping[str, str],
     ) -> None:
-        self._old, self._changes, self.final = old, changes, final
-        self.order = order
-        """The leaves that come first."""
-        self.text = None if text is None or text.strip() == old.text else text
+        self._old, self._changes, self._spellings = old, changes, spellings
+        self.final = final
+        """The keywords that the file is to have, in their order."""
+        self.reorders = bool(edit.order or edit.pinned)
+        self.text = None if edit.text is None or edit.text.strip() == old.text else edit.text
         """The new text, if it changes."""
-        self.is_empty = final == old.keywords and self.text is None
+        self.faces = {name: new for name, new in edit.faces.items() if name in old.faces}
+        self.is_empty = final == old.keywords and self.text is None and not self.faces
         self.fresh = [keyword for keyword in self.final if keyword not in old.keywords]
+        self._gone = parts_of(old.keywords) - parts_of(final)
         # Once a path repeats a flat keyword, only an entry in the hierarchy shows that it is a keyword too.
         within_paths = parts_of(keyword for keyword in self.final if len(keyword) > 1)
         self._hidden = [k for k in self.final if len(k) == 1 and k[0] in within_paths and k not in old.tree]
         self.needs_tree = bool(self._hidden) or any(len(keyword) > 1 for keyword in self.fresh)
 
-    def sorted_places(self, entries: Sequence[Keyword]) -> list[int]:
-        """For each place of a revised field, the index of the entry that belongs there."""
-        leaves = {keyword[-1] for keyword in self.final}
-        tags = [entry[-1] if entry[-1] in leaves else None for entry in entries]
-        return sorted_places(tags, Edit(order=self.order))
+    @cached_property
+    def _successors(self) -> dict[str, str]:
+        """The part of a new path that takes the place of each part of an old one."""
+        moved = [(old, new) for old, new in self._changes.items() if new]
+        successors = {}
+        for old, new in moved:
+            lost = (part for part in old[:-1] if part in self._gone)
+            successors |= dict(zip(lost, (part for part in new[:-1] if part not in old), strict=False))
+        return successors | {old[-1]: new[-1] for old, new in moved}
 
-    def of_tree(self, entries: Sequence[Keyword]) -> tuple[dict[int, Keyword | None], list[Keyword]]:
-        """What takes the place of some entries of a hierarchical field, and the entries to append."""
-        fates = {index: self._changes[entry] for index, entry in enumerate(entries) if entry in self._changes}
-        present = {*entries, *fates.values()}
+    def spelled(self, keyword: Keyword) -> Keyword:
+        """As the collection's other files spell it, so that a photo program shows no second keyword."""
+        return tuple(self._spellings.get(part, part) for part in keyword)
+
+    def sorted_places(self, entries: Sequence[Keyword]) -> list[int]:
+        """For each place of a revised field, the index of the entry that belongs there. Ancestors stay."""
+        ranks = {keyword[-1:]: rank for rank, keyword in reversed(list(enumerate(self.final)))}
+        ranks |= {keyword: rank for rank, keyword in enumerate(self.final)}
+        ranked = [index for index, entry in enumerate(entries) if entry in ranks]
+        moved = iter(sorted(ranked, key=lambda index: ranks[entries[index]]))
+        return [next(moved) if entry in ranks else index for index, entry in enumerate(entries)]
+
+    def of_tree(self, entries: Sequence[Keyword]) -> tuple[Fates, list[Keyword]]:
+        """The changes to a hierarchical field, and the entries to append."""
         # darktable and digiKam read the hierarchy alone where there is one, so a new one gets every keyword.
         wanted = self.fresh + self._hidden if entries or not self.fresh + self._hidden else self.final
-        return fates, [keyword for keyword in dict.fromkeys(wanted) if keyword not in present]
+        return self._revised(entries, [self._changes.get(entry, entry) for entry in entries], wanted)
 
-    def of_flat(self, entries: Sequence[str]) -> tuple[dict[int, str | None], list[str]]:
+    def of_flat(self, entries: Sequence[Keyword]) -> tuple[Fates, list[Keyword]]:
         """The same for a flat field, which loses the ancestors that only a removed keyword had."""
-        gone = parts_of(self._old.keywords) - parts_of(self.final)
-        renamed = {old[-1]: new[-1] for old, new in self._changes.items() if new and new[-1] not in entries}
-        fates: dict[int, str | None] = {}
-        for index, entry in enumerate(entries):
-            if len(path := split(entry)) > 1 and path in self._changes:
-                fates[index] = "|".join(self._changes[path] or ()) or None
-            elif entry in gone:
-                fates[index] = renamed.get(entry)
-        with_ancestors = any(len(keyword) > 1 and keyword[0] in entries for keyword in self._old.keywords)
+        with_ancestors = any(len(keyword) > 1 and keyword[:1] in entries for keyword in self._old.keywords)
         keywords = self.fresh if entries or not self.fresh else self.final
-        wanted = [part for keyword in keywords for part in (keyword if with_ancestors else keyword[-1:])]
-        present = {*entries, *fates.values()}
-        return fates, [part for part in dict.fromkeys(wanted) if part not in present]
+        wanted = [(part,) for keyword in keywords for part in (keyword if with_ancestors else keyword[-1:])]
+        new = [self._changes.get(entry, entry) if entry[1:] else self._flat(entry[0]) for entry in entries]
+        return self._revised(
+            entries, new, [entry for entry in wanted if entry[0] not in parts_of(filter(None, new))]
+        )
 
-    def of_copy(self, entries: Sequence[Keyword]) -> tuple[dict[int, Keyword | None], list[Keyword]]:
+    def of_copy(self, entries: Sequence[Keyword]) -> tuple[Fates, list[Keyword]]:
         """The same for a field that is not read. It gains keywords only if it had all the old ones."""
-        gone = parts_of(self._old.keywords) - parts_of(self.final)
-        by_leaf = {old[-1]: (old, new) for old, new in self._changes.items()}
-        fates: dict[int, Keyword | None] = {}
-        for index, entry in enumerate(entries):
-            old, new = by_leaf.get(entry[-1], (entry, None))
-            if entry in self._changes:
-                fates[index] = self._changes[entry]
-            elif entry[-1] in gone and (len(entry) == 1 or (len(old) == 1 and old in self._changes)):
-                fates[index] = new and (*entry[:-1], new[-1])
+        new = list(map(self._copied, entries))
         leaves = {entry[-1] for entry in entries}
         in_step = bool(entries) and leaves >= {old[-1] for old in self._old.keywords} > set()
-        leaves |= {new[-1] for new in fates.values() if new}
-        return fates, [new for new in self.fresh if in_step and new[-1] not in leaves]
+        leaves = {entry[-1] for entry in new if entry}
+        return self._revised(
+            entries, new, [each for each in self.fresh if in_step and each[-1] not in leaves]
+        )
+
+    def _flat(self, part: str) -> Keyword | None:
+        is_ancestor = any(part in keyword[:-1] for keyword in self.final)
+        if part in self._successors and not is_ancestor:
+            return (self._successors[part],)
+        return None if part in self._gone else (part,)
+
+    def _copied(self, entry: Keyword) -> Keyword | None:
+        if entry in self._changes:
+            return self._changes[entry]
+        if any(entry == old[: len(entry)] for old in self._changes):  # an ancestor
+            return self._flat(entry[-1]) and tuple(chain(*filter(None, map(self._flat, entry))))
+        if len(entry) == 1 or entry[-1:] in self._changes:
+            return (leaf := self._flat(entry[-1])) and entry[:-1] + leaf
+        return entry
+
+    def _revised(
+        self, old: Sequence[Keyword], new: Sequence[Keyword | None], wanted: Sequence[Keyword]
+    ) -> tuple[Fates, list[Keyword]]:
+        """Entries that have become equal keep the first of their places."""
+        merged = {after for before, after in zip(old, new, strict=True) if after != before}
+        fates: Fates = {}
+        for index, (before, after) in enumerate(zip(old, new, strict=True)):
+            if after is None or (after in merged and after in new[:index]):
+                fates[index] = None
+            elif after != before:
+                fates[index] = self.spelled(after)
+        return fates, [self.spelled(keyword) for keyword in dict.fromkeys(wanted) if keyword not in new]

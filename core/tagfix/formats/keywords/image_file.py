@@ -3,13 +3,16 @@
 import struct
 import warnings
 from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from tagfix.errors import TagfixError
 from tagfix.formats.containers import Blocks, photoshop, png, tiff, with_blocks
-from tagfix.formats.keywords.hierarchy import Metadata, Pieces, Revision, split
+from tagfix.formats.keywords.hierarchy import Pieces, Revision, spelled_parts, split
 from tagfix.formats.keywords.iptc import Iptc
+from tagfix.formats.spaces import plain_spaces
 from tagfix.formats.splice.packet import Packet
 
 WRITABLE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff"})
@@ -107,16 +110,19 @@ class ImageFile:
         self.packet = packet.separated(pieces) if pieces else packet
         xmp = self.packet.metadata
         paths = {"/".join(keyword): "|".join(keyword) for keyword in xmp.keywords}
-        self._fields = [[paths.get(entry, entry) for entry in field] for field in self._as_stored]
-        self._spelling = {paths.get(entry, entry): entry for field in self._as_stored for entry in field}
+        self._fields = [
+            [paths.get(plain_spaces(entry), entry) for entry in field] for field in self._as_stored
+        ]
+        self._spelling = dict(zip(map(split, chain(*self._fields)), chain(*self._as_stored), strict=True))
         if pieces:
             self._fields = [[piece for entry in field for piece in pieces(entry)] for field in self._fields]
         self._caption = self.packet.caption if xmp.text else self._iptc.caption
-        self.metadata = Metadata(
-            [*xmp.flat, *self._fields[0], *self._fields[1]],
-            xmp.tree,
-            self._caption.text,
-            xmp.alone + [field[0] for field in self._fields if len(field) == 1],
+        self.metadata = replace(
+            xmp,
+            flat=[*xmp.flat, *self._fields[0], *self._fields[1]],
+            text=self._caption.text,
+            alone=xmp.alone + [field[0] for field in self._fields if len(field) == 1],
+            spelled=xmp.spelled + spelled_parts(chain(*self._as_stored)),
         )
 
     @classmethod
@@ -153,11 +159,10 @@ class ImageFile:
         return with_blocks(data, Blocks(xmp, self._iptc.holding(iptc, caption), values))
 
     def _revised_field(self, entries: list[str], revision: Revision) -> list[str]:
-        if self.packet.has_paths_throughout:
-            moved, added = revision.of_tree(paths := list(map(split, entries)))
-            paths = [*filter(None, (moved.get(index, path) for index, path in enumerate(paths))), *added]
-            return ["/".join(paths[place]) for place in revision.sorted_places(paths)]
-        fates, appended = revision.of_flat(entries)
-        kept = [*filter(None, (fates.get(index, entry) for index, entry in enumerate(entries))), *appended]
-        places = revision.sorted_places(list(map(split, kept)))
-        return [self._spelling.get(kept[place], kept[place]) for place in places]
+        slashed = self.packet.has_paths_throughout
+        old = list(map(split, entries))
+        fates, appended = (revision.of_tree if slashed else revision.of_flat)(old)
+        new = [*filter(None, (fates.get(index, entry) for index, entry in enumerate(old))), *appended]
+        if revision.reorders:
+            new = [new[place] for place in revision.sorted_places([split("|".join(each)) for each in new])]
+        return [self._spelling.get(keyword) or ("/" if slashed else "|").join(keyword) for keyword in new]

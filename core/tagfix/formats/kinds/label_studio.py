@@ -177,13 +177,13 @@ def _edit_task(
 ) -> Iterator[Splice]:
     def results(pending: Mapping[Control, tuple[str, ...]]) -> list[dict[str, Any]]:
         return [
-            _result(control, [choices.spelled(tag, control, control.kind, (), {}) for tag in tags])
+            _result(control, [choices.spelled(tag, control, control.kind, (), edit) for tag in tags])
             for control, tags in pending.items()
         ]
 
     def edited(listed: Node, control: Control, here: Edit) -> Splice:
         def spell(tag: str) -> str:
-            return dumps(choices.spelled(tag, control, control.kind, listed.value, edit.rename))
+            return dumps(choices.spelled(tag, control, control.kind, listed.value, edit))
 
         return listed.edited(here, spell, choices.tag_of)
 

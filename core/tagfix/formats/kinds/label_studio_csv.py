@@ -134,11 +134,11 @@ def _tag_columns(source: Source, header: Sequence[str], cells: Mapping[int, Sequ
 def _edited(cell: str, edit: Edit, choices: Choices[int], column: int, kind: str) -> str:
     old = _parsed(cell)
     tags = tuple(filter(None, map(choices.tag_of, old.members)))
-    if not old.kind or edit.applied_to(tags) == tags:
+    if not old.kind or (edit.applied_to(tags) == tags and edit.paths.keys().isdisjoint(tags)):
         return cell
 
     def spelled(tag: str) -> Any:
-        return choices.spelled(tag, column, kind, old.members, edit.rename)
+        return choices.spelled(tag, column, kind, old.members, edit)
 
     members = list(map(spelled, edit.applied_to(tags)))
     if not members:

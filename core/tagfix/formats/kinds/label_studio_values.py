@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from tagfix.formats.disk import folded
+from tagfix.formats.edits import Edit
 from tagfix.formats.splice.json_text import tag_from
 
 LOCAL_FILES = "/data/local-files/?d="
@@ -84,14 +85,14 @@ class Choices(Generic[Place]):
     def place_of(self, tag: str, usual: Place) -> Place:
         return self._known[tag].place if tag in self._known else usual
 
-    def spelled(
-        self, tag: str, place: Place, kind: str, old: Sequence[object], renames: Mapping[str, str]
-    ) -> Any:
+    def spelled(self, tag: str, place: Place, kind: str, old: Sequence[object], edit: Edit) -> Any:
         """The member for a tag that joins the members `old`. A new name keeps the old one's parents."""
-        if tag in self._known:
+        if len(path := edit.paths.get(tag, ())) > 1:
+            return list(path)
+        if tag in self._known and not path:
             member = self._known[tag].member
             return [member] if kind == "taxonomy" and not isinstance(member, list) else member
         for member in old:
-            if isinstance(member, list) and renames.get(self.tag_of(member) or "") == tag:
+            if isinstance(member, list) and edit.rename.get(self.tag_of(member) or "") == tag and not path:
                 return [*member[:-1], tag]
         return [tag] if kind == "taxonomy" or place in self._nested else tag

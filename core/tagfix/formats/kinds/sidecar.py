@@ -38,18 +38,21 @@ def read(source: Source, progress: Progress) -> Collection:
     files = dict(sidecars.read(partial(_text, source.options.encoding), progress))
     contents = [text.content for texts in files.values() for text in texts]
     style = find_style(source.path, contents, source.options, sidecars.whole_names)
-    items, text_first = [], set()
+    items, text_first, lines = [], set(), {}
     for image, texts in progress.track("Reading tags", files.items(), len(files)):
         entries = [style.read(text.content) for text in texts]
         sidecars.check_agreement(image, [entry.tags for entry in entries])
         items.append(item := merged(image, entries))
-        if item.text and texts[0].content.lstrip().startswith(item.text.partition("\n")[0]):
+        if len(texts) == 1 and (own := style.lines(texts[0].content)):
+            lines[image] = own
+        elif item.text and texts[0].content.lstrip().startswith(item.text.partition("\n")[0]):
             text_first.add(image)
     if any(item.text for item in items) and not any(item.tags for item in items):
         message = "the sidecars were read as captions without tags; if they are tags, give --layout tags"
         sidecars.problems.append(Problem(source.path.name, message))
     reading = style.in_words() if contents else ""
-    found = replace(sidecars.collection(source, items), reading=reading, text_first=frozenset(text_first))
+    found = sidecars.collection(source, items)
+    found = replace(found, reading=reading, text_first=frozenset(text_first), lines=lines)
     return Captions(**vars(found), sidecars=sidecars, files=files, style=style)
 
 

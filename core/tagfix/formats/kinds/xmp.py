@@ -16,6 +16,7 @@ from tagfix.formats.edits import Edit, FileWrite, WritePlan
 from tagfix.formats.keywords.hierarchy import Metadata, Revision, Vocabulary, is_internal, name_keywords
 from tagfix.formats.keywords.image_file import ImageFile, UnreadableImage
 from tagfix.formats.keywords.joined import joined_entries
+from tagfix.formats.spaces import usual_spellings
 from tagfix.formats.splice.packet import Packet
 from tagfix.formats.splice.xml_text import decode_xml
 from tagfix.formats.suffixes import RAW_SUFFIXES, short_names, suffix_of
@@ -120,7 +121,7 @@ def collection_of(source: Source, sidecars: Sidecars, found: Mapping[str, Sequen
     names, parents = name_keywords(
         keyword for files in found.values() for file in files for keyword in file.keywords
     )
-    items = []
+    items, other_paths, faces = [], {}, {}
     for image, files in found.items():
         entries = [
             Item(image, tuple(names[keyword] for keyword in file.keywords), file.text) for file in files
@@ -130,8 +131,20 @@ def collection_of(source: Source, sidecars: Sidecars, found: Mapping[str, Sequen
             [[names[keyword] for keyword in file.keywords if not is_internal(keyword)] for file in files],
         )
         items.append(merged(image, entries))
-    internal = frozenset(name for keyword, name in names.items() if is_internal(keyword))
-    return replace(sidecars.collection(source, items), parents=parents, internal_tags=internal)
+        if flat := {k[0]: k for file in files for k in file.keywords if len(k) == 1 and names[k] in parents}:
+            other_paths[image] = flat
+        if named := dict.fromkeys(name for file in files for name in file.faces):
+            faces[image] = tuple(named)
+    return replace(
+        sidecars.collection(source, items),
+        parents=parents,
+        other_paths=other_paths,
+        faces=faces,
+        internal_tags=frozenset(name for keyword, name in names.items() if is_internal(keyword)),
+        spellings=usual_spellings(
+            part for files in found.values() for file in files for part in file.spelled
+        ),
+    )
 
 
 def _separated(
@@ -161,7 +174,7 @@ def edited(
 ) -> bytes:
     """A new sidecar gets all the image's tags, since it will hide the embedded ones."""
     if old is None:
-        return new_sidecar(vocabulary, path, edit.applied_to_item(item))
+        return new_sidecar(vocabulary, path, edit.applied_to_item(item), edit)
     packet = _packet(encoding, path, old).separated(vocabulary.pieces)
     revision = vocabulary.revision(packet.metadata, edit)
     if revision.is_empty:
@@ -171,9 +184,10 @@ def edited(
     return data
 
 
-def new_sidecar(vocabulary: Vocabulary, path: Path, item: Item) -> bytes:
-    packet = Packet.new(path, item.text)
-    return packet.revised(vocabulary.revision(packet.metadata, Edit(add=item.tags)), packet.caption)
+def new_sidecar(vocabulary: Vocabulary, path: Path, item: Item, edit: Edit | None = None) -> bytes:
+    """`item` is as decided, and `edit` says where its keywords stand."""
+    packet, everything = Packet.new(path, item.text), Edit(item.tags, paths=edit.paths if edit else {})
+    return packet.revised(vocabulary.revision(packet.metadata, everything), packet.caption)
 
 
 def rewrite(collection: Collection, edits: Edits) -> list[FileWrite]:
@@ -186,7 +200,8 @@ def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
     names = usual_names([item.path for item in collection.items])
     paths = [target / names[item.path] for item in items]
     files = [
-        ready(path, new_sidecar(vocabulary, path, item)) for path, item in zip(paths, items, strict=True)
+        ready(path, new_sidecar(vocabulary, path, item, edits.get(item.path)))
+        for path, item in zip(paths, items, strict=True)
     ]
     return WritePlan(files, bar_losses(collection, vocabulary, items))
 

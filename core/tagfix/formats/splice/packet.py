@@ -5,10 +5,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from tagfix.collection import Keyword
 from tagfix.errors import TagfixError
 from tagfix.formats.keywords.caption import Caption
 from tagfix.formats.keywords.copies import revised_copy
-from tagfix.formats.keywords.hierarchy import Keyword, Metadata, Pieces, Revision, split
+from tagfix.formats.keywords.faces import face_names, renamed_faces
+from tagfix.formats.keywords.hierarchy import Metadata, Pieces, Revision, spelled_parts, split
+from tagfix.formats.spaces import plain_spaces
 from tagfix.formats.splice.xml_text import UNWRITABLE, Element, escaped, parse_xml
 from tagfix.formats.splice.xmp_field import Field, bag
 from tagfix.formats.text import Splice, Text, spliced
@@ -64,7 +67,7 @@ class Packet:
         ]
         # "Music/AC/DC" has two levels where another field spells it "Music|AC/DC".
         self._slashed = {"/".join(keyword): keyword for keyword in barred}
-        self._slashed_leaves = [entry for entry in flat if "/" in entry]
+        self._slashed_leaves = [plain_spaces(entry) for entry in flat if "/" in entry]
         tree = [
             keyword for field in self._lists if self._separator(field) for keyword in self._keywords(field)
         ]
@@ -80,9 +83,10 @@ class Packet:
             for field in self._lists
             if len(field.entries) == 1
         ]
-        self.metadata = Metadata(flat, tree, self.caption.text, alone)
         self.entries = list(dict.fromkeys(entry for field in self._lists for entry in field.entries))
         """As they are written."""
+        spelled, faces = spelled_parts(self.entries), face_names(self._fields)
+        self.metadata = Metadata(flat, tree, self.caption.text, alone, spelled, faces)
 
     @classmethod
     def embedded(cls, path: Path, data: bytes) -> "Packet":
@@ -117,12 +121,10 @@ class Packet:
         return "/" if self.has_paths_throughout else _SEPARATORS[field.key]
 
     def _keywords(self, field: Field) -> list[Keyword]:
-        return [
-            split(entry) if _SEPARATORS[field.key] == "|" else self._by_slashes(entry)
-            for entry in field.entries
-        ]
+        return list(map(self._by_slashes if self._separator(field) == "/" else split, field.entries))
 
     def _by_slashes(self, entry: str) -> Keyword:
+        entry = plain_spaces(entry)
         if entry in self._slashed:
             return self._slashed[entry]
         for leaf in self._slashed_leaves:
@@ -147,8 +149,12 @@ class Packet:
     def revised(self, revision: Revision, caption: Caption) -> bytes:
         """`caption` is the file's old one, which may be in IPTC alone."""
         packet = self._with_keywords(revision)
-        if revision.order:
+        if revision.reorders or not packet._is_in_order(revision):
             packet = packet._sorted(revision)
+        if not packet._is_in_order(revision):
+            packet = packet._with_every_leaf(revision)._sorted(revision)
+        if revision.faces:
+            packet = packet._spliced(list(renamed_faces(packet._fields, revision)))
         if revision.text is not None:
             packet = packet._with_caption(caption.holding(revision.text))
         return self.text.encode(packet.text.content)
@@ -157,12 +163,26 @@ class Packet:
         content = spliced(self.text.content, splices)
         return Packet(replace(self.text, content=content), self._is_embedded) if splices else self
 
+    def _is_in_order(self, revision: Revision) -> bool:
+        """Other keywords may follow in the image's IPTC data."""
+        return self.metadata.keywords == revision.final[: len(self.metadata.keywords)]
+
+    def _with_every_leaf(self, revision: Revision) -> "Packet":
+        """The first flat field gives the order, and a keyword that it lacks comes last."""
+        for field in self._lists:
+            if not self._separator(field) and field.is_list:
+                held = self._keywords(field)
+                lacking = dict.fromkeys(
+                    k[-1:] for k in revision.final if k not in held and k[-1:] not in held
+                )
+                return self._spliced(list(field.with_paths("", {}, list(map(revision.spelled, lacking)))))
+        return self
+
     def _sorted(self, revision: Revision) -> "Packet":
         splices = []
         for field in self._lists:
-            keywords = self._keywords(field) if self._separator(field) else list(map(split, field.entries))
             items = field.items
-            for item, place in zip(items, revision.sorted_places(keywords), strict=False):
+            for item, place in zip(items, revision.sorted_places(self._keywords(field)), strict=False):
                 splices.append(
                     (item.start, item.end, self.text.content[items[place].start : items[place].end])
                 )
@@ -192,16 +212,14 @@ class Packet:
     def _with_keywords(self, revision: Revision) -> "Packet":
         splices: list[Splice] = []
         for field in self._lists:
-            if separator := self._separator(field):
-                splices += field.with_paths(separator, *revision.of_tree(self._keywords(field)))
-            else:
-                splices += field.with_entries(*revision.of_flat(field.entries))
+            revise = revision.of_tree if self._separator(field) else revision.of_flat
+            splices += field.with_paths(self._separator(field) or "|", *revise(self._keywords(field)))
         for field in self._fields:
             splices += revised_copy(field, revision)
 
         new_fields = []
         if all(field.key != _SUBJECT for field in self._lists):
-            new_fields.append(("dc", _DC, "subject", revision.of_flat([])[1]))
+            new_fields.append(("dc", _DC, "subject", [leaf for (leaf,) in revision.of_flat([])[1]]))
         slash_in_parent = any("/" in part for keyword in revision.fresh for part in keyword[:-1])
         separators = {self._separator(field) for field in self._lists}
         if revision.needs_tree and "|" not in separators and ("/" not in separators or slash_in_parent):

@@ -36,14 +36,16 @@ class _Member(NamedTuple):
 
 def outcome(tags: Sequence[str | None], edit: Edit) -> tuple[dict[int, str | None], list[str]]:
     """The members of a list that change, each with its new name or `None`, and the tags to append."""
-    present = {tag for tag in tags if tag not in edit.remove and tag not in edit.rename}
+    targets = set(edit.rename.values())
+    present: set[str | None] = set()
     fates: dict[int, str | None] = {}
     for index, tag in enumerate(tags):
-        if tag in edit.remove:
-            fates[index] = None
-        elif tag is not None and tag in edit.rename:
-            fates[index] = None if edit.rename[tag] in present else edit.rename[tag]
-            present.add(edit.rename[tag])
+        new = None if tag is None or tag in edit.remove else edit.rename.get(tag, tag)
+        if new in targets and new in present:
+            new = None
+        if new != tag or tag in edit.paths:
+            fates[index] = new
+        present.add(new)
     return fates, [tag for tag in dict.fromkeys(edit.add) if tag not in present]
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tagfix.collection import Keyword
 from tagfix.errors import TagfixError
-from tagfix.formats.keywords.hierarchy import Keyword
 from tagfix.formats.splice.xml_text import Element, escaped
 from tagfix.formats.text import Splice
 
