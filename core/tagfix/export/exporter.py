@@ -23,7 +23,7 @@ from tagfix.project.edits import edited
 from tagfix.project.keys import holds, images_of, union
 from tagfix.project.log import NO_VERDICTS, Answer, Origin, new_verdicts
 from tagfix.project.store import Store
-from tagfix.review.protection import left_out_note
+from tagfix.review.replacements import halves_note, whole_changes
 from tagfix.review.suggestions import select
 from tagfix.review.verdicts import completed, login_name
 from tagfix.spreadsheet import spreadsheet_csv
@@ -83,7 +83,7 @@ class ExportPlan:
         """The files that will be written."""
         self.losses = list(self._plan.losses)
         """What the target format cannot hold, a sentence each."""
-        self.warnings = omitted + self._plan.warnings + [left_out_note(left_out)] * bool(left_out)
+        self.warnings = omitted + self._plan.warnings + left_out
         """What to know before writing, a sentence each."""
         self.skipped = unwritten(state, chosen, self._plan.skipped)
         """The decisions that cannot be written, and why, a sentence each. `write` may add to them."""
@@ -165,13 +165,14 @@ class ExportPlan:
             self.skipped.append(f"{some_of(paths)}: the file does not read back with its order or caption.")
 
 
-def _bulk_verdicts(
-    store: Store, threshold: float | None, chosen: np.ndarray
-) -> tuple[np.ndarray, dict[str, int]]:
+def _bulk_verdicts(store: Store, threshold: float | None, chosen: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """The accepted suggestions, and a sentence for each kind that was left out."""
     if threshold is None:
-        return NO_VERDICTS, {}
+        return NO_VERDICTS, []
     pairs = select(store, store.state, store.last_iteration(), {"min_probability": threshold})
     # Another program has overruled a reviewer here, so only a reviewer decides.
     pairs = pairs.take((store.state.answers(pairs.keys) != Answer.OVERRULED) & chosen[images_of(pairs.keys)])
     answers = np.where(pairs.given, Answer.NO, Answer.YES)
-    return completed(store, new_verdicts(pairs.keys, answers, login_name(), Origin.BULK))
+    entries, halves = whole_changes(store, new_verdicts(pairs.keys, answers, login_name(), Origin.BULK))
+    entries, notes = completed(store, entries)
+    return entries, notes + [halves_note(halves)] * bool(halves)

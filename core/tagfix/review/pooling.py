@@ -1,9 +1,12 @@
 """Brings verdicts that were given elsewhere, or earlier, into today's log."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tagfix.errors import TagfixError
 from tagfix.formats.disk import counted, some_of
+from tagfix.project.audits import StoredAudit
 from tagfix.project.edits import edited
 from tagfix.project.keys import find, holds, last_of_each, pick, tags_of, union
 from tagfix.project.log import Answer
@@ -27,18 +30,20 @@ def former_image(state: State, former: FormerPaths, path: str, tag: str, time: s
 
 
 def in_todays_vocabulary(
-    state: State, entries: np.ndarray, dated: np.ndarray, from_file: bool
+    state: State, entries: np.ndarray, dated: np.ndarray, from_file: bool, audits: Sequence[StoredAudit]
 ) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """The entries after the edits that their reviewers had not seen, which to keep, and what to tell."""
     edits = [edit for edit in state.given.edits if edit.moves]
     keep, old = np.ones(len(entries), bool), entries["key"].copy()
-    if not edits or not (from_file or dated.any()):
+    audits = [audit for audit in audits if edits and audit.position < edits[-1].position]
+    if not edits or not (from_file or dated.any() or audits):
         return entries, keep, []
     times = np.array([state.log.batches[edit.batch].time for edit in edits], object)
     since = np.array([0, *(edit.position for edit in edits)])[np.searchsorted(times, entries["time"])]
-    # Whoever names a tag that is gone has not seen it go. Only an undated yes brings the name back.
-    gone = ~np.isin(tags_of(old), state.vocabulary)
-    since[gone & (dated | (from_file & (entries["answer"] != Answer.YES)))] = 0
+    # Whoever filled in a table that names a tag which is gone has not seen it go.
+    since[(dated | from_file) & ~np.isin(tags_of(old), state.vocabulary)] = 0
+    for audit in audits:
+        since[~dated & np.isin(old, _outdated_questions(state, audit))] = audit.position
     repeated = pick(state.standing["time"], find(state.standing_keys, old), 0) == entries["time"]
     since[repeated] = state.log.position
     entries = entries.copy()
@@ -58,6 +63,12 @@ def in_todays_vocabulary(
         if chosen.any()
     ]
     return entries, ~(deleted | harmful), notes
+
+
+def _outdated_questions(state: State, audit: StoredAudit) -> np.ndarray:
+    """The open questions as they were drawn, where an edit has changed them since."""
+    drawn = audit.arrays["keys"][: audit.size][audit.answers(state) == Answer.RETRACTED]
+    return np.setdiff1d(drawn, audit.keys(state))
 
 
 def _held_under_another_name(state: State, old: np.ndarray, new: np.ndarray, position: int) -> np.ndarray:

@@ -24,6 +24,7 @@ from tagfix.project.store import Store
 from tagfix.review import lookup, pooling
 from tagfix.review.carrying import carried
 from tagfix.review.protection import admitted, left_out_note
+from tagfix.review.replacements import halves_note, whole_changes
 from tagfix.review.rows import Rows
 
 ANSWERS = ("no", "yes", "unsure", "retract", "overruled")
@@ -75,7 +76,7 @@ def login_name() -> str:
 
 def record(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str] = (), label: str = "") -> Review:
     """`lines` names each verdict's file and line, for the message if one is refused."""
-    verdicts = [_plainly_spaced(store.state, verdict) for verdict in verdicts]
+    verdicts = list(map(_plainly_spelled, verdicts))
     images, times = _checked(store, verdicts, lines)
     store.database.require_writer()
     # The reviewer has looked at what the files hold now, which may be other pictures than were read.
@@ -93,8 +94,12 @@ def record(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str] = (),
     dated = np.array([bool(verdict.time) for verdict in verdicts], bool)
     with store.lock:
         state = store.state
-        entries, keep, notes = pooling.in_todays_vocabulary(state, entries, dated, bool(lines))
+        entries, keep, notes = pooling.in_todays_vocabulary(
+            state, entries, dated, bool(lines), store.audits.all
+        )
         entries, opposed = pooling.in_order_of_time(state, entries[keep], dated[keep])
+        entries, halves = whole_changes(store, entries)
+        notes += [halves_note(halves)] * bool(halves)
         review = log_verdicts(store, label or _label(verdicts), entries)
     conflicts = [Conflict(*(_as_verdict(state, entry) for entry in pair)) for pair in opposed]
     return replace(review, conflicts=conflicts, notes=notes + review.notes)
@@ -133,10 +138,10 @@ def log_verdicts(store: Store, label: str, entries: np.ndarray, decisions: Seque
     return replace(review, new_tags=sorted(state.tags.names[t] for t in added if not state.in_vocabulary(t)))
 
 
-def completed(store: Store, entries: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
-    """The verdicts as they would be logged, and how many each protected split turned away."""
+def completed(store: Store, entries: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """The verdicts as they would be logged, and a sentence for each kind that was left out."""
     entries, review = _screened(store, entries)
-    return entries, review.left_out
+    return entries, review.notes
 
 
 def _screened(store: Store, entries: np.ndarray) -> tuple[np.ndarray, Review]:
@@ -185,11 +190,10 @@ def _origin(verdict: Verdict) -> Origin:
     return Origin.BULK if verdict.source == "bulk" and origin in SEEN_ORIGINS else origin
 
 
-def _plainly_spaced(state: State, verdict: Verdict) -> Verdict:
-    """A new tag is spelled as it would be read back from the files."""
-    if verdict.tag in state.tags.ids or (plain := plain_spaces(verdict.tag)) == verdict.tag:
-        return verdict
-    return replace(verdict, tag=plain or verdict.tag)
+def _plainly_spelled(verdict: Verdict) -> Verdict:
+    """As the tag would be read back from the files."""
+    plain = plain_spaces(verdict.tag)
+    return verdict if plain in (verdict.tag, "") else replace(verdict, tag=plain)
 
 
 def _new_tags(state: State, verdicts: Sequence[Verdict]) -> set[str]:
