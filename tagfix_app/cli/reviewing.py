@@ -75,22 +75,25 @@ def review(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="VERDICTS.csv...", help="image,tag,present, and optionally source,reviewer,time."
+            metavar="VERDICTS.csv...", help="image,tag,present, and optionally source,reviewer,time,look."
         ),
     ],
     verdict_encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="The verdict files' encoding, if not UTF-8.")
     ] = None,
+    settle: Annotated[
+        bool, typer.Option("--settle", help="Make them final, whatever other reviewers say.")
+    ] = False,
 ) -> None:
     """Record verdicts from CSV files: all of them, or none."""
     with target.opened() as (project, _):
-        result = project.review_files(*files, encoding=verdict_encoding)
+        result = project.review_files(*files, encoding=verdict_encoding, settle=settle)
     for name in result.new_tags:
         say(f"New tag: {name!r}")
     for standing, overruled in result.conflicts:
         say(
             f"Conflict on {standing.image}, {standing.tag}: {standing.present} by {standing.reviewer} stands "
-            f"over the earlier {overruled.present} by {overruled.reviewer}"
+            f"over {overruled.present} by {overruled.reviewer}"
         )
     for note in result.notes:
         say(note)

@@ -66,17 +66,6 @@ def test_a_verdict_finds_its_tag_however_the_accents_are_spelled(sample, tmp_pat
         assert "caf\u00e9" in project.image("a/002.png").tags
 
 
-@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
-def test_pooled_verdicts_stand_by_their_times_and_conflicts_are_reported(project, tmp_path, order):
-    rows = ["no,first,2025-01-01T12:00:00+02:00", "yes,second,2025-01-01T11:00:00Z"]
-    for number in order:
-        (tmp_path / "v.csv").write_text(f"image,tag,present,reviewer,time\na/000.png,dog,{rows[number]}\n")
-        result = project.review_files(tmp_path / "v.csv")
-    ((standing, overruled),) = result.conflicts
-    assert (standing.reviewer, overruled.reviewer) == ("second", "first")
-    assert "dog" in project.image("a/000.png").tags
-
-
 def test_verdicts_travel_to_a_colleague_as_text_and_only_once(sample, project, tmp_path):
     project.review([Verdict("a/000.png", "=1+1", "yes"), Verdict("a/002.png", "dog", "unsure", "bulk")])
     (tmp_path / "v.csv").write_text(text := project.history.verdicts_csv())

@@ -18,7 +18,7 @@ def contents(project):
     return {
         "images": {image.path: list(image.tags) for image in project.images()},
         "tags": [[tag.name, tag.count, tag.status] for tag in project.tags()],
-        "verdicts": [line.rpartition(",")[0] for line in project.history.verdicts_csv().splitlines()],
+        "verdicts": [line.rsplit(",", 3)[0] for line in project.history.verdicts_csv().splitlines()],
         "steps": [step.label for step in project.history.steps()],
         "undone": [step.label for step in project.history.undone_steps()],
         "iterations": [

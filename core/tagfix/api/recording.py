@@ -24,9 +24,9 @@ class Recording(Splits):
         """Record all the verdicts as one step, or none. A yes may bring in a new tag."""
         return record(self._store, list(verdicts))
 
-    def review_files(self, *paths: AnyPath, encoding: str | None = None) -> Review:
-        """Record the verdicts in these tables, all or none, in the order of their times."""
-        verdicts, lines = read_verdicts(self._store.state, [Path(path) for path in paths], encoding)
+    def review_files(self, *paths: AnyPath, encoding: str | None = None, settle: bool = False) -> Review:
+        """Record the verdicts in these tables, all or none. `settle` makes them final."""
+        verdicts, lines = read_verdicts(self._store.state, [Path(path) for path in paths], encoding, settle)
         label = f"{len(verdicts):,} verdicts from {', '.join(Path(path).name for path in paths)}"
         return record(self._store, verdicts, lines, label)
 

@@ -86,7 +86,8 @@ def save_catalog(database: Database, catalog: Catalog, stored: Catalog) -> bool:
         if catalog.images is not stored.images:
             old = _image_rows(stored.images)
             database.write(
-                "INSERT INTO images VALUES (?, ?, ?, ?, ?, 0, 0, '', 0, x'') "
+                "INSERT INTO images (id, path, listed, text, album, size, modified, digest) "
+                "VALUES (?, ?, ?, ?, ?, 0, 0, '') "
                 "ON CONFLICT (id) DO UPDATE SET path = excluded.path, listed = excluded.listed, "
                 "text = excluded.text, album = excluded.album",
                 (row for row in _image_rows(catalog.images) if row[0] >= len(old) or row != old[row[0]]),

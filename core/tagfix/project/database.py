@@ -18,7 +18,7 @@ from tagfix.files import remove_strays, replace_file
 from tagfix.project.migration import migrate
 
 FILE_NAME = "project.sqlite"
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"tagf")
 
 
@@ -120,7 +120,7 @@ class Database:
             original.backup(copy)
         if version < SCHEMA_VERSION:
             _check_pages(copy, self.path)
-            migrate(copy)
+            migrate(copy, version)
         return copy
 
     def _upgrade(self) -> None:

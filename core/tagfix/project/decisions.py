@@ -21,6 +21,8 @@ NEW_TAG = "new tag"
 empty, if the user chose to teach them."""
 EXCLUSION = "exclusion"
 """The value is true to exclude its images, and false to take them back in."""
+SET_ASIDE = "set aside"
+"""The value says, by reviewer's name, whether none of their verdicts count."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +104,12 @@ def new_tags(decisions: Sequence[Decision]) -> dict[int, str]:
 def asked_tags(decisions: Sequence[Decision]) -> list[int]:
     """The tags that the user chose to teach."""
     return [tag for each in decisions if each.value is not None for tag in each.tags.tolist() if tag >= 0]
+
+
+@reads(SET_ASIDE)
+def reviewers_set_aside(decisions: Sequence[Decision]) -> frozenset[str]:
+    last = {name: aside for each in decisions for name, aside in each.value.items()}
+    return frozenset(name for name, aside in last.items() if aside)
 
 
 @reads(EXCLUSION)

@@ -25,7 +25,9 @@ class Exports:
         with self._database.transaction():
             number = self._database.rows("SELECT count(*) + 1 FROM exports")[0][0]
             row = (number, batch, to_blob(added), to_blob(removed), now())
-            self._database.write("INSERT INTO exports VALUES (?, 'writing', ?, ?, ?, ?)", [row])
+            self._database.write(
+                "INSERT INTO exports SELECT ?, 'writing', ?, ?, ?, ?, count(*) FROM images", [row]
+            )
         return self._export(number, batch, "writing", row[-1])
 
     def mark(self, export: Export, state: str) -> None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,19 @@ class Origin(IntEnum):
     AUDIT = 4
 
 
+class Authority(IntEnum):
+    """Which earlier verdicts on its pair a verdict replaces."""
+
+    VOTE = 0
+    """Its reviewer's own of the same look. A retraction replaces all of their own."""
+    EDIT = 1
+    """Also everybody's unseen ones: it was given here, in view of them."""
+    RESET = 2
+    """All of them."""
+    FINAL = 3
+    """It settles the pair: the others are kept, but no longer decide it."""
+
+
 SEEN_ORIGINS = (Origin.SEEN, Origin.AUDIT)
 """Only what a person saw is evidence."""
 
@@ -47,9 +61,15 @@ VERDICT = np.dtype(
         ("reviewer", "O"),
         ("time", "O"),
         ("draw_chance", "f8"),
+        ("look", "i4"),  # 0 until it is logged, if it corrects its reviewer's last look.
+        ("authority", "i1"),
+        ("file_path", "i8"),
+        ("file_rows", "i8"),
         ("seen", "?"),  # Follows from the origin, and is not stored.
+        ("disputed", "?"),  # Of a standing verdict: reviewers differ on its pair. Not stored.
     ]
 )
+_STORED_AS_THEY_ARE = (VERDICT.names or ())[3:-2]
 NO_VERDICTS = np.zeros(0, VERDICT)
 
 
@@ -66,7 +86,8 @@ class Log:
     """A value: appending writes to the database and returns the longer log."""
 
     batches: tuple[Batch, ...]
-    verdicts: np.ndarray
+    verdict_parts: tuple[np.ndarray, ...]
+    """Joined only when `verdicts` is read, so that an append copies none. The last is the last batch's."""
     edits: tuple[TagEdit, ...]
     decisions: tuple[Decision, ...]
     done: tuple[int, ...] = ()
@@ -74,11 +95,12 @@ class Log:
     undone: tuple[int, ...] = ()
     """The batches that can be redone, the next last."""
     inactive: frozenset[int] = frozenset()
+    position: int = 0
+    """That of the last entry."""
 
-    @property
-    def position(self) -> int:
-        last_verdict = int(self.verdicts["position"][-1]) if len(self.verdicts) else 0
-        return max([last_verdict, *(each[-1].position for each in (self.edits, self.decisions) if each)])
+    @cached_property
+    def verdicts(self) -> np.ndarray:
+        return np.concatenate(self.verdict_parts)
 
     def label(self, batch: int) -> str:
         return self.batches[batch].label
@@ -123,20 +145,22 @@ class Log:
             for place, decision in enumerate(decisions, first + len(edits))
         ]
         columns = [verdicts["position"], verdicts["batch"], images_of(verdicts["key"])]
-        columns += [tags_of(verdicts["key"]), *(verdicts[name] for name in (VERDICT.names or ())[3:-1])]
+        columns += [tags_of(verdicts["key"]), *(verdicts[name] for name in _STORED_AS_THEY_ARE)]
         with database.transaction():
             database.write("INSERT INTO batches VALUES (?, ?, ?, ?, ?)", [batch])
             database.write(
-                "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                f"INSERT INTO verdicts VALUES ({', '.join('?' * len(columns))})",
                 zip(*(column.tolist() for column in columns), strict=True),
             )
             database.write("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", map(_edit_row, edits))
             database.write("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?)", decision_rows)
+        earlier = (self.verdicts,) if "verdicts" in vars(self) else self.verdict_parts
         longer = replace(
             self,
-            verdicts=np.concatenate([self.verdicts, verdicts]),
-            edits=(*self.edits, *edits),
-            decisions=(*self.decisions, *map(_decision, decision_rows)),
+            verdict_parts=(*earlier, verdicts),
+            edits=self.edits + tuple(edits),
+            decisions=self.decisions + tuple(map(_decision, decision_rows)),
+            position=self.position + len(verdicts) + len(edits) + len(decision_rows),
         )
         return longer._after([batch])
 
@@ -166,8 +190,8 @@ class Log:
 
 def load_log(database: Database) -> Log:
     rows = database.rows(
-        "SELECT position, batch, tag << 32 | image, answer, origin, given, probability, reviewer, time, "
-        "draw_chance, 0 FROM verdicts ORDER BY position"
+        f"SELECT position, batch, tag << 32 | image, {', '.join(_STORED_AS_THEY_ARE)}, 0, 0 "
+        "FROM verdicts ORDER BY position"
     )
     edits = tuple(
         TagEdit(
@@ -181,7 +205,8 @@ def load_log(database: Database) -> Log:
     decisions = tuple(map(_decision, database.rows("SELECT * FROM decisions ORDER BY position")))
     verdicts = np.array(rows, VERDICT)
     verdicts["seen"] = np.isin(verdicts["origin"], SEEN_ORIGINS)
-    return Log((), verdicts, edits, decisions)._after(batches)
+    last = [*verdicts["position"][-1:].tolist(), *(each[-1].position for each in (edits, decisions) if each)]
+    return Log((), (verdicts,), edits, decisions, position=max(last, default=0))._after(batches)
 
 
 def _decision_row(decision: Decision, position: int, batch: int) -> tuple[Any, ...]:
@@ -202,9 +227,12 @@ def _edit_row(edit: TagEdit) -> tuple[object, ...]:
 def new_verdicts(
     keys: np.ndarray, answer: Answer | np.ndarray, reviewer: str, origin: Origin | np.ndarray = Origin.SEEN
 ) -> np.ndarray:
+    """Verdicts that are given here and now. A flag, or a retraction with a seen origin, clears its pair."""
     verdicts = np.zeros(len(keys), VERDICT)
     verdicts["key"], verdicts["answer"], verdicts["origin"] = keys, answer, origin
     verdicts["seen"] = np.isin(verdicts["origin"], SEEN_ORIGINS)
+    clears = verdicts["seen"] & (verdicts["answer"] >= Answer.RETRACTED)
+    verdicts["authority"] = np.select([clears, ~verdicts["seen"]], [Authority.RESET, Authority.EDIT])
     verdicts["probability"] = verdicts["draw_chance"] = np.nan
     verdicts["reviewer"], verdicts["time"] = reviewer, now()
     return verdicts

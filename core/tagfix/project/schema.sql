@@ -1,4 +1,4 @@
--- Format 2. Ids of images and tags count from 0, and rows of either are never deleted.
+-- Format 3. Ids of images and tags count from 0, and rows of either are never deleted.
 -- A BLOB of pairs holds little-endian 64-bit keys: tag id * 2^32 + image id.
 
 CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
@@ -14,9 +14,17 @@ CREATE TABLE images (
     modified INTEGER NOT NULL,
     digest TEXT NOT NULL,     -- its SHA-256, once it was needed
     inode INTEGER NOT NULL DEFAULT 0,
-    look BLOB NOT NULL DEFAULT x''  -- a few pixels, to tell an edited picture from another one
+    look BLOB NOT NULL DEFAULT x'',  -- a few pixels, to tell an edited picture from another one
+    pixels TEXT NOT NULL DEFAULT ''  -- a digest of the decoded picture, taken with the look
 );
 CREATE TABLE tags (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+-- What each annotator said, where the files hold several people's answers.
+CREATE TABLE annotations (
+    annotator TEXT PRIMARY KEY,
+    images BLOB NOT NULL,     -- 64-bit ids of the images that they answered, with or without tags
+    pairs BLOB NOT NULL,
+    since BLOB NOT NULL       -- the log's position when each pair was first read
+);
 
 -- The four tables of the log are only ever appended to.
 CREATE TABLE batches (
@@ -37,7 +45,11 @@ CREATE TABLE verdicts (
     probability REAL,         -- that the given state was wrong, as suggested at the time
     reviewer TEXT NOT NULL,
     time TEXT NOT NULL,
-    draw_chance REAL          -- that an audit would draw this pair
+    draw_chance REAL,         -- that an audit would draw this pair
+    look INTEGER NOT NULL DEFAULT 1,       -- 2 when the reviewer was asked a second time, and so on
+    authority INTEGER NOT NULL DEFAULT 0,  -- 0 vote, 1 edit, 2 reset, 3 final: see `log.Authority`
+    file_path INTEGER NOT NULL DEFAULT 0,  -- hashes of the table that it was read from, if any
+    file_rows INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE edits (
     position INTEGER PRIMARY KEY,
@@ -65,5 +77,6 @@ CREATE TABLE exports (
     batch INTEGER,            -- the bulk verdicts that it recorded
     added BLOB NOT NULL,
     removed BLOB NOT NULL,
-    time TEXT NOT NULL
+    time TEXT NOT NULL,
+    images INTEGER NOT NULL DEFAULT 0  -- how many were known: those with this id or more arrived later
 );

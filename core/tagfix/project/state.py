@@ -1,18 +1,21 @@
 """The tags as they stand: the files' evidence with the log applied to it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
 
 from tagfix.project.arrangement import decided_captions, decided_orders, led_by, pinned_tags
 from tagfix.project.catalog import Catalog, TagNames
-from tagfix.project.decisions import Decisions, excluded_images, new_tags
+from tagfix.project.decisions import Decisions, excluded_images, new_tags, reviewers_set_aside
 from tagfix.project.edits import TagEdit, edited, edited_tags
-from tagfix.project.keys import find, holds, images_of, last_of_each, pick, tags_of, union, without
-from tagfix.project.log import NO_VERDICTS, Answer, Log
+from tagfix.project.keys import find, holds, images_of, pick, tags_of, union, without
+from tagfix.project.log import NO_VERDICTS, Answer, Authority, Log
+from tagfix.project.voting import Votes, outcomes
+
+SEEN_ANSWER = np.dtype(
+    [("image", "i8"), ("tag", "i8"), ("reviewer", "O"), ("look", "i4"), ("present", "?"), ("final", "?")]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,11 @@ class Given:
         """Sorted, and of listed images only."""
         keys = edited(self.catalog.evidence, self.catalog.evidence_since, self.edits)
         return union(keys[(keys >= 0) & self.catalog.images.listed[images_of(keys)]])
+
+    @cached_property
+    def in_files(self) -> np.ndarray:
+        """The sorted pairs that the files hold now, under their names there and under today's."""
+        return union(self.catalog.in_files, edited(self.catalog.in_files, 0, self.edits))
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -76,8 +84,7 @@ class State:
     given: Given
     log: Log
     tags: TagNames
-    standing: np.ndarray
-    """The verdict that stands on each pair, sorted by key. Retracted ones are gone."""
+    votes: Votes
     decisions: Decisions
 
     @property
@@ -91,6 +98,27 @@ class State:
         mask[excluded_images(self)] = True
         return mask
 
+    @property
+    def standing(self) -> np.ndarray:
+        """The verdict that stands on each pair, sorted by key. A tie is `disputed` and UNSURE."""
+        return self.votes.standing.rows
+
+    @property
+    def latest(self) -> np.ndarray:
+        """Every reviewer's latest verdict of each look, sorted by key, whether it stands or not."""
+        return self.votes.latest.rows
+
+    @cached_property
+    def seen_answers(self) -> np.ndarray:
+        """Each yes and no that a person gave by eye on a listed image, as `SEEN_ANSWER` rows of ids."""
+        rows = self.latest[self.latest["seen"] & (self.latest["answer"] <= Answer.YES)]
+        rows = rows[self.catalog.images.listed[images_of(rows["key"])]]
+        answers = np.zeros(len(rows), SEEN_ANSWER)
+        answers["image"], answers["tag"] = images_of(rows["key"]), tags_of(rows["key"])
+        answers["reviewer"], answers["look"] = rows["reviewer"], rows["look"]
+        answers["present"], answers["final"] = rows["answer"], rows["authority"] == Authority.FINAL
+        return answers
+
     @cached_property
     def standing_keys(self) -> np.ndarray:
         return np.ascontiguousarray(self.standing["key"])
@@ -101,14 +129,30 @@ class State:
         listed = self.catalog.images.listed[images_of(self.standing_keys)]
         return self.standing[listed & (self.standing["answer"] <= Answer.YES)]
 
-    @cached_property
+    @property
     def added(self) -> np.ndarray:
-        return without(self.decided["key"][self.decided["answer"] == Answer.YES], self.given.keys)
+        return self._changes[0]
+
+    @property
+    def removed(self) -> np.ndarray:
+        return self._changes[1]
 
     @cached_property
-    def removed(self) -> np.ndarray:
-        refused = self.decided["key"][self.decided["answer"] == Answer.NO]
-        return refused[holds(self.given.keys, refused)]
+    def _changes(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._changed_by(self.standing)
+
+    def _changed_by(self, standing: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The pairs that these standing verdicts add to the given ones, and remove."""
+        keys, answers = np.ascontiguousarray(standing["key"]), standing["answer"].copy()
+        if (tied := standing["disputed"] & (answers == Answer.UNSURE)).any():
+            answers[tied] = holds(self.given.in_files, keys[tied])
+        listed, given = self.catalog.images.listed[images_of(keys)], holds(self.given.keys, keys)
+        return keys[listed & ~given & (answers == Answer.YES)], keys[given & (answers == Answer.NO)]
+
+    def has(self, keys: np.ndarray) -> np.ndarray:
+        """Whether each pair is among the `wanted`. Its cost does not grow with the log."""
+        added, removed = self._changed_by(self.votes.standing.on(keys))
+        return holds(added, keys) | (holds(self.given.keys, keys) & ~holds(removed, keys))
 
     @cached_property
     def wanted(self) -> np.ndarray:
@@ -170,21 +214,38 @@ class State:
         return texts
 
     def with_log(self, log: Log) -> "State":
+        """After one more batch."""
         same_edits = log.inactive == self.log.inactive and len(log.edits) == len(self.log.edits)
         edits, decisions = self.given.edits if same_edits else log.active_edits(), self.decisions
         if not same_edits or len(log.decisions) != len(self.log.decisions):
             decisions = decisions.changed_to(log.active_decisions(), edits)
-        if same_edits:
-            standing = _extended(self.standing, log.verdicts[len(self.log.verdicts) :])
-            return replace(self, log=log, standing=standing, decisions=decisions)
+        state = replace(self, log=log, decisions=decisions)
+        if same_edits and reviewers_set_aside(state) == reviewers_set_aside(self):
+            return replace(state, votes=self.votes.after(state._counted(log.verdict_parts[-1])))
         given = self.given if edits == self.given.edits else Given(self.catalog, edits)
-        return State(given, log, self.tags, _replayed(log.active_verdicts(), edits), decisions)
+        return replace(state, given=given)._replayed()
 
     def supposing(self, verdicts: np.ndarray) -> "State":
         """The state if these verdicts were given too."""
-        verdicts = verdicts.copy()
+        return replace(self, votes=self.votes.after(self._placed(verdicts)))
+
+    def outcomes(self, verdicts: np.ndarray) -> np.ndarray:
+        """What would then stand on each of their pairs, sorted by key; RETRACTED where nothing would."""
+        return outcomes(self.votes, self._placed(verdicts))
+
+    def _placed(self, verdicts: np.ndarray) -> np.ndarray:
+        verdicts = self.votes.with_looks(self._counted(verdicts))
         verdicts["position"] = self.log.position + 1 + np.arange(len(verdicts))
-        return replace(self, standing=_extended(self.standing, verdicts))
+        return verdicts
+
+    def _counted(self, verdicts: np.ndarray) -> np.ndarray:
+        if not (set_aside := reviewers_set_aside(self)):
+            return verdicts
+        return verdicts[[name not in set_aside for name in verdicts["reviewer"].tolist()]]
+
+    def _replayed(self) -> "State":
+        verdicts = self._counted(self.log.active_verdicts())
+        return replace(self, votes=Votes.replayed(verdicts, self.given.edits))
 
     def with_catalog(self, catalog: Catalog) -> "State":
         return replace(self, given=Given(catalog, self.given.edits))
@@ -193,45 +254,4 @@ class State:
 def initial_state(catalog: Catalog, log: Log, tags: TagNames) -> State:
     edits = log.active_edits()
     decisions = Decisions(log.active_decisions(), edits)
-    return State(Given(catalog, edits), log, tags, _replayed(log.active_verdicts(), edits), decisions)
-
-
-def _extended(standing: np.ndarray, later: np.ndarray) -> np.ndarray:
-    if not len(later):
-        return standing
-    both = np.concatenate([standing, later])
-    last = last_of_each(both["key"])
-    return both[last[both["answer"][last] != Answer.RETRACTED]]
-
-
-def _replayed(verdicts: np.ndarray, edits: Sequence[TagEdit]) -> np.ndarray:
-    """The verdicts that stand. Only those that an edit has brought together are replayed step by step."""
-    keys = edited(verdicts["key"], verdicts["position"], edits)
-    moved = keys != verdicts["key"]
-    last = last_of_each(keys)
-    pair = np.searchsorted(keys[last], keys)
-    contested = ((np.bincount(pair) > 1) & (np.bincount(pair, moved) > 0) & (keys[last] >= 0))[pair]
-    last = last[(keys[last] >= 0) & ~contested[last] & (verdicts["answer"][last] != Answer.RETRACTED)]
-    standing = verdicts[last]
-    standing["key"] = keys[last]
-    return _extended(standing, _step_by_step(verdicts[contested], edits)) if contested.any() else standing
-
-
-def _step_by_step(verdicts: np.ndarray, edits: Sequence[TagEdit]) -> np.ndarray:
-    standing, start = NO_VERDICTS, 0
-    positions = np.ascontiguousarray(verdicts["position"])
-    for stop, together in groupby(edits, lambda edit: int(positions.searchsorted(edit.position))):
-        standing, start = _moved(_extended(standing, verdicts[start:stop]), list(together)), stop
-    return _extended(standing, verdicts[start:])
-
-
-def _moved(standing: np.ndarray, edits: Sequence[TagEdit]) -> np.ndarray:
-    keys = edited(standing["key"], 0, edits)
-    if np.array_equal(keys, standing["key"]):
-        return standing
-    moved = standing.copy()
-    moved["key"] = keys
-    moved = moved[keys >= 0]
-    # Where merged tags have opposite verdicts, yes stands, and either answer outweighs unsure.
-    moved = moved[np.lexsort([moved["answer"] == Answer.NO, moved["answer"] == Answer.YES])]
-    return moved[last_of_each(moved["key"])]
+    return State(Given(catalog, edits), log, tags, Votes.replayed(NO_VERDICTS, ()), decisions)._replayed()

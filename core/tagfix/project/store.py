@@ -98,9 +98,8 @@ class Store:
             if retagged := [edit.tag for edit in edits if edit.moves and edit.images is None]:
                 scopes.append(self.state.given.keys[np.isin(tags_of(self.state.given.keys), retagged)])
             self.fingerprint(np.concatenate([verdicts["key"], *scopes]))
-            log = self.state.log.append(self.database, label, verdicts, edits, kind, target, decisions)
-            self.state = self.state.with_log(log)
-        return log.batches[-1].id
+            self._log(label, verdicts, edits, kind, target, decisions)
+            return self.state.log.batches[-1].id
 
     def refresh(self, progress: Progress, read: Stamped | None = None) -> Collection:
         """Read the files again, unless the caller just has, and take in what changed."""
@@ -204,8 +203,20 @@ class Store:
     ) -> None:
         """Log what a reading has found. A reader does so too, in its own copy."""
         if len(verdicts) or edits or decisions:
-            log = self.state.log.append(self.database, label, verdicts, edits, "notice", None, decisions)
-            self.state = self.state.with_log(log)
+            self._log(label, verdicts, edits, "notice", None, decisions)
+
+    def _log(
+        self,
+        label: str,
+        verdicts: np.ndarray,
+        edits: Sequence[TagEdit],
+        kind: str,
+        target: int | None,
+        decisions: Sequence[Decision],
+    ) -> None:
+        verdicts = self.state.votes.with_looks(verdicts)
+        log = self.state.log.append(self.database, label, verdicts, edits, kind, target, decisions)
+        self.state = self.state.with_log(log)
 
     def read_as(self, source: Source, progress: Progress) -> None:
         self.refresh(progress, read_stamped(source, progress))

@@ -65,14 +65,16 @@ def carried(store: Store, entries: np.ndarray) -> Carried:
     before = _Standing(
         state.given.keys[concerns(state.given.keys)], state.standing[concerns(state.standing_keys)]
     )
-    batch = entries[named][last_of_each(entries["key"][named])]
+    # Only what stands is carried: a verdict may lose the vote on its pair.
+    batch = state.outcomes(entries[named])
     breaking = _breaking(graph, before, batch)
     dropped, batch = batch["key"][breaking], batch[~breaking]
     after, suggested = before.after(batch), _suggested(store)
     added = _consequences(graph, after, batch, suggested[concerns(suggested)])
     orphans = np.intersect1d(_caused(graph, before), _uncaused(graph, after.after(added)))
     added = np.concatenate([added, new_verdicts(orphans, Answer.RETRACTED, "", Origin.RULE)])
-    added["reviewer"] = entries["reviewer"][-1]
+    reviewers = dict(zip(images_of(entries["key"]).tolist(), entries["reviewer"], strict=True))
+    added["reviewer"] = [reviewers[image] for image in images_of(added["key"]).tolist()]
     return Carried(entries[~holds(dropped, entries["key"])], added, len(dropped))
 
 
@@ -119,6 +121,7 @@ def _consequences(graph: RuleGraph, after: _Standing, batch: np.ndarray, suggest
     settled = union(
         batch["key"],
         np.intersect1d(yes, no),
+        after.verdicts["key"][after.verdicts["disputed"]],
         after.answered(Answer.YES, after.seen),
         after.answered(Answer.NO, after.seen),
     )

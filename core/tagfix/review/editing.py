@@ -9,7 +9,7 @@ from tagfix.errors import TagfixError
 from tagfix.formats import plain_spaces
 from tagfix.limits import MAX_SIDECAR_BYTES
 from tagfix.project.arrangement import caption_decision, led_by, order_decision, pinned_decision
-from tagfix.project.keys import NO_KEYS, holds, pair_keys
+from tagfix.project.keys import NO_KEYS, pair_keys
 from tagfix.project.log import Answer, Origin, new_verdicts
 from tagfix.project.store import Store
 from tagfix.review import lookup
@@ -52,7 +52,7 @@ class Editor:
             parts, touched = [new_verdicts(NO_KEYS, Answer.YES, "")], np.zeros(len(ids), bool)
             for answer, tags in ((Answer.YES, wanted), (Answer.NO, unwanted)):
                 for tag in tags:
-                    changes = holds(lookup.holders(store.state, tag), ids) == (answer == Answer.NO)
+                    changes = store.state.has(pair_keys(ids, tag)) == (answer == Answer.NO)
                     keys, touched = pair_keys(ids[changes], tag), touched | changes
                     parts.append(new_verdicts(keys, answer, login_name(), origins[changes]))
             verbs = [f"{verb} {named(names)}" for verb, names in (("add", add), ("remove", remove)) if names]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tagfix.errors import TagfixError
+from tagfix.project.decisions import SET_ASIDE, Decision
 from tagfix.project.keys import images_of, tags_of
 from tagfix.project.log import Answer
 from tagfix.project.state import State
@@ -12,7 +14,7 @@ from tagfix.project.store import Store
 from tagfix.review.lookup import folded, images_containing
 from tagfix.review.query import images_where
 from tagfix.review.rows import Rows
-from tagfix.review.verdicts import ANSWERS, ORIGINS, Verdict, as_verdicts
+from tagfix.review.verdicts import ANSWERS, ORIGINS, Verdict, as_verdicts, login_name
 from tagfix.spreadsheet import spreadsheet_csv
 
 
@@ -32,7 +34,7 @@ class History:
         self._store = store
 
     def verdicts(self, *, where: str | None = None, words: str = "") -> Sequence[Verdict]:
-        """The verdicts that stand, the oldest first.
+        """Every reviewer's latest verdict of each look, the oldest first.
 
         where: a query for their images.
         words: each must be an answer or an origin, or part of the tag, path, reviewer or time in UTC.
@@ -42,19 +44,26 @@ class History:
         # An image that is away is not listed by a name that another picture has taken.
         named = np.zeros(len(images.paths), bool)
         named[list(images.ids.values())] = True
-        standing = state.standing[
-            (state.standing["answer"] <= Answer.UNSURE) & named[images_of(state.standing_keys)]
-        ]
+        rows = state.latest[(state.latest["answer"] <= Answer.UNSURE) & named[images_of(state.latest["key"])]]
         if where:
-            standing = standing[images_where(self._store, where, state)[images_of(standing["key"])]]
+            rows = rows[images_where(self._store, where, state)[images_of(rows["key"])]]
         for word in folded(words).split():
-            standing = standing[_having(state, standing, word)]
-        return as_verdicts(state, standing[np.argsort(standing["position"])])
+            rows = rows[_having(state, rows, word)]
+        return as_verdicts(state, rows[np.argsort(rows["position"])])
 
     def verdicts_csv(self) -> str:
         """Those verdicts as a table that `Project.review_files` reads, for pooling with colleagues."""
-        header = ("image", "tag", "present", "source", "reviewer", "time", "origin")
-        return spreadsheet_csv([header, *([getattr(v, name) for name in header] for v in self.verdicts())])
+        header = ("image", "tag", "present", "source", "reviewer", "time", "origin", "look")
+        rows = ([*(str(getattr(v, name)) for name in header), "yes" * v.settles] for v in self.verdicts())
+        return spreadsheet_csv([(*header, "settles"), *rows])
+
+    def set_aside(self, reviewer: str, aside: bool = True) -> None:
+        """Let none of one person's verdicts count, or count them again. It is one step to undo."""
+        if reviewer not in self._store.state.log.verdicts["reviewer"]:
+            raise TagfixError(f"nobody called {reviewer!r} has given a verdict")
+        label = f"{'Set aside' if aside else 'Count again'} the verdicts of {reviewer}"
+        decision = Decision(SET_ASIDE, value={reviewer: aside}, reviewer=login_name())
+        self._store.append(label, decisions=[decision])
 
     def steps(self, *, words: str = "") -> Sequence[Step]:
         """The steps that can be undone, the latest last; only those with the `words` in their label."""

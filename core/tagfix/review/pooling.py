@@ -1,15 +1,18 @@
 """Brings verdicts that were given elsewhere, or earlier, into today's log."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tagfix.errors import TagfixError
 from tagfix.formats.disk import counted, some_of
 from tagfix.project.audits import StoredAudit
+from tagfix.project.database import now
 from tagfix.project.edits import edited
-from tagfix.project.keys import find, holds, last_of_each, pick, tags_of, union
-from tagfix.project.log import Answer
+from tagfix.project.keys import holds, tags_of, union
+from tagfix.project.log import Answer, Authority
 from tagfix.project.moves import FormerPaths
 from tagfix.project.state import State
 
@@ -20,8 +23,7 @@ def former_image(state: State, former: FormerPaths, path: str, tag: str, time: s
     if earlier is None or today is None or today == earlier:
         return earlier
     # The project's own table of verdicts has today's names beside the old times.
-    (place,) = find(state.standing_keys, np.array([state.tags.ids.get(tag, -1) << 32 | today]))
-    if place >= 0 and state.standing["time"][place] == time:
+    if time in state.votes.latest.on(np.array([state.tags.ids.get(tag, -1) << 32 | today]))["time"]:
         return today
     raise TagfixError(
         f"{path} has become another picture since this verdict's time; "
@@ -44,7 +46,8 @@ def in_todays_vocabulary(
     since[(dated | from_file) & ~np.isin(tags_of(old), state.vocabulary)] = 0
     for audit in audits:
         since[~dated & np.isin(old, _outdated_questions(state, audit))] = audit.position
-    repeated = pick(state.standing["time"], find(state.standing_keys, old), 0) == entries["time"]
+    known = set(state.votes.latest.on(old)[["key", "time"]].tolist())
+    repeated = np.array([each in known for each in entries[["key", "time"]].tolist()], bool)
     since[repeated] = state.log.position
     entries = entries.copy()
     entries["key"] = keys = edited(old, since, edits)
@@ -81,32 +84,80 @@ def _names(state: State, keys: np.ndarray) -> str:
     return some_of([repr(state.tags.names[tag]) for tag in np.unique(tags_of(keys)).tolist()])
 
 
-def in_order_of_time(
-    state: State, entries: np.ndarray, dated: np.ndarray
-) -> tuple[np.ndarray, list[tuple[np.void, np.void]]]:
-    """The entries that no later verdict has outdated, and each conflict as (standing, overruled)."""
+def news_among(state: State, entries: np.ndarray, dated: np.ndarray) -> np.ndarray:
+    """The entries, oldest first, that were not recorded before and that no later verdict has outdated.
+
+    An entry with a time is known by that. One without is known by the table that it was read from.
+    """
+    if not (dated.any() or entries["file_rows"].any()):
+        return entries
     order = np.argsort(entries["time"], kind="stable")
     entries, dated = entries[order], dated[order]
-    places = find(state.standing_keys, entries["key"])
-    earlier_ones = [*(_retractions(state) if dated.any() else ()), *state.standing[places[places >= 0]]]
-    last = {int(entry["key"]): entry for entry in earlier_ones}
-    keep, conflicts = np.ones(len(entries), bool), []
-    for place, entry in enumerate(entries):
-        earlier = last.get(key := int(entry["key"]))
-        if earlier is not None:
-            repeated = all(entry[name] == earlier[name] for name in ("time", "answer", "reviewer"))
-            keep[place] = not (dated[place] and (repeated or entry["time"] < earlier["time"]))
-            opposite = {entry["answer"], earlier["answer"]} == {Answer.YES, Answer.NO}
-            if opposite and (entry["reviewer"] != earlier["reviewer"] or dated[place]):
-                conflicts.append((entry, earlier) if keep[place] else (earlier, entry))
-        if keep[place]:
-            last[key] = entry
-    return entries[keep], conflicts
+    logged = _logged_on(state, entries["key"])
+    rows = [_Row(*values) for values in entries[list(_Row._fields[:-1])].tolist()]
+    last = {row.slot: place for place, row in enumerate(rows)}
+    keep = [
+        last[row.slot] == place and not (_is_stale if dated[place] else _was_read)(row, logged[row.key])
+        for place, row in enumerate(rows)
+    ]
+    return entries[keep]
 
 
-def _retractions(state: State) -> np.ndarray:
-    """The last retraction on each pair, which outdates earlier verdicts although nothing of it stands."""
+class _Row(NamedTuple):
+    key: int
+    reviewer: str
+    look: int
+    authority: int
+    answer: int
+    seen: bool
+    time: str
+    file_path: int
+    file_rows: int
+    recorded: str = ""
+
+    @property
+    def slot(self) -> tuple[object, ...]:
+        retracts = self.answer == Answer.RETRACTED
+        return self.key, self.reviewer, self.look, self.authority == Authority.FINAL, retracts
+
+    def replaces(self, other: "_Row") -> bool:
+        """Whether it would take the other's place, if it came later."""
+        if self.answer >= Answer.RETRACTED:
+            return self.reviewer == other.reviewer or self.authority == Authority.RESET
+        if Authority.FINAL in (self.authority, other.authority):
+            return self.authority == other.authority
+        any_look = not other.look or other.answer == Answer.RETRACTED
+        return self.reviewer == other.reviewer and (any_look or self.look == other.look)
+
+
+def _logged_on(state: State, keys: np.ndarray) -> defaultdict[int, list[_Row]]:
     verdicts = state.log.active_verdicts()
-    verdicts = verdicts[verdicts["answer"] == Answer.RETRACTED]
     verdicts["key"] = edited(verdicts["key"], verdicts["position"], state.given.edits)
-    return verdicts[last_of_each(verdicts["key"])]
+    verdicts = verdicts[holds(union(keys), verdicts["key"])]
+    logged = defaultdict(list)
+    for *values, batch in verdicts[[*_Row._fields[:-1], "batch"]].tolist():
+        logged[values[0]].append(_Row._make([*values, state.log.batches[batch].time]))
+    return logged
+
+
+def _is_stale(row: _Row, logged: list[_Row]) -> bool:
+    ahead = row.time > now()
+    for earlier in logged:
+        if earlier.replaces(row):
+            repeated = (earlier.time, earlier.answer) == (row.time, row.answer)
+            # A clock that was ahead can be compared only with itself.
+            if repeated or row.time < (earlier.time if ahead else min(earlier.time, earlier.recorded)):
+                return True
+    return False
+
+
+def _was_read(row: _Row, logged: list[_Row]) -> bool:
+    """Whether the same table, or its last version under this path, said so already."""
+    for earlier in reversed(logged):
+        same_table = earlier.file_path == row.file_path or earlier.file_rows == row.file_rows
+        if row.file_rows and same_table and earlier.reviewer == row.reviewer and earlier.replaces(row):
+            if (earlier.answer, earlier.seen) == (row.answer, row.seen):
+                return True
+            if earlier.file_rows != row.file_rows:
+                return False
+    return False

@@ -15,7 +15,7 @@ from tagfix.progress import Progress
 from tagfix.project import location
 from tagfix.project.database import Database, has_decisions
 from tagfix.project.keys import images_of, pair_keys, tags_of
-from tagfix.project.log import NO_VERDICTS, Answer, Origin
+from tagfix.project.log import NO_VERDICTS, Answer, Authority, Origin
 from tagfix.project.store import Store
 from tagfix.review import pooling
 from tagfix.review.verdicts import Review, log_verdicts
@@ -41,7 +41,7 @@ def offer(store: Store) -> str:
 
 
 def bring_in(store: Store, progress: Progress) -> Review:
-    """One step. Of two verdicts on a pair, the later stands. The splits' own projects are only read."""
+    """One step, pooled like a colleague's. The splits' own projects are only read."""
     store.database.require_writer()
     parts, notes, times = [NO_VERDICTS], [], {}
     for split, source, folder in _projects(store):
@@ -63,7 +63,7 @@ def bring_in(store: Store, progress: Progress) -> Review:
         parts.append(entries)
     entries = np.concatenate(parts)
     with store.transaction():
-        entries, _ = pooling.in_order_of_time(store.state, entries, np.ones(len(entries), bool))
+        entries = pooling.news_among(store.state, entries, np.ones(len(entries), bool))
         review = log_verdicts(store, f"{len(entries):,} verdicts from {', '.join(times)}", entries)
         store.database.set_fact(_BROUGHT_IN, times)
     review.notes.extend(notes)
@@ -84,9 +84,10 @@ def _projects(store: Store) -> Iterator[tuple[str, Source, Path]]:
 
 
 def _translated(own: Store, whole: Store) -> tuple[np.ndarray, int]:
-    """A split's standing verdicts in the ids of the whole, and how many have no place there."""
+    """A split's verdicts in the ids of the whole, and how many have no place there."""
     state = own.state
-    entries = state.standing[state.standing["answer"] <= Answer.UNSURE]
+    entries = state.latest[state.latest["answer"] <= Answer.UNSURE]
+    entries["authority"][entries["authority"] != Authority.FINAL] = Authority.VOTE
     entries["origin"][entries["origin"] == Origin.AUDIT] = Origin.SEEN  # its audit stays behind
     entries["draw_chance"] = np.nan
     start = os.path.relpath(own.root, whole.root).replace(os.sep, "/")

@@ -1,5 +1,7 @@
 """Reads the tables of verdicts that reviewers and scripts write."""
 
+import hashlib
+import re
 import unicodedata
 from collections.abc import Container, Sequence
 from pathlib import Path
@@ -7,7 +9,7 @@ from pathlib import Path
 from tagfix.errors import TagfixError
 from tagfix.formats import read_table
 from tagfix.project.state import State
-from tagfix.review.verdicts import Verdict
+from tagfix.review.verdicts import Line, Verdict
 from tagfix.spreadsheet import unguarded
 
 OTHER_ANSWERS = {
@@ -22,14 +24,18 @@ OTHER_ANSWERS = {
 
 
 def read_verdicts(
-    state: State, paths: Sequence[Path], encoding: str | None
-) -> tuple[list[Verdict], list[str]]:
-    """The verdicts, and the file and line of each."""
+    state: State, paths: Sequence[Path], encoding: str | None, settle: bool
+) -> tuple[list[Verdict], list[Line]]:
+    """The verdicts, and where each was read."""
     verdicts, lines = [], []
     # A table's cells lose their outer spaces, and macOS may spell accents in another way.
     spellings = {_plain(name): name for name in state.tags.names}
     for path in paths:
-        for line, cells in _rows(path, encoding):
+        rows = _rows(path, encoding)
+        hashes = _hash(str(path.absolute())), _hash([cells for _, cells in rows])
+        for line, cells in rows:
+            lines.append(Line(f"{path}, line {line}", *hashes))
+            settles = cells.get("settles", "").lower()
             answer, tag = cells["present"].lower(), _name(cells["tag"], state.tags.ids)
             verdicts.append(
                 Verdict(
@@ -40,10 +46,22 @@ def read_verdicts(
                     unguarded(cells.get("reviewer", "")),
                     cells.get("time", ""),
                     cells.get("origin", "").lower(),
+                    _look(cells.get("look", ""), lines[-1]),
+                    settle or OTHER_ANSWERS.get(settles, settles) == "yes",
                 )
             )
-            lines.append(f"{path}, line {line}")
     return verdicts, lines
+
+
+def _hash(value: object) -> int:
+    return int.from_bytes(hashlib.sha256(ascii(value).encode()).digest()[:8], signed=True)
+
+
+def _look(cell: str, line: Line) -> int:
+    # pandas writes whole numbers as 1.0 in a column with gaps.
+    if not re.fullmatch(r"([1-9][0-9]{0,2}(\.0+)?)?", cell):
+        raise TagfixError(f"{line.name}: {cell!r} is no look, such as 1 or 2 (no verdict was recorded)")
+    return int(float(cell or 0))
 
 
 def _rows(path: Path, encoding: str | None) -> list[tuple[int, dict[str, str]]]:

@@ -15,8 +15,8 @@ from tagfix.formats import plain_spaces
 from tagfix.progress import Progress
 from tagfix.project.database import now
 from tagfix.project.decisions import Decision
-from tagfix.project.keys import holds, images_of, pair_keys, tags_of
-from tagfix.project.log import SEEN_ORIGINS, Answer, Origin, new_verdicts
+from tagfix.project.keys import find, holds, images_of, last_of_each, pair_keys, tags_of
+from tagfix.project.log import SEEN_ORIGINS, Answer, Authority, Origin, new_verdicts
 from tagfix.project.moves import FormerPaths
 from tagfix.project.proposals import proposals
 from tagfix.project.state import State
@@ -30,6 +30,7 @@ from tagfix.review.rows import Rows
 ANSWERS = ("no", "yes", "unsure", "retract", "overruled")
 """In the order of `Answer`. Only tagfix itself records the last."""
 ORIGINS = tuple(origin.name.lower() for origin in Origin)
+MOST_LOOKS = 1000
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,24 @@ class Verdict:
     """ISO 8601; now, if empty."""
     origin: str = field(default="", compare=False)
     """seen or audit, if a person saw it; else bulk, rule or twin. If empty, it is the `source`."""
+    look: int = field(default=0, compare=False)
+    """2 for a question that was asked a second time, and so on. 0 corrects the reviewer's last look."""
+    settles: bool = False
+    """Whether it is final, whatever the other reviewers say."""
+
+
+class Line(NamedTuple):
+    """Where in a table a verdict was read."""
+
+    name: str
+    """The file and the line, for a message."""
+    file_path: int
+    file_rows: int
+    """With `file_path`, the hashes by which the table is known when it is read again."""
 
 
 class Conflict(NamedTuple):
-    """Two reviewers gave opposite answers on one pair. The later answer stands."""
+    """Two reviewers gave opposite answers on one pair. On a tie, the one that agrees with the file stands."""
 
     standing: Verdict
     overruled: Verdict
@@ -74,8 +89,8 @@ def login_name() -> str:
     return ""
 
 
-def record(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str] = (), label: str = "") -> Review:
-    """`lines` names each verdict's file and line, for the message if one is refused."""
+def record(store: Store, verdicts: Sequence[Verdict], lines: Sequence[Line] = (), label: str = "") -> Review:
+    """`lines` is for verdicts that were read from tables."""
     verdicts = list(map(_plainly_spelled, verdicts))
     images, times = _checked(store, verdicts, lines)
     store.database.require_writer()
@@ -91,21 +106,30 @@ def record(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str] = (),
     answers = np.array([ANSWERS.index(verdict.present) for verdict in verdicts])
     entries = new_verdicts(keys, answers, login, np.array([_origin(verdict) for verdict in verdicts]))
     entries["reviewer"], entries["time"] = [verdict.reviewer or login for verdict in verdicts], times
+    entries["look"] = [verdict.look for verdict in verdicts]
     dated = np.array([bool(verdict.time) for verdict in verdicts], bool)
+    # Verdicts from elsewhere are all votes, so that the order in which they are pooled does not matter.
+    is_edit = ~dated & (not lines) & (~entries["seen"] | (answers == Answer.RETRACTED))
+    settles = np.array([verdict.settles for verdict in verdicts], bool) & (answers <= Answer.YES)
+    entries["authority"] = np.select([settles, is_edit], [Authority.FINAL, Authority.EDIT], Authority.VOTE)
+    if lines:
+        _, entries["file_path"], entries["file_rows"] = zip(*lines, strict=True)
     with store.lock:
-        state = store.state
         entries, keep, notes = pooling.in_todays_vocabulary(
-            state, entries, dated, bool(lines), store.audits.all
+            store.state, entries, dated, bool(lines), store.audits.all
         )
-        entries, opposed = pooling.in_order_of_time(state, entries[keep], dated[keep])
+        entries = pooling.news_among(store.state, entries[keep], dated[keep])
+        if known := int(keep.sum()) - len(entries):
+            notes.append(f"Verdicts that were read before, or that later ones replace, add nothing: {known:,}.")
         entries, halves = whole_changes(store, entries)
         notes += [halves_note(halves)] * bool(halves)
         review = log_verdicts(store, label or _label(verdicts), entries)
-    conflicts = [Conflict(*(_as_verdict(state, entry) for entry in pair)) for pair in opposed]
-    return replace(review, conflicts=conflicts, notes=notes + review.notes)
+    return replace(review, notes=notes + review.notes)
 
 
-def _checked(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+def _checked(
+    store: Store, verdicts: Sequence[Verdict], lines: Sequence[Line]
+) -> tuple[np.ndarray, list[str]]:
     """Each verdict's image and time."""
     state = store.state
     new_tags, former = (
@@ -122,7 +146,7 @@ def _checked(store: Store, verdicts: Sequence[Verdict], lines: Sequence[str]) ->
             images.append(image)
             _check(state, verdict, new_tags)
         except TagfixError as error:
-            line = f"{lines[place]}: " if lines else ""
+            line = f"{lines[place].name}: " if lines else ""
             raise TagfixError(f"{line}{error} (no verdict was recorded)") from None
     return np.array(images, np.int64), times
 
@@ -134,8 +158,40 @@ def log_verdicts(store: Store, label: str, entries: np.ndarray, decisions: Seque
         entries, review = _screened(store, entries)
         if len(entries) or decisions:
             store.append(label, entries, decisions=decisions)
+        after = store.state
     added = np.unique(tags_of(entries["key"][entries["answer"] == Answer.YES])).tolist()
-    return replace(review, new_tags=sorted(state.tags.names[t] for t in added if not state.in_vocabulary(t)))
+    new_tags = sorted(state.tags.names[tag] for tag in added if not state.in_vocabulary(tag))
+    conflicts = _conflicts(after, entries["key"])
+    return replace(review, new_tags=new_tags, conflicts=conflicts, notes=review.notes + _lost(after, entries))
+
+
+def _conflicts(state: State, keys: np.ndarray) -> list[Conflict]:
+    """Each verdict on these pairs that another reviewer's prevails over."""
+    rows = state.votes.latest.on(keys)
+    rows = rows[rows["answer"] <= Answer.YES]
+    agrees = state.has(rows["key"]) == (rows["answer"] == Answer.YES)
+    winners, losers = rows[agrees], rows[~agrees]
+    winners = winners[np.lexsort([~winners["seen"], winners["authority"] != Authority.FINAL, winners["key"]])]
+    places = find(np.ascontiguousarray(winners["key"]), losers["key"])
+    return [
+        Conflict(_as_verdict(state, winner), _as_verdict(state, loser))
+        for winner, loser in zip(winners[places[places >= 0]], losers[places >= 0], strict=True)
+        if winner["reviewer"] != loser["reviewer"]
+    ]
+
+
+def _lost(state: State, entries: np.ndarray) -> list[str]:
+    """What to tell about the verdicts that were just logged, and that do not decide their pairs."""
+    entries = entries[last_of_each(entries["key"])]
+    entries = entries[
+        (entries["answer"] <= Answer.YES) & state.catalog.images.listed[images_of(entries["key"])]
+    ]
+    if not (lost := int((state.has(entries["key"]) != (entries["answer"] == Answer.YES)).sum())):
+        return []
+    return [
+        f"Verdicts that do not decide their pair, as a settled, seen or equally strong one is against them: "
+        f"{lost:,}. `tagfix review --settle` makes a verdict final."
+    ]
 
 
 def completed(store: Store, entries: np.ndarray) -> tuple[np.ndarray, list[str]]:
@@ -181,7 +237,8 @@ def _as_verdict(state: State, entry: np.void) -> Verdict:
     image, tag = state.catalog.images.paths[images_of(entry["key"])], state.tags.names[tags_of(entry["key"])]
     source = "seen" if entry["seen"] else "bulk"
     answer, origin = ANSWERS[entry["answer"]], ORIGINS[entry["origin"]]
-    return Verdict(image, tag, answer, source, entry["reviewer"], entry["time"], origin)
+    look, settles = int(entry["look"]), bool(entry["authority"] == Authority.FINAL)
+    return Verdict(image, tag, answer, source, entry["reviewer"], entry["time"], origin, look, settles)
 
 
 def _origin(verdict: Verdict) -> Origin:
@@ -205,6 +262,8 @@ def _check(state: State, verdict: Verdict, new_tags: set[str]) -> None:
     require_choice("answer", verdict.present, ANSWERS[: Answer.OVERRULED])
     require_choice("source", verdict.source, ("seen", "bulk"))
     require_choice("origin", verdict.origin or verdict.source, ORIGINS)
+    if not 0 <= verdict.look <= MOST_LOOKS:
+        raise TagfixError(f"{verdict.look} is no look: give 1 for the first answer, 2 for the second")
     if verdict.tag in new_tags:
         check_tag_name(verdict.tag)
     elif verdict.tag not in state.tags.ids:

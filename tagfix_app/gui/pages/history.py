@@ -102,7 +102,8 @@ class HistoryPage(Page):
     def _retract_selected(self) -> None:
         places = self.table.selected_rows()
         chosen = (self._verdict(place) for place in places)
-        self.controller.review((tagfix.Verdict(v.image, v.tag, "retract") for v in chosen), len(places))
+        retractions = (tagfix.Verdict(v.image, v.tag, "retract", reviewer=v.reviewer) for v in chosen)
+        self.controller.review(retractions, len(places))
 
 
 def _local(time: str) -> str:

@@ -57,7 +57,9 @@ def _import_verdicts(controller: Controller) -> None:
         ]
         if lines:
             Message(
-                controller.widget, counted(len(lines), "conflict"), _listed("The later answer stands.", lines)
+                controller.widget,
+                counted(len(lines), "conflict"),
+                _listed("The vote decides. On a tie, the file stands.", lines),
             ).open()
 
     kinds = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"
