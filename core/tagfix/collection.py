@@ -92,6 +92,8 @@ class Collection:
     """How the files spell the keywords that they never spell plainly."""
     text_first: frozenset[str] = frozenset()
     """Images whose sidecar starts with the caption, so that not even the first tag leads the file."""
+    annotations: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)
+    """Where the files hold several people's answers: by annotator, the tags of each image that they saw."""
     reading: str = ""
     """How the files were understood, in a sentence, where that had to be found out."""
 

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from tagfix.collection import Problem
+from tagfix.project.annotations import Annotations, load_annotations, save_annotations
 from tagfix.project.database import Database
 
 
@@ -61,6 +62,8 @@ class Catalog:
     problems: list[Problem]
     splits: dict[str, np.ndarray]
     """The sorted ids of each split's images, where several splits were opened together."""
+    annotations: dict[str, Annotations]
+    """By annotator's name."""
 
 
 ARRAYS = ("in_files", "evidence", "evidence_since", "absent", "hierarchy", "hierarchy_since", "unread")
@@ -75,6 +78,7 @@ def load_catalog(database: Database) -> Catalog:
         internal_tags=frozenset(database.fact("internal_tags") or ()),
         problems=[Problem(*problem) for problem in database.fact("problems") or ()],
         splits={name: np.array(ids, np.int64) for name, ids in (database.fact("splits") or {}).items()},
+        annotations=load_annotations(database),
         **{name: database.array(name) for name in ARRAYS},
     )
 
@@ -96,7 +100,10 @@ def save_catalog(database: Database, catalog: Catalog, stored: Catalog) -> bool:
             database.set_array(name, getattr(catalog, name))
         for name, value in _facts(catalog).items():
             database.set_fact(name, value)
-    return bool(arrays) or catalog.images is not stored.images or _facts(catalog) != _facts(stored)
+        annotated = save_annotations(database, catalog.annotations, stored.annotations)
+    return (
+        bool(arrays) or annotated or catalog.images is not stored.images or _facts(catalog) != _facts(stored)
+    )
 
 
 def _facts(catalog: Catalog) -> dict[str, object]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagfix.collection import Collection
+from tagfix.project import annotations
 from tagfix.project.catalog import Catalog, Images, TagNames
 from tagfix.project.edits import TagEdit, edited, edited_tags
 from tagfix.project.keys import holds, images_of, pair_keys, tags_of, union, without
@@ -23,6 +24,8 @@ class Reading(NamedTuple):
     absent: np.ndarray
     unread: np.ndarray
     hierarchy: np.ndarray
+    answers: dict[str, tuple[np.ndarray, np.ndarray]]
+    """Each annotator's images and pairs."""
 
 
 def in_ids(collection: Collection, ids: list[int], known: Images, tags: TagNames) -> Reading:
@@ -41,15 +44,19 @@ def in_ids(collection: Collection, ids: list[int], known: Images, tags: TagNames
     same = (paths, texts, albums) == (known.paths, known.texts, known.albums)
     images = known if same and np.array_equal(listed, known.listed) else Images(paths, listed, texts, albums)
 
-    def pairs(per_item: Sequence[tuple[str, ...]]) -> np.ndarray:
-        owners = np.repeat(np.array(ids, np.int64), [len(names) for names in per_item])
-        return pair_keys(owners, tags.register([name for names in per_item for name in names]))
+    def pairs(per_image: Sequence[tuple[str, ...]], among: list[int] = ids) -> np.ndarray:
+        owners = np.repeat(np.array(among, np.int64), [len(names) for names in per_image])
+        return pair_keys(owners, tags.register([name for names in per_image for name in names]))
 
     held, absent = pairs([item.tags for item in items]), union(pairs([item.absent for item in items]))
+    answers = {}
+    for annotator, given in collection.annotations.items():
+        seen = [images.ids[path] for path in given]
+        answers[annotator] = np.array(seen, np.int64), pairs(list(given.values()), seen)
     links = [name for child, above in collection.parents.items() for one in above for name in (one, child)]
     hierarchy = union(pair_keys(*tags.register(links).reshape(-1, 2).T))
     unread = np.array(sorted(images.ids[path] for path in collection.unread), np.int64)
-    return Reading(collection, images, held, absent, unread, hierarchy)
+    return Reading(collection, images, held, absent, unread, hierarchy, answers)
 
 
 def reconcile(
@@ -94,6 +101,7 @@ def reconcile(
             name: np.array(sorted(reading.images.ids[path] for path in paths), np.int64)
             for name, paths in collection.splits.items()
         },
+        annotations.reconciled(old.annotations, reading.answers, unknown, state.log.position),
     )
     overruled = [
         appeared[state.answers(appeared) == Answer.NO],

@@ -104,6 +104,8 @@ def _translated(own: Store, whole: Store) -> tuple[np.ndarray, int]:
     names = [state.tags.names[tag] for tag in tags_of(entries["key"]).tolist()]
     entries["key"] = pair_keys(images, whole.state.tags.register(names))
     entries = entries[images >= 0]
-    entries, keep, _ = pooling.in_todays_vocabulary(whole.state, entries, np.ones(len(entries), bool), True)
+    entries, keep, _ = pooling.in_todays_vocabulary(
+        whole.state, entries, np.ones(len(entries), bool), True, ()
+    )
     keep &= (entries["answer"] == Answer.YES) | np.isin(tags_of(entries["key"]), whole.state.vocabulary)
     return entries[keep], len(images) - int(keep.sum())

@@ -120,7 +120,9 @@ def record(store: Store, verdicts: Sequence[Verdict], lines: Sequence[Line] = ()
         )
         entries = pooling.news_among(store.state, entries[keep], dated[keep])
         if known := int(keep.sum()) - len(entries):
-            notes.append(f"Verdicts that were read before, or that later ones replace, add nothing: {known:,}.")
+            notes.append(
+                f"Verdicts that were read before, or that later ones replace, add nothing: {known:,}."
+            )
         entries, halves = whole_changes(store, entries)
         notes += [halves_note(halves)] * bool(halves)
         review = log_verdicts(store, label or _label(verdicts), entries)
