@@ -103,3 +103,20 @@ def test_an_iteration_whose_model_was_dropped_explains_what_is_stored(harbour, p
     after = project.inspector.explain("000.png", "boat", 1)
     assert (after.presence, after.views) == (before.presence, before.views)
     assert "no longer kept" in after.note
+
+
+def test_the_report_names_no_removed_tag_and_no_excluded_image(harbour, project):
+    for image, tag in enumerate(["deleted", "first name", "taken off", "on the excluded", "misspelt"]):
+        project.review([tagfix.Verdict(f"00{image}.png", tag, "yes")])
+    project.start_audit(5, tag="taken off")
+    harbour.learn(project)
+    project.vocabulary.rename("first name", "second name")
+    project.vocabulary.rename("misspelt", "spelt well")
+    project.vocabulary.delete(["deleted", "second name"])
+    project.review([tagfix.Verdict("002.png", "taken off", "no")])
+    assert "003.png" in project.inspector.report_html()
+    project.exclude(["003.png"])
+    page = project.inspector.report_html()
+    private = ("deleted<", "first name", "second name", "taken off", "on the excluded", "003.png")
+    assert [text for text in private if text in page] == []
+    assert {"misspelt", "spelt well", "(a removed tag) × 2"} <= set(Page(page).texts)

@@ -3,14 +3,17 @@
 import base64
 import io
 import math
+from collections import Counter
 from html import escape
 from pathlib import Path
 
 import numpy as np
 
 from tagfix.errors import TagfixError
+from tagfix.insight.report.discretion import REMOVED, ShownNames
 from tagfix.insight.report.markup import Markup, grid, headlines, paragraphs, section, table
 from tagfix.insight.status import Status, decided
+from tagfix.project.edits import edited_tags
 from tagfix.project.keys import holds, images_of, tag_span, tags_of
 from tagfix.project.log import Origin
 from tagfix.project.state import State
@@ -60,25 +63,31 @@ def _counts(images: np.ndarray, keys: np.ndarray) -> dict[str, int]:
     }
 
 
-def decisions(state: State) -> str:
+def decisions(state: State, shown: ShownNames) -> str:
     counts = {name: decided(state, state.decided["origin"] == origin) for origin, name in ORIGINS.items()}
     rows = ([name, *(f"{count:,}" for count in own)] for name, own in counts.items() if any(own))
-    names = state.tags.names
-    edits = (
-        [
-            EDITS[edit.action] + ("" if edit.images is None else f" on {len(edit.images):,} images"),
-            names[edit.tag],
-            names[edit.new_tag] if edit.new_tag >= 0 else "",
-        ]
-        for edit in state.given.edits
-        if edit.moves
-    )
+    edits = _edit_rows(state, shown)
     parts = grid(["How", "Added", "Removed", "Left as given"], rows, 1), grid(["Edit", "Tag", "To"], edits, 3)
     note = "Nobody looked at the unseen ones, so some of them are mistakes." if any(parts) else "None yet."
     return section("Decisions", paragraphs(note), *parts)
 
 
-def changes_by_tag(state: State, root: Path | None) -> str:
+def _edit_rows(state: State, shown: ShownNames) -> list[list[str]]:
+    """A former name is shown only while the tag that it became is."""
+    edits, names, rows = [edit for edit in state.given.edits if edit.moves], state.tags.names, []
+    tags = np.array([edit.new_tag if edit.action == "rename" else edit.tag for edit in edits], np.int64)
+    today = edited_tags(tags, np.array([edit.position - 1 for edit in edits]), edits)
+    for edit, tag in zip(edits, today.tolist(), strict=True):
+        what = EDITS[edit.action] + ("" if edit.images is None else f" on {len(edit.images):,} images")
+        if tag >= 0 and names[tag] in shown:
+            rows.append([what, names[edit.tag], names[edit.new_tag] if edit.action == "rename" else ""])
+        else:
+            rows.append([what, REMOVED, ""])
+    counts = Counter(map(tuple, rows))
+    return [[what, f"{tag} × {n:,}" if n > 1 else tag, new] for (what, tag, new), n in counts.items()]
+
+
+def changes_by_tag(state: State, shown: ShownNames, root: Path | None) -> str:
     """`root` is where the images are, or None for no thumbnails."""
     seen = np.ascontiguousarray(state.decided["key"][state.decided["seen"]])
     kinds = [
@@ -91,14 +100,13 @@ def changes_by_tag(state: State, root: Path | None) -> str:
     after, random = state.counts(), np.random.default_rng(0)
 
     def examples(keys: np.ndarray, tag: int, rank: int) -> str:
-        chosen = random.permutation(images_of(keys[tag_span(keys, tag)]))[
-            : EXAMPLES * (rank < ILLUSTRATED_TAGS)
-        ]
+        images = images_of(keys[tag_span(keys, tag)])
+        chosen = random.permutation(images[~state.excluded[images]])[: EXAMPLES * (rank < ILLUSTRATED_TAGS)]
         return Markup("".join(_thumbnail(root, state.catalog.images.paths[i]) for i in chosen if root))
 
     rows = (
         [
-            state.tags.names[tag],
+            shown[state.tags.names[tag]],
             f"{after[tag] - counts[tag] @ (1, -1, 1, -1):,}",
             f"{after[tag]:,}",
             *(f"+{added:,} −{removed:,}" for added, removed in counts[tag].reshape(2, 2)),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tagfix.insight.audit.result import Audit
+from tagfix.insight.report.discretion import ShownNames
 from tagfix.insight.report.markup import grid, paragraphs, section, when
 from tagfix.insight.status import Status
 
@@ -19,14 +20,14 @@ TERMS = (
 )
 
 
-def audit_section(main: Audit | None, audits: Sequence[Audit]) -> str:
+def audit_section(main: Audit | None, audits: Sequence[Audit], shown: ShownNames) -> str:
     """Every audit is listed, so that nobody can pick the best of several."""
     lead = str(main) if main else "Nobody has audited the whole collection, so how clean it is is not known."
     rows = (
         [
             str(each.number),
             when(each.time),
-            "All tags" if each.tag is None else each.tag,
+            "All tags" if each.tag is None else shown[each.tag],
             "Earlier tags" if each.outdated else "The present tags",
             f"{each.answered:,} of {len(each.questions):,}",
             each.precision.in_percent,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tagfix.insight.report import plots
+from tagfix.insight.report.discretion import ShownNames
 from tagfix.insight.report.markup import estimated, headlines, paragraphs, percent, table, when
 from tagfix.insight.results import Agreement, Flip, IterationFigures
 from tagfix.project.iterations import Iteration, StoredIteration
@@ -24,7 +25,7 @@ class Learning(NamedTuple):
     flips: Sequence[Flip]
 
 
-def learning_parts(store: Store, learning: Learning) -> list[str]:
+def learning_parts(store: Store, learning: Learning, shown: ShownNames) -> list[str]:
     state, (stored, timeline, sample, agreement, flips) = store.state, learning
     last, tags = stored.summary, describe_tags(state, stored)
     points = sample[:: 1 + len(sample) // MOST_POINTS]
@@ -43,9 +44,9 @@ def learning_parts(store: Store, learning: Learning) -> list[str]:
         ),
         _iteration_table([each.summary for each in store.iterations.all], timeline),
         f'<div class="plots">{"".join(figures)}</div>',
-        _suggestion_table(likeliest),
-        _flip_table(flips, last.number),
-        _tag_table(tags, last.views),
+        _suggestion_table(likeliest, shown),
+        _flip_table(flips, last.number, shown),
+        _tag_table([tag for tag in tags if tag.name in shown], last.views),
     ]
 
 
@@ -70,9 +71,9 @@ def _iteration_table(iterations: Sequence[Iteration], timeline: Sequence[Iterati
     return table("Iterations", note, heads, rows, 3)
 
 
-def _suggestion_table(suggestions: Suggestions) -> str:
+def _suggestion_table(suggestions: Suggestions, shown: ShownNames) -> str:
     rows = (
-        [each.image, each.tag, each.action, _chance(each.probability)]
+        [each.image, shown[each.tag], each.action, _chance(each.probability)]
         + [_chance(each.views.get(view, math.nan)) for view in suggestions.views]
         for each in suggestions
     )
@@ -81,9 +82,9 @@ def _suggestion_table(suggestions: Suggestions) -> str:
     return table("Likeliest errors", note if suggestions else "No suggestion is open.", heads, rows, 3)
 
 
-def _flip_table(flips: Sequence[Flip], number: int) -> str:
+def _flip_table(flips: Sequence[Flip], number: int, shown: ShownNames) -> str:
     rows = (
-        [flip.image, flip.tag, "verdict" if flip.reviewed else "learning"]
+        [flip.image, shown[flip.tag], "verdict" if flip.reviewed else "learning"]
         + [f"{weight:+.2f}".replace("-", "−") for weight in (flip.before, flip.after)]
         for flip in flips[:LISTED]
     )

@@ -6,6 +6,7 @@ from importlib.resources import files
 from tagfix.insight.audit.auditing import audits
 from tagfix.insight.report.changes import before_and_after, changes_by_tag, decisions
 from tagfix.insight.report.cleanliness import audit_section, errors_left_section
+from tagfix.insight.report.discretion import ShownNames
 from tagfix.insight.report.learning import Learning, learning_parts
 from tagfix.insight.report.markup import when
 from tagfix.insight.status import status
@@ -19,18 +20,18 @@ def report_html(store: Store, learning: Learning | None, thumbnails: bool) -> st
     state = store.state
     if not (state.log.done or store.audits.all):
         store.last_iteration()  # With nothing learned either, there is nothing to report.
-    standing = status(store)
+    standing, shown = status(store), ShownNames(state)
     title = escape(
         store.home.name if store.source.path.is_dir() else f"{store.home.name}/{store.source.path.name}"
     )
     body = [
         f"<header><p>tagfix report · {when(now())}</p><h1>{title}</h1></header>",
         before_and_after(state, standing),
-        audit_section(standing.audit, audits(store, state)),
+        audit_section(standing.audit, audits(store, state), shown),
         errors_left_section(standing),
-        decisions(state),
-        changes_by_tag(state, store.root if thumbnails else None),
-        *(learning_parts(store, learning) if learning else ()),
+        decisions(state, shown),
+        changes_by_tag(state, shown, store.root if thumbnails else None),
+        *(learning_parts(store, learning, shown) if learning else ()),
     ]
     style = files(__package__).joinpath("style.css").read_text("utf-8")
     return (
