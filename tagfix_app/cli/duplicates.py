@@ -49,10 +49,11 @@ def duplicates(
         return
     header, rows = ["group", "image", "kind"], []
     for number, group in enumerate(groups, 1):
+        differing_tags = set(group.differing_tags)
         for place, image in enumerate(group.images):
             rows.append([number, image, group.kinds[place]])
             if details:
-                own = [tag for tag in group.differing_tags if tag in group.tags[place]]
+                own = [tag for tag in group.tags[place] if tag in differing_tags]
                 rows[-1] += [group.splits[place], *group.sizes[place], ", ".join(own)]
     print_csv(header + ["split", "width", "height", "bytes", "differing_tags"] * details, rows)
     differing = sum(bool(group.differing_tags) for group in groups)
@@ -84,7 +85,15 @@ def exclude(
     if (candidates and chooses) or (take_back and (leaks or not chooses)):
         raise typer.BadParameter("--candidates takes no images, and --take-back needs their paths")
     with target.opened(read_only=not chooses, jobs=jobs) as (project, progress):
-        chosen = [*(paths or ()), *(project.leaks(progress=progress).images if leaks else ())]
+        chosen = list(paths or ())
+        if leaks:
+            found = project.leaks(progress=progress)
+            chosen += found.images
+            if found.listed_twice:
+                say(
+                    f"Still leaking: {counted(len(found.listed_twice), 'file')} that several splits list, "
+                    f"such as {found.listed_twice[0]}. `export --without-leaks` keeps each in one split."
+                )
         if candidates:
             print_csv(["image", "reason", "detail"], project.exclusion_candidates(progress=progress))
         elif not chooses:

@@ -30,6 +30,12 @@ def export(
     with_images: Annotated[
         bool, typer.Option("--with-images", help="Copy the image files too. Needs --out.")
     ] = False,
+    keep_metadata: Annotated[
+        bool,
+        typer.Option(
+            "--keep-metadata", help="Copy images byte for byte, with their GPS position and old keywords."
+        ),
+    ] = False,
     without_leaks: Annotated[
         bool, typer.Option("--without-leaks", help="Keep each group of duplicates in one split. Needs --out.")
     ] = False,
@@ -48,6 +54,7 @@ def export(
             accept_above=accept_above,
             where=where,
             with_images=with_images,
+            keep_metadata=keep_metadata,
             without_leaks=without_leaks,
             dry_run=True,
             progress=progress,

@@ -63,13 +63,9 @@ def test_a_protected_split_takes_only_what_a_person_saw(folder, tmp_path, capsys
         assert project.review([Verdict("test/a.jpg", "cat", "yes")]).recorded == 1
 
 
-def test_a_split_opened_alone_is_not_protected(folder):
-    with tagfix.open(folder / "test") as project:
-        assert project.splits == {} and project.review([Verdict("a.jpg", "cat", "yes", "bulk")]).recorded == 1
-
-
 def test_the_whole_offers_the_verdicts_of_splits_that_were_opened_alone(folder):
     with tagfix.open(folder / "train") as train, tagfix.open(folder / "test") as test:
+        test.unprotect("test")
         train.review([Verdict("a.jpg", "cat", "yes", reviewer="ann"), Verdict("b.jpg", "dog", "no")])
         test.review([Verdict("a.jpg", "dog", "no"), Verdict("b.jpg", "cat", "yes", "bulk")])
     a, b = folder / "test/a.jpg", folder / "test/b.jpg"

@@ -1,3 +1,5 @@
+from PIL import Image
+
 from sample_collection import pairs
 
 
@@ -43,6 +45,22 @@ def test_another_format_with_suggestions_and_a_change_list(user, tmp_path, file_
     write(user)
     assert len((tmp_path / "out.csv").read_text("utf-8").splitlines()) == 241
     assert not user.verdicts()
+
+
+def test_copied_images_keep_their_position_only_on_request(user, sample, tmp_path):
+    exif = Image.Exif()
+    exif[0x8825] = {2: (48.0, 6.0, 0.0)}
+    Image.new("RGB", (8, 8)).save(sample.folder / "a/000.png", exif=exif)
+    for name, keys in (("cleaned", ["Alt+C"]), ("as-is", ["Alt+C", "Alt+K"])):
+        user.press("Ctrl+E", "Tab", "Ctrl+A")
+        user.type(str(tmp_path / name))
+        for key, box in zip(keys, (user.dialog.with_images, user.dialog.keep_metadata), strict=False):
+            user.press(key)
+            user.until(box.isChecked)
+        planned(user)
+        write(user)
+        with Image.open(tmp_path / name / "a/000.png") as copy:
+            assert (0x8825 in copy.getexif()) == (name == "as-is")
 
 
 def test_what_a_format_cannot_hold_is_named_before_writing(user, tmp_path):

@@ -39,6 +39,7 @@ class Recording(Splits):
         accept_above: float | None = None,
         where: str | None = None,
         with_images: bool = False,
+        keep_metadata: bool = False,
         without_leaks: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
@@ -50,6 +51,7 @@ class Recording(Splits):
 
         `where` limits the export to a query's images. A new place gets no excluded image, `with_images`
         copies the image files there too, and `without_leaks` keeps each group of duplicates in one split.
+        Copied images lose their GPS position, stale keywords and removed text, unless `keep_metadata`.
         """
         progress = progress or Progress()
         target = exporter.target(None if out is None else Path(out), in_place, format)
@@ -62,6 +64,7 @@ class Recording(Splits):
                 progress,
                 where=where,
                 with_images=with_images,
+                keep_metadata=keep_metadata,
                 find_leaks=partial(self._leaked, progress) if without_leaks else None,
             )
             if not dry_run:

@@ -5,7 +5,7 @@ import numpy as np
 from tagfix.api.base import ProjectBase
 from tagfix.duplicates.groups import leaks
 from tagfix.errors import TagfixError
-from tagfix.formats import HELD_OUT
+from tagfix.formats import is_held_out
 from tagfix.progress import Progress
 from tagfix.review import protection, split_projects
 from tagfix.review.verdicts import Review
@@ -14,13 +14,13 @@ from tagfix.review.verdicts import Review
 class Splits(ProjectBase):
     @property
     def splits(self) -> dict[str, int]:
-        """How many images each split has. Empty unless several are opened together."""
+        """How many images each split has. Of those opened alone, only a held-out split is named."""
         return {name: len(ids) for name, ids in self._store.state.catalog.splits.items()}
 
     @property
     def held_out_splits(self) -> list[str]:
         """Those that models are judged on, such as `val` and `test`. They are protected at first."""
-        return [name for name in self.splits if name in HELD_OUT]
+        return [name for name in self.splits if is_held_out(name)]
 
     @property
     def protected_splits(self) -> list[str]:
@@ -46,7 +46,7 @@ class Splits(ProjectBase):
         """A mask over the image ids, of the copies that an export without leaks leaves out."""
         from tagfix.duplicates.searching import search
 
-        if not self.splits:
+        if len(self.splits) < 2:
             raise TagfixError(f"{self.source}: has no splits to leak between; open the whole data set")
         search(self._store, self._workers, progress)
         images = self._store.state.catalog.images

@@ -1,7 +1,7 @@
 """The groups of duplicates, and the leaks between splits, as the user sees them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagfix.formats import HELD_OUT
+from tagfix.formats import precedence
 from tagfix.project.fingerprints import status_of
 from tagfix.project.keys import images_of, tags_of
 from tagfix.project.state import State
@@ -28,7 +28,7 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True)
 class DuplicateGroup:
-    """Copies of one picture. Each tuple has an entry for each image."""
+    """Copies of one picture. Each tuple has an entry for each image; among leaks, for each of its splits."""
 
     images: tuple[str, ...]
     kinds: tuple[str, ...]
@@ -40,7 +40,7 @@ class DuplicateGroup:
     """exact if all the files are identical, and else near."""
     _root: Path = field(repr=False, compare=False)
 
-    @property
+    @cached_property
     def differing_tags(self) -> list[str]:
         """Those that some of the images have and others lack."""
         return sorted(set().union(*self.tags) - set(self.tags[0]).intersection(*self.tags))
@@ -56,7 +56,7 @@ class DuplicateGroup:
 
         def merit(place: int) -> tuple[int, ...]:
             width, height, size = self.sizes[place]
-            return _precedence(self.splits[place]), width * height, size, -len(self.images[place])
+            return precedence(self.splits[place]), width * height, size, -len(self.images[place])
 
         return self.images[max(range(len(self.images)), key=merit)]
 
@@ -70,6 +70,8 @@ class Leaks:
     """For each split, the share of its images that have a copy in another."""
     images: Sequence[str]
     """Exclude these to end the leaks. Test keeps its copies before validation, and that before training."""
+    listed_twice: Sequence[str] = ()
+    """Files that several splits list. Excluding one would take it from all, so `images` lacks them."""
 
     def __str__(self) -> str:
         if len(self.shares) < 2:
@@ -87,26 +89,22 @@ class Groups(Rows[DuplicateGroup]):
     def __init__(self, store: Store, only_leaks: bool = False) -> None:
         with store.lock:
             state, labels = store.state, twin_labels(store)
-        ids = state.catalog.images.in_order
-        ids = ids[labels.groups[ids] >= 0]
-        _, firsts, places = np.unique(labels.groups[ids], return_index=True, return_inverse=True)
-        order = np.argsort(firsts[places], kind="stable")
-        members = np.split(ids[order], np.unique(firsts[places][order], return_index=True)[1])[1:]
-        self.split_of = split_of = _split_names(state)
-        self.members = [each for each in members if not only_leaks or len(set(split_of[each])) > 1]
+        listings = _listings(state, labels.groups, only_leaks)
+        self.members = [own for own in listings if not only_leaks or len({split for _, split in own}) > 1]
 
-        keys = state.wanted[labels.groups[images_of(state.wanted)] >= 0]
+        listed = np.array([image for own in self.members for image, _ in own], np.int64)
+        keys = state.wanted[np.isin(images_of(state.wanted), listed)]
         tags: defaultdict[int, list[str]] = defaultdict(list)
         for image, tag in zip(images_of(keys).tolist(), tags_of(keys).tolist(), strict=True):
             tags[image].append(state.tags.names[tag])
 
         def make(place: int) -> DuplicateGroup:
-            own = self.members[place].tolist()
-            counts = Counter(contents := labels.contents[own].tolist())
+            own, splits = zip(*self.members[place], strict=True)
+            counts = Counter(contents := labels.contents[list(own)].tolist())
             return DuplicateGroup(
                 tuple(state.catalog.images.paths[image] for image in own),
                 tuple("exact" if counts[content] > 1 else "near" for content in contents),
-                tuple(split_of[own]),
+                splits,
                 tuple(tuple(sorted(tags[image])) for image in own),
                 "exact" if len(counts) == 1 else "near",
                 store.root,
@@ -117,28 +115,39 @@ class Groups(Rows[DuplicateGroup]):
 
 def leaks(store: Store) -> Leaks:
     state, groups = store.state, Groups(store, only_leaks=True)
-    touched = Counter(name for members in groups.members for name in groups.split_of[members])
+    paths = state.catalog.images.paths
+    touched = Counter(split for members in groups.members for _, split in members)
     shares = {
         name: touched[name] / max(int((~state.excluded[ids]).sum()), 1)
         for name, ids in state.catalog.splits.items()
     }
-    surplus = []
+    surplus: list[str] = []
+    listed_twice: list[str] = []
     for members in groups.members:
-        names = groups.split_of[members]
-        surplus += members[names != max(names, key=_precedence)].tolist()
-    return Leaks(groups, shares, [state.catalog.images.paths[image] for image in surplus])
+        keeper = max((split for _, split in members), key=precedence)
+        kept = {image for image, split in members if split == keeper}
+        for image in dict.fromkeys(image for image, split in members if split != keeper):
+            (listed_twice if image in kept else surplus).append(paths[image])
+    return Leaks(groups, shares, surplus, listed_twice)
 
 
-def _split_names(state: State) -> np.ndarray:
-    names = np.full(len(state.catalog.images.paths), "", object)
+def _listings(state: State, groups: np.ndarray, every_split: bool) -> Iterable[list[tuple[int, str]]]:
+    """Each group's images with their splits. With `every_split`, a file in two is a group by itself."""
+    counts = np.zeros(len(groups), int)
+    for ids in state.catalog.splits.values():
+        counts[ids] += 1
+    wanted = (groups >= 0) | (every_split & (counts > 1) & ~state.excluded)
+    splits = defaultdict(list)
     for name, ids in state.catalog.splits.items():
-        names[ids] = name
-    return names
-
-
-def _precedence(split: str) -> int:
-    """Removing an image from a test split would change the benchmark, so the others give way."""
-    return (split in HELD_OUT) + (split == "test")
+        for image in ids[wanted[ids]].tolist():
+            splits[image].append(name)
+    listings: defaultdict[int, list[tuple[int, str]]] = defaultdict(list)
+    in_order = state.catalog.images.in_order
+    for image in in_order[wanted[in_order]].tolist():
+        names = splits.get(image, [""])
+        names = names if every_split else [max(names, key=precedence)]
+        listings[groups[image] if groups[image] >= 0 else ~image] += [(image, name) for name in names]
+    return listings.values()
 
 
 def _size(file: Path) -> Size:

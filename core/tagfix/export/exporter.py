@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from tagfix.export import journal
 from tagfix.export.arranging import arranged, as_the_files_were
 from tagfix.export.changes import difference, edits_by_image
 from tagfix.export.part import chosen_images
+from tagfix.export.removals import removals
 from tagfix.export.restoring import Restored as Restored
 from tagfix.export.restoring import take_back_verdicts
 from tagfix.export.unwritten import described, unwritten
@@ -52,6 +54,7 @@ class ExportPlan:
         *,
         where: str | None = None,
         with_images: bool = False,
+        keep_metadata: bool = False,
         find_leaks: Callable[[], np.ndarray] | None = None,
     ) -> None:
         if (with_images or find_leaks) and not out:
@@ -64,13 +67,24 @@ class ExportPlan:
                 self._state = state = store.state
                 chosen, omitted = chosen_images(store, where, out is None, leaks)
                 self._bulk, left_out = _bulk_verdicts(store, accept_above, chosen)
-        self._difference = difference(state.supposing(self._bulk), chosen)
+        decided = state.supposing(self._bulk)
+        self._difference = difference(decided, chosen)
         changes = self._difference.changes()
         edits, arranging = arranged(state, collection, edits_by_image(changes), chosen)
         if out:
             ids = state.catalog.images.ids
             only = {item.path for item in collection.items if chosen[ids[item.path]]}
-            self._plan = plan_copy(collection, edits, out, format, only, with_images)
+            self._plan = plan_copy(
+                collection,
+                edits,
+                out,
+                format,
+                only,
+                with_images,
+                keep_metadata=keep_metadata,
+                one_split_each=bool(find_leaks),
+                removals=partial(removals, decided),
+            )
         else:
             self._plan = plan_in_place(collection, edits)
         changes.sort(key=lambda change: change.tag)

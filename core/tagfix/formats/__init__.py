@@ -2,7 +2,7 @@
 
 from tagfix.formats.copying import plan_copy
 from tagfix.formats.detect.sources import candidate_sources, find_source, split_sources
-from tagfix.formats.detect.splits import HELD_OUT, project_name
+from tagfix.formats.detect.splits import is_held_out, precedence, project_name
 from tagfix.formats.kinds.table import read_table
 from tagfix.formats.reading import read_collection
 from tagfix.formats.registry import FORMATS, WRITABLE_FORMATS
@@ -12,14 +12,15 @@ from tagfix.formats.writing import plan_in_place
 
 __all__ = [
     "FORMATS",
-    "HELD_OUT",
     "WRITABLE_FORMATS",
     "Stamped",
     "candidate_sources",
     "find_source",
+    "is_held_out",
     "plain_spaces",
     "plan_copy",
     "plan_in_place",
+    "precedence",
     "project_name",
     "read_collection",
     "read_stamped",

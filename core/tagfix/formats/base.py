@@ -32,6 +32,8 @@ class Format:
     """Any collection in this format, in a new file or folder."""
     cut: Callable[[Collection, Edits, Set[str]], WritePlan] | None = None
     """The collection's own tag file with the edits made, and with only some of its images."""
+    undeclare: Callable[[Source, bytes, Set[str]], bytes] = lambda source, data, names: data
+    """A tag file without the names of deleted tags in its list of classes."""
     file_name: str | None = None
     """The usual name of the tag file. `None` where each image has its own."""
     suffixes: tuple[str, ...] = ()

@@ -1,30 +1,30 @@
 """Planning an export to a new place: the whole collection or a part, with or without its images."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path, PurePosixPath
+from functools import cache
+from pathlib import Path
 
-from tagfix.collection import Collection, Item
+from tagfix.collection import Collection
 from tagfix.errors import TagfixError
 from tagfix.formats.base import Edits, Format, decided_items, ready
-from tagfix.formats.data_set import DataSet
+from tagfix.formats.data_set import DataSet, Part
 from tagfix.formats.detect.image_paths import is_outside
-from tagfix.formats.detect.splits import grouped, split_folder, split_of, splits_by_folder
-from tagfix.formats.disk import counted, folded, is_file, list_folder, read_bytes, some_of
+from tagfix.formats.detect.splits import grouped, split_of, splits_by_folder, surplus_listings
+from tagfix.formats.disk import counted, folded, is_file, some_of
 from tagfix.formats.edits import FileWrite, WritePlan
 from tagfix.formats.garbage import without_garbage_collection
-from tagfix.formats.kinds import huggingface
+from tagfix.formats.kinds import embedded, huggingface, huggingface_loading
+from tagfix.formats.kinds.huggingface_export import folders_of_splits, new_metadata
+from tagfix.formats.private.copies import Copies, Places
+from tagfix.formats.private.removed import Removals
 from tagfix.formats.registry import format_named
 from tagfix.formats.spaces import as_spelled
 from tagfix.formats.suffixes import without_suffix
 from tagfix.formats.targets import Target, find_target, suits
 from tagfix.formats.writing import checked_edits, finished, home_of, joined
-from tagfix.limits import MAX_IMAGE_BYTES
-
-Places = list[tuple[str, Path]]
-"""Images, each with a place where the new tag files expect it."""
 
 
 @without_garbage_collection()
@@ -35,8 +35,16 @@ def plan_copy(
     format: str | None,
     only: Set[str] | None = None,
     with_images: bool = False,
+    *,
+    keep_metadata: bool = False,
+    one_split_each: bool = False,
+    removals: Callable[[], Removals] = Removals,
 ) -> WritePlan:
-    """The tags, with the edits made, in a new file or folder. `only` names the images of a part."""
+    """The tags, with the edits made, in a new file or folder. `only` names the images of a part.
+
+    Copied images bring no position and none of `removals` along, unless `keep_metadata`. With
+    `one_split_each`, an image that several splits list stays in one of them.
+    """
     goal = find_target(collection.source, target, format)
     paths = [item.path for item in collection.items if only is None or item.path in only]
     missing = []
@@ -50,14 +58,13 @@ def plan_copy(
     edits = checked_edits(
         collection, {path: edit for path, edit in edits.items() if only is None or path in kept}
     )
-    copy = _Copy(collection, edits, goal, kept, with_images)
-    plan, places = copy.in_own_files() or copy.in_new_files()
-    if with_images:
-        plan = replace(plan, files=[*plan.files, *_image_files(collection, places, plan)])
-    if missing:
-        loss = f"{counted(len(missing), 'image')} without a file: {some_of(missing)}."
-        plan = replace(plan, losses=[*plan.losses, loss])
-    return finished(plan, collection, goal.format, goal.folder, decided_items(_part(collection, kept), edits))
+    surplus = surplus_listings(collection.splits) if one_split_each else set()
+    plan = _Copy(collection, edits, goal, kept, surplus, with_images, keep_metadata, cache(removals)).plan()
+    losses = [f"{counted(len(missing), 'image')} without a file: {some_of(missing)}."] * bool(missing)
+    warnings = [f"Kept in one split: {counted(len(dict(surplus)), 'image')} that several list."] * bool(
+        surplus
+    )
+    return replace(plan, losses=[*plan.losses, *losses], warnings=[*plan.warnings, *warnings])
 
 
 @dataclass(frozen=True)
@@ -66,33 +73,79 @@ class _Copy:
     edits: Edits
     target: Target
     kept: Set[str]
+    surplus: Set[tuple[str, str]]
+    """Images, each with a split that is to list it no more."""
     with_images: bool
+    keep_metadata: bool
+    removals: Callable[[], Removals]
+
+    def plan(self) -> WritePlan:
+        with suppress(huggingface_loading.WouldNotLoad):
+            if own := self.in_own_files():
+                return self._completed(*own)
+        return self._completed(*self.in_new_files())
+
+    def _completed(self, plan: WritePlan, places: Places) -> WritePlan:
+        """With the images, and checked."""
+        collection, (format, folder, _) = self.collection, self.target
+        items = decided_items(_part(collection, self.kept), self.edits)
+        is_for_datasets = format is huggingface.FORMAT
+        if is_for_datasets and (self.with_images or folder == collection.root):
+            metadata = [file.path for file in plan.files]
+            huggingface_loading.check_names(folder, metadata, [place for _, place in places])
+        if self.with_images or format is embedded.FORMAT:
+            copies = Copies(collection, {item.path: item for item in items}, self.removals(), places)
+            if self.with_images:
+                fits = huggingface_loading.fits_beside(folder, plan.files) if is_for_datasets else bool
+                plan = copies.with_companions(copies.with_images(plan), folder, fits)
+            plan = plan if self.keep_metadata else copies.cleaned(plan)
+        return finished(plan, collection, format, folder, items)
 
     def in_own_files(self) -> tuple[WritePlan, Places] | None:
         """Copies of the collection's own files, which lose nothing. `None` where they do not suit."""
         source, (format, folder, file) = self.collection.source, self.target
         if format.name != source.format or (file and not suits(source, file)):
             return None
-        if format.file_name and not format.cut and len(self.kept) < len(self.collection.items):
+        removals = self.removals() if self.with_images else Removals()
+        deleted, is_part = removals.everywhere, len(self.kept) < len(self.collection.items)
+        # A workbook's other parts still hold the rows that were left out, and the text of changed cells.
+        if format.file_name and not format.cut and (is_part or deleted or removals.by_image):
+            return None
+        if format.file_name and self.surplus and not isinstance(self.collection, DataSet):
             return None
         collection, edits = as_spelled(self.collection, self.edits)
         home, root = home_of(collection), collection.root
         if isinstance(collection, DataSet):
             plan = joined(
-                _tag_file(part.collection, part.share_of(edits), folder / part.name, kept)
+                _tag_file(part.collection, part.share_of(edits), folder / part.name, kept, deleted)
                 for part in collection.parts
-                if (kept := {i.path for i in part.collection.items if part.whole_path(i.path) in self.kept})
+                if (kept := self._kept_in(part))
             )
         elif format.file_name:
-            plan = _tag_file(collection, edits, file or folder / source.path.name, self.kept)
+            plan = _tag_file(collection, edits, file or folder / source.path.name, self.kept, deleted)
         else:
             plan = _files_of_images(collection, edits, folder, self.kept)
         if format.file_name and root.is_relative_to(home):
             folder = folder / root.relative_to(home)
         return plan, [(path, folder / path) for path in sorted(self.kept)]
 
+    def _kept_in(self, part: Part) -> set[str]:
+        paths, split = (item.path for item in part.collection.items), split_of(part.name)
+        return {
+            path
+            for path in paths
+            if (whole := part.whole_path(path)) in self.kept and (whole, split) not in self.surplus
+        }
+
     def in_new_files(self) -> tuple[WritePlan, Places]:
         part, (format, folder, file) = _part(self.collection, self.kept), self.target
+        splits = {
+            name: kept
+            for name, paths in part.splits.items()
+            if len(self.collection.splits) > 1
+            and (kept := tuple(p for p in paths if (p, name) not in self.surplus))
+        }
+        part = replace(part, splits=splits)
         if not format.create:
             raise TagfixError(
                 f"{file or folder}: tagfix cannot write this as {format.name}; choose a --format"
@@ -101,21 +154,48 @@ class _Copy:
         if not format.ordered and (count := sum(bool(e.order or e.pinned) for e in self.edits.values())):
             losses.append(f"{format.name} cannot hold the new order of tags of {counted(count, 'image')}.")
         places = [(item.path, folder / format.image_folder / item.path) for item in part.items]
-        if format.file_name and not file and part.splits and (isinstance(part, DataSet) or self.with_images):
-            if format is huggingface.FORMAT:
-                plan, places = _split_folders(part, self.edits, folder)
-            else:
-                plan = joined(
-                    format.create(_part(part, set(paths)), self.edits, folder / f"{name}{format.suffixes[0]}")
-                    for name, paths in _with_the_rest(part).items()
-                )
+        by_split = bool(
+            format.file_name and not file and splits and (isinstance(part, DataSet) or self.with_images)
+        )
+        if format is huggingface.FORMAT:
+            plan, places = self._for_datasets(part, by_split)
+        elif by_split:
+            plan = joined(
+                format.create(_part(part, set(paths)), self.edits, folder / f"{name}{format.suffixes[0]}")
+                for name, paths in _with_the_rest(part).items()
+            )
         else:
             plan = format.create(part, self.edits, file or folder / (format.file_name or ""))
-            if part.splits and not splits_by_folder([item.path for item in part.items]):
-                losses.append(f"Which image is in which split ({', '.join(part.splits)}).")
+        if splits and not by_split and not splits_by_folder([item.path for item in part.items]):
+            losses.append(f"Which image is in which split ({', '.join(splits)}).")
         held = {"order": format.ordered, "text": "text" in format.holds}
         ignored = plan.ignored.union(kind for kind in held if not held[kind])
         return replace(plan, losses=[*losses, *plan.losses], ignored=ignored), places
+
+    def _for_datasets(self, part: Collection, by_split: bool) -> tuple[WritePlan, Places]:
+        (_, folder, file), paths = self.target, [item.path for item in part.items]
+        splits = _with_the_rest(part) if by_split else {}
+        if (
+            not splits
+            and self.with_images
+            and not file
+            and any(map(huggingface_loading.splits_named_in, paths))
+        ):
+            splits = {"train": tuple(paths)}  # A folder's name counts before the words in the files' names.
+        folders = folders_of_splits(splits, self.with_images) or {"": {path: path for path in paths}}
+        decided = {item.path: item for item in decided_items(part, self.edits)}
+        items = {
+            folder / top: [
+                decided[path]._replace(path=name) for path, name in names.items() if path in decided
+            ]
+            for top, names in folders.items()
+        }
+        plan = new_metadata(items, file.name if file else None)
+        if joined_train := [name for name in splits if not huggingface_loading.splits_named_in(name)]:
+            plan.losses.append(f"`datasets` has no split {some_of(joined_train)}, so its images go to train.")
+        return plan, [
+            (path, folder / top / name) for top, names in folders.items() for path, name in names.items()
+        ]
 
 
 def _refuse_strays(paths: list[str], target: Target) -> None:
@@ -146,14 +226,19 @@ def _with_the_rest(collection: Collection) -> dict[str, tuple[str, ...]]:
     return grouped(members + rest) or dict(collection.splits)
 
 
-def _tag_file(collection: Collection, edits: Edits, target: Path, kept: Set[str]) -> WritePlan:
-    format, path = format_named(collection.source.format), collection.source.path
+def _tag_file(
+    collection: Collection, edits: Edits, target: Path, kept: Set[str], deleted: Set[str]
+) -> WritePlan:
+    source, format = collection.source, format_named(collection.source.format)
     if format.cut and len(kept) < len(collection.items):
         plan = format.cut(collection, edits, kept)
     else:
         plan = format.rewritten(collection, edits)
-    render = plan.files[0].render if plan.files else format.own_files(collection)[path]
-    return replace(plan, files=[FileWrite(target, render)])
+    render = plan.files[0].render if plan.files else format.own_files(collection)[source.path]
+    file = (
+        ready(target, format.undeclare(source, render(), deleted)) if deleted else FileWrite(target, render)
+    )
+    return replace(plan, files=[file])
 
 
 def _files_of_images(collection: Collection, edits: Edits, folder: Path, kept: Set[str]) -> WritePlan:
@@ -184,33 +269,6 @@ class _Owners:
             name = without_suffix(name)
         beside = self._by_folder.get(file.rpartition("/")[0], [])
         return self._by_name.get(name) or (beside if len(beside) == 1 else [])
-
-
-def _split_folders(collection: Collection, edits: Edits, target: Path) -> tuple[WritePlan, Places]:
-    """`datasets` wants each split in a folder of its name, with its own metadata."""
-    decided = {item.path: item for item in decided_items(collection, edits)}
-    files: dict[Path, list[Item]] = {}
-    places: Places = []
-    for split, paths in _with_the_rest(collection).items():
-        folders = {split_folder(path.rpartition("/")[0]) for path in paths}
-        own = folders.pop() if len(folders) == 1 else ""
-        folder, prefix = (target / own, own + "/") if split_of(own) == split else (target / split, "")
-        names = {path: path.removeprefix(prefix) for path in paths if path in decided}
-        files[folder / "metadata.jsonl"] = [decided[path]._replace(path=name) for path, name in names.items()]
-        places += [(path, folder / name) for path, name in names.items()]
-    return WritePlan([ready(*file) for file in huggingface.render_splits(files).items()]), places
-
-
-def _image_files(collection: Collection, places: Places, plan: WritePlan) -> Iterator[FileWrite]:
-    raws = defaultdict(list)
-    for raw, picture in list_folder(collection.root).twins.items():
-        raws[picture].append(raw)
-    planned = {file.path for file in plan.files}
-    for image, place in places:
-        for name in (image, *raws.get(image, ())):
-            source, target = collection.root / name, place.with_name(PurePosixPath(name).name)
-            if target != source and target not in planned:
-                yield FileWrite(target, partial(read_bytes, source, MAX_IMAGE_BYTES))
 
 
 def _losses(whole: Collection, part: Collection, chosen: Format) -> Iterator[str]:

@@ -36,6 +36,13 @@ class Document:
     reordered: Callable[[Mapping[int, Edit]], bytes] | None = None
     """The whole file with some entries' tags in a new order, for a format whose `edited` moves none."""
     parents: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    undeclared: Callable[[Set[str]], bytes] | None = None
+    """The whole file without these unused names in its list of classes. The others keep their numbers."""
+
+
+def placeholder(number: int) -> str:
+    """What stands for a deleted class."""
+    return f"removed_{number}"
 
 
 Parse = Callable[[Source, bytes], Document]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tagfix.collection import Collection, Problem, Source
 from tagfix.formats.checks import HALF_CHARACTER, check_limits, tags_in
 from tagfix.formats.data_set import read_data_set
-from tagfix.formats.detect.splits import grouped, is_data_set, splits_by_folder
+from tagfix.formats.detect.splits import Splits, grouped, is_data_set, split_opened_alone, splits_by_folder
 from tagfix.formats.detect.unread import unread_sources
 from tagfix.formats.garbage import without_garbage_collection
 from tagfix.formats.registry import format_named
@@ -23,9 +23,14 @@ def read_collection(source: Source, progress: Progress) -> Collection:
         collection = replace(
             collection,
             problems=collection.problems + unread_sources(collection),
-            splits=collection.splits or splits_by_folder([item.path for item in collection.items]),
+            splits=collection.splits or _splits_by_name(collection),
         )
         return _in_valid_unicode(with_plain_spaces(collection, tags))
+
+
+def _splits_by_name(collection: Collection) -> Splits:
+    paths, split = [item.path for item in collection.items], split_opened_alone(collection.source)
+    return splits_by_folder(paths) or grouped((path, split) for path in paths if split)
 
 
 def _in_valid_unicode(collection: Collection) -> Collection:

@@ -10,6 +10,9 @@ from tagfix.formats.reading import read_collection
 from tagfix.formats.registry import format_named
 from tagfix.progress import Progress
 
+READING_VERSION = "2"
+"""Raise it when the same files come to be read in another way, so that projects read them again."""
+
 
 class Stamp(NamedTuple):
     digest: str
@@ -49,6 +52,6 @@ def stamp_of(source: Source, progress: Progress) -> Stamp | None:
         marks = [f"{each.st_size} {each.st_mtime_ns} {each.st_ctime_ns}" for each in map(os.stat, files)]
     except OSError:
         return None
-    described = "\0".join([repr(source), *listing.image_files, *listing.other_files, *marks])
+    described = "\0".join([READING_VERSION, repr(source), *listing.image_files, *listing.other_files, *marks])
     stamp = Stamp(digest_of(os.fsencode(described)), listing.folder, frozenset(files))
     return None if listing.unlistable else stamp

@@ -51,6 +51,7 @@ def tag_file_format(
         rewrite=partial(_rewrite, parse) if render or edits else None,
         create=partial(_create, render) if render else None,
         cut=partial(_cut, parse) if render or edits else None,
+        undeclare=partial(_undeclare, parse),
         file_name=file_name,
         suffixes=suffixes,
         holds=holds,
@@ -141,6 +142,11 @@ def _cut(parse: Parse, collection: Collection, edits: Edits, kept: Set[str]) -> 
     assert document.only
     data = document.only({index for index, entry in enumerate(document.entries) if entry.path in names})
     return WritePlan([ready(source.path, data)], [*losses.values()], ignored=frozenset(losses))
+
+
+def _undeclare(parse: Parse, source: Source, data: bytes, names: Set[str]) -> bytes:
+    document = parse(source, data)
+    return document.undeclared(names) if document.undeclared else data
 
 
 def _create(render: Render, collection: Collection, edits: Edits, target: Path) -> WritePlan:

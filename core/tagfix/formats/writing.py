@@ -16,6 +16,7 @@ from tagfix.formats.disk import some_of
 from tagfix.formats.edits import FileWrite, WritePlan
 from tagfix.formats.garbage import without_garbage_collection
 from tagfix.formats.kinds import huggingface_loading
+from tagfix.formats.kinds.huggingface_export import with_new_fields_everywhere
 from tagfix.formats.kinds.table import DELIMITED
 from tagfix.formats.registry import format_named
 from tagfix.formats.spaces import as_spelled, plain_spaces
@@ -39,6 +40,7 @@ def plan_in_place(collection: Collection, edits: Edits) -> WritePlan:
             format_named(part.collection.source.format).rewritten(part.collection, part.share_of(respelled))
             for part in spelled.parts
         )
+        plan = with_new_fields_everywhere(collection, plan)
     else:
         plan = format.rewritten(spelled, respelled)
     changed = [edits[item.path].applied_to_item(item) for item in collection.items if item.path in edits]
@@ -93,7 +95,7 @@ def finished(
 ) -> WritePlan:
     """The plan, held to a folder and to the limits, with its warnings. `written` are the images it spells."""
     warnings = [*plan.warnings, *_formula_warnings(plan.files, written), *_link_warnings(plan.files)]
-    warnings += huggingface_loading.warnings(collection, plan.files)
+    warnings += huggingface_loading.check(collection, plan.files)
     files = [_limited(_confined(file, folder), format) for file in plan.files]
     return replace(plan, files=files, warnings=warnings)
 

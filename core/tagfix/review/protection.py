@@ -7,13 +7,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tagfix.formats import HELD_OUT
+from tagfix.formats import is_held_out
 from tagfix.project.keys import holds, images_of
 from tagfix.project.store import Store
 
 
 def protected_splits(store: Store) -> list[str]:
-    return [name for name in store.state.catalog.splits if name in HELD_OUT and name not in store.unprotected]
+    return [
+        name for name in store.state.catalog.splits if is_held_out(name) and name not in store.unprotected
+    ]
 
 
 def admitted(store: Store, keys: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:

@@ -61,6 +61,7 @@ class Export(Dialog):
         implied = f"As the name says, or else {own}"
         self.format = choice("Format", [(implied, None), *((f, f) for f in tagfix.WRITABLE_FORMATS)])
         self.with_images = QCheckBox("&Copy the image files too")
+        self.keep_metadata = QCheckBox("&Keep the copies' GPS positions and old keywords")
         self.without_leaks = QCheckBox("&Leave out images that have a duplicate in another split")
         self.only_query = QCheckBox(f"&Only the images of the query {no_mnemonic(self._where[:60])}")
         self.also_accept = QCheckBox("&Also apply the open suggestions of at least")
@@ -76,7 +77,8 @@ class Export(Dialog):
         self._copy_fields = frame(
             column(
                 form({"To": self.out, "Format": self.format}),
-                row(self.with_images, 16, self.without_leaks, None),
+                row(self.with_images, 16, self.keep_metadata, None),
+                self.without_leaks,
             )
         )
         self.fill(
@@ -86,15 +88,16 @@ class Export(Dialog):
             grow=self.table,
         )
         self.only_query.setVisible(self._where not in ("", NO_IMAGE))
-        self.without_leaks.setVisible(bool(project.splits))
+        self.without_leaks.setVisible(len(project.splits) > 1)
         self.resize(820, 600)
-        for box in (self.with_images, self.without_leaks, self.only_query):
+        for box in (self.with_images, self.keep_metadata, self.without_leaks, self.only_query):
             box.toggled.connect(self._choice_changed)
         for changed in (self.in_place.toggled, self.out.field.textChanged, self.format.currentIndexChanged):
             changed.connect(self._choice_changed)
         for changed in (self.also_accept.toggled, self.percent.valueChanged):
             changed.connect(self._choice_changed)
         self.to_copy.setFocus()
+        self._offer_keep_metadata()
         self._replan()
 
     def confirm(self) -> None:
@@ -109,7 +112,12 @@ class Export(Dialog):
     def _choice_changed(self) -> None:
         self._task.drop()
         self._forget_plan()
+        self._offer_keep_metadata()
         self._pause.start()
+
+    def _offer_keep_metadata(self) -> None:
+        format = self.format.currentData() or self._controller.project.format
+        self.keep_metadata.setEnabled(self.with_images.isChecked() or format == "embedded")
 
     def _forget_plan(self) -> None:
         self.plan = None
@@ -132,6 +140,7 @@ class Export(Dialog):
                 "out": self.out.path(),
                 "format": self.format.currentData(),
                 "with_images": self.with_images.isChecked(),
+                "keep_metadata": self.keep_metadata.isChecked(),
                 "without_leaks": self.without_leaks.isChecked(),
             }
             plan = self._controller.holding_files(

@@ -4,10 +4,12 @@ import struct
 import zlib
 
 from tagfix.formats.containers import jpeg, png, tiff, webp
-from tagfix.formats.containers.blocks import Blocks, Unsafe
+from tagfix.formats.containers.blocks import Blocks, Cleaner, Unsafe
 
-__all__ = ["Blocks", "Unsafe", "with_blocks"]
+__all__ = ["DAMAGE", "Blocks", "Unsafe", "cleaned", "with_blocks"]
 
+DAMAGE = (struct.error, zlib.error, LookupError, ValueError, OverflowError)
+"""What parsing a damaged file raises."""
 _BY_SIGNATURE = {b"\xff\xd8": jpeg, b"\x89P": png, b"RI": webp, b"II": tiff, b"MM": tiff}
 
 
@@ -18,8 +20,16 @@ def with_blocks(data: bytes, blocks: Blocks) -> bytes:
     try:
         new = container.with_blocks(data, blocks)
         intact = container.other_parts(new) == container.other_parts(data)
-    except (struct.error, zlib.error, LookupError, ValueError, OverflowError) as error:
+    except DAMAGE as error:
         raise Unsafe("its structure is damaged") from error
     if not intact:
         raise Unsafe("other parts of it would change")
     return new
+
+
+def cleaned(data: bytes, cleaner: Cleaner) -> bytes:
+    """The file with cleaned blocks. One of another kind, or with a damaged structure, stays as it is."""
+    try:
+        return _BY_SIGNATURE[data[:2]].cleaned(data, cleaner)
+    except (*DAMAGE, Unsafe):
+        return data

@@ -1,7 +1,7 @@
 """What the containers share."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from tagfix.errors import TagfixError
 
@@ -15,6 +15,18 @@ class Blocks(NamedTuple):
     iptc: bytes = b""
     exif: Mapping[int, bytes] = {}
     """Values of the first Exif directory, of those in `tiff.EXIF_TAGS`."""
+
+
+class Cleaner(Protocol):
+    """Takes what is private out of blocks. It returns a block that needs no change as it is."""
+
+    def xmp(self, block: bytes, /) -> bytes: ...
+    def iptc(self, block: bytes, /) -> bytes: ...
+    def resources(self, block: bytes, /) -> bytes: ...
+    def exif(self, block: bytes, /) -> bytes: ...
+    def tiff_file(self, data: bytes, /) -> bytes: ...
+    def keeps_text(self, name: str, text: str, /) -> bool: ...
+    def finds_private(self, data: bytes, /) -> bool: ...
 
 
 class Unsafe(TagfixError):

@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagfix.formats.containers import photoshop, tiff
-from tagfix.formats.containers.blocks import SIGNED, Blocks, Unsafe
+from tagfix.formats.containers.blocks import SIGNED, Blocks, Cleaner, Unsafe
 
 _JFIF, _EXIF, _XMP = (0xE0, b""), (0xE1, b"Exif\0"), (0xE1, b"http://ns.adobe.com/xap/1.0/\0")
 _MPF, _CREDENTIALS, _PHOTOSHOP = (0xE2, b"MPF\0"), (0xEB, b"JP"), (0xED, b"Photoshop 3.0\0")
+_MORE_XMP, _COMMENT = (0xE1, b"http://ns.adobe.com/xmp/extension/\0"), (0xFE, b"")
+_MORE_XMP_HEADER_BYTES = 75
+_END_OF_IMAGE = 0xD9
+_AFTER_PIXELS = re.compile(b"\xff([^\0\xd0-\xd7\xff])")
 _MARKER = re.compile(b"\xff+([^\0\xff])")
 _START_OF_SCAN, _MP_ENTRIES = 0xDA, 0xB002
 _MOST_BYTES = 65533
@@ -70,11 +74,7 @@ def with_blocks(data: bytes, blocks: Blocks) -> bytes:
     if blocks.iptc:
         old = _resources(segments)
         new = photoshop.with_iptc(old, photoshop.iptc_in(old), blocks.iptc)
-        (marker, name), step = _PHOTOSHOP, _MOST_BYTES - len(_PHOTOSHOP[1])
-        for place in places(_PHOTOSHOP):
-            parts[place] = b""
-        pieces = (_packed(marker, name + new[start : start + step]) for start in range(0, len(new), step))
-        parts[places(_PHOTOSHOP)[0]] = b"".join(pieces)
+        _put_resources(parts, segments, new)
     if blocks.xmp:
         packet = _packed(_XMP[0], _XMP[1] + blocks.xmp)
         if len(places(_XMP)) > 1:
@@ -85,6 +85,55 @@ def with_blocks(data: bytes, blocks: Blocks) -> bytes:
             leading = (found.is_a(_JFIF) or found.is_a(_EXIF) for found in segments)
             parts.insert([*leading, False].index(False), packet)
     return _with_index_mended(data, b"".join([data[:2], *parts, data[segments[-1].end :]]))
+
+
+def _put_resources(parts: list[bytes], segments: list[_Segment], resources: bytes) -> None:
+    (marker, name), step = _PHOTOSHOP, _MOST_BYTES - len(_PHOTOSHOP[1])
+    first, *others = (place for place, found in enumerate(segments) if found.is_a(_PHOTOSHOP))
+    starts = range(0, len(resources), step)
+    parts[first] = b"".join(_packed(marker, name + resources[start : start + step]) for start in starts)
+    for place in others:
+        parts[place] = b""
+
+
+def cleaned(data: bytes, cleaner: Cleaner) -> bytes:
+    segments = _segments(data)
+    parts = [_cleaned(data, found, cleaner) for found in segments]
+    if (resources := cleaner.resources(old := _resources(segments))) != old:
+        _put_resources(parts, segments, resources)
+    more_xmp = b"".join(found.body[_MORE_XMP_HEADER_BYTES:] for found in segments if found.is_a(_MORE_XMP))
+    dropped = [_MORE_XMP] if more_xmp and cleaner.xmp(more_xmp) != more_xmp else []
+    # Further pictures and a motion photo's video follow the first picture, with metadata of their own.
+    if cleaner.finds_private(data[(end := _end_of_picture(data, segments[-1].end)) :]):
+        dropped.append(_MPF)
+    if not dropped and parts == [data[found.start : found.end] for found in segments]:
+        return data
+    dropped.append(_CREDENTIALS)  # Any change voids a signature.
+    kept = [part for part, found in zip(parts, segments, strict=True) if not any(map(found.is_a, dropped))]
+    new = b"".join([data[:2], *kept, data[segments[-1].end : end]])
+    return new if _MPF in dropped else _with_index_mended(data, new + data[end:])
+
+
+def _cleaned(data: bytes, segment: _Segment, cleaner: Cleaner) -> bytes:
+    body = segment.body
+    if segment.is_a(_EXIF):
+        body = cleaner.exif(body)
+    elif segment.is_a(_XMP):
+        packet = cleaner.xmp(body.removeprefix(_XMP[1]))
+        body = packet and _XMP[1] + packet
+    elif segment.is_a(_COMMENT):
+        body *= cleaner.keeps_text("", body.decode(errors="replace"))
+    elif not segment.is_a(_PHOTOSHOP):
+        body *= not cleaner.finds_private(body)
+    return (
+        data[segment.start : segment.end] if body == segment.body else body and _packed(segment.marker, body)
+    )
+
+
+def _end_of_picture(data: bytes, start: int) -> int:
+    while (found := _AFTER_PIXELS.search(data, start)) and found[1][0] != _END_OF_IMAGE:
+        start = found.end() + int.from_bytes(data[found.end() : found.end() + 2])
+    return found.end() if found else len(data)
 
 
 def _mp_entries(data: bytes) -> Iterator[tuple[int, int, struct.Struct]]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 IPTC, DIGEST = b"8BIM\x04\x04", b"8BIM\x04\x25"
@@ -43,6 +43,14 @@ def with_iptc(data: bytes, old: bytes, new: bytes) -> bytes:
             parts += [data[done:start], head, struct.pack(">I", len(value)), value, bytes(len(value) % 2)]
             done = end
     return b"".join([*parts, data[done:]])
+
+
+def without(data: bytes, goes: Callable[[bytes], bool]) -> bytes:
+    """Less the resources whose values are to go."""
+    for found in reversed(list(_resources(data))):
+        if goes(found.value):
+            data = data[: found.start] + data[found.end :]
+    return data
 
 
 def other_parts(data: bytes) -> list[tuple[bytes, bytes]]:

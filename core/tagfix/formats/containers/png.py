@@ -5,12 +5,13 @@ import zlib
 from collections.abc import Iterator
 
 from tagfix.formats.containers import photoshop, tiff
-from tagfix.formats.containers.blocks import SIGNED, Blocks, Unsafe
+from tagfix.formats.containers.blocks import SIGNED, Blocks, Cleaner, Unsafe
 from tagfix.limits import MAX_SIDECAR_BYTES
 
 _TEXTS = (b"tEXt", b"zTXt", b"iTXt")
 _XMP, _RAW = b"XML:com.adobe.xmp", b"Raw profile type "
 _RAW_XMP, _RAW_IPTC = _RAW + b"xmp", (_RAW + b"iptc", _RAW + b"8bim")
+_CREDENTIALS = b"caBX"
 
 
 def raw_profile(text: str) -> bytes:
@@ -36,13 +37,15 @@ def _packed(kind: bytes, body: bytes) -> bytes:
     return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
 
 
-def _profile_in(chunk: bytes) -> bytes:
+def _text_in(chunk: bytes) -> bytes:
     kind, text = chunk[4:8], chunk[8:-4].partition(b"\0")[2]
     compressed = kind == b"zTXt" or (kind == b"iTXt" and text[0])
     text = text[2:].split(b"\0", 2)[2] if kind == b"iTXt" else text[compressed:]
-    return raw_profile(
-        (zlib.decompressobj().decompress(text, MAX_SIDECAR_BYTES) if compressed else text).decode()
-    )
+    return zlib.decompressobj().decompress(text, MAX_SIDECAR_BYTES) if compressed else text
+
+
+def _profile_in(chunk: bytes) -> bytes:
+    return raw_profile(_text_in(chunk).decode())
 
 
 def _as_profile(name: bytes, block: bytes) -> bytes:
@@ -59,7 +62,7 @@ def with_blocks(data: bytes, blocks: Blocks) -> bytes:
 
 
 def _revised(name: bytes, chunk: bytes, blocks: Blocks) -> bytes:
-    if name == b"caBX":
+    if name == _CREDENTIALS:
         raise Unsafe(SIGNED)
     if name == _XMP and blocks.xmp:
         return _packed(b"iTXt", _XMP + bytes(5) + blocks.xmp)
@@ -72,6 +75,41 @@ def _revised(name: bytes, chunk: bytes, blocks: Blocks) -> bytes:
     if name == b"eXIf" and blocks.exif:
         return _packed(name, tiff.with_exif_values(chunk[8:-4], blocks.exif))
     return chunk
+
+
+def cleaned(data: bytes, cleaner: Cleaner) -> bytes:
+    old = list(_chunks(data))
+    chunks = [(name, _cleaned(name, chunk, cleaner)) for name, chunk in old]
+    if chunks == old and not cleaner.finds_private(data):
+        return data
+    # Any change voids a signature, and nothing needs what follows the end.
+    kept = [chunk for name, chunk in chunks[:-1] if name != _CREDENTIALS]
+    return b"".join([data[:8], *kept, _packed(b"IEND", b"")])
+
+
+def _cleaned(name: bytes, chunk: bytes, cleaner: Cleaner) -> bytes:
+    if name == b"eXIf":
+        return chunk if (new := cleaner.exif(chunk[8:-4])) == chunk[8:-4] else _packed(name, new)
+    if chunk[4:8] not in _TEXTS:
+        return chunk
+    if name == _XMP:
+        new = cleaner.xmp(old := _text_in(chunk))
+        return chunk if new == old else new and _packed(b"iTXt", _XMP + bytes(5) + new)
+    if not name.startswith(_RAW):
+        text = _text_in(chunk)
+        keeps = all(
+            cleaner.keeps_text(name.decode("latin-1"), text.decode(codec, "replace"))
+            for codec in ("utf-8", "latin-1")
+        )
+        return chunk * keeps
+    old = _profile_in(chunk)
+    if name in _RAW_IPTC:
+        new = cleaner.resources(old) if old.startswith(b"8BIM") else cleaner.iptc(old)
+    elif old.startswith((b"Exif", b"II*", b"MM\0")):
+        new = cleaner.exif(old)
+    else:
+        new = cleaner.xmp(old) if name == _RAW_XMP else old * (not cleaner.finds_private(old))
+    return chunk if new == old else new and _as_profile(name, new)
 
 
 def other_parts(data: bytes) -> list[object]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from tagfix.formats.containers import photoshop
-from tagfix.formats.containers.blocks import SIGNED, Blocks, Unsafe
+from tagfix.formats.containers.blocks import SIGNED, Blocks, Cleaner, Unsafe
 
 XMP, IPTC, PHOTOSHOP = 700, 33723, 34377
 DESCRIPTION, WINDOWS_TITLE, WINDOWS_KEYWORDS = EXIF_TAGS = 270, 0x9C9B, 0x9C9E
@@ -103,6 +103,32 @@ def with_values(data: bytes, values: Mapping[int, bytes]) -> bytes:
             [tiff.count.pack(len(records)), *(records[tag] for tag in sorted(records)), following]
         )
     return bytes(out)
+
+
+def with_shorter_values(data: bytes, changes: Mapping[int, Mapping[int, bytes]]) -> bytes:
+    """Change tags, by directory, where they stand. One with an empty value goes. What is freed is zeroed."""
+    tiff, out = Tiff(data), bytearray(data)
+    for directory, values in changes.items():
+        records, end = [], tiff.end_of_entries(directory)
+        for tag, (type, start, room, at) in tiff.entries(directory).items():
+            if tag not in values:
+                records.append(data[at : at + tiff.entry.size])
+                continue
+            room = len(data[start : start + room])
+            out[start : start + room] = bytes(room)
+            held = value = values[tag] and _padded(values[tag], type)
+            if 0 < len(value) <= room:
+                if len(value) > tiff.word:
+                    out[start : start + len(value)], held = value, tiff.offset.pack(start)
+                records.append(tiff.entry.pack(tag, type, len(value) // _TYPE_SIZES[type], held))
+        following = data[end : end + tiff.word]
+        table = b"".join([tiff.count.pack(len(records)), *records, following])
+        out[directory : end + len(following)] = table.ljust(end + len(following) - directory, b"\0")
+    return bytes(out)
+
+
+def cleaned(data: bytes, cleaner: Cleaner) -> bytes:
+    return cleaner.tiff_file(data)
 
 
 def _padded(value: bytes, type: int) -> bytes:

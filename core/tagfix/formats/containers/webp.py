@@ -3,10 +3,11 @@
 import struct
 
 from tagfix.formats.containers import tiff
-from tagfix.formats.containers.blocks import SIGNED, Blocks, Unsafe
+from tagfix.formats.containers.blocks import SIGNED, Blocks, Cleaner, Unsafe
 
 _HEADER, _XMP, _EXIF = b"VP8X", b"XMP ", b"EXIF"
 _HAS_XMP, _HAS_ALPHA = 0x04, 0x10
+_CREDENTIALS = b"C2PA"
 
 
 def _chunks(data: bytes) -> tuple[list[tuple[bytes, bytes]], bytes]:
@@ -40,7 +41,7 @@ def _header(kind: bytes, body: bytes) -> bytes:
 def with_blocks(data: bytes, blocks: Blocks) -> bytes:
     chunks, trailer = _chunks(data)
     kinds = [kind for kind, _ in chunks]
-    if b"C2PA" in kinds:
+    if _CREDENTIALS in kinds:
         raise Unsafe(SIGNED)
     if kinds.count(_XMP) > 1:
         raise Unsafe("it has more than one XMP packet")
@@ -51,6 +52,19 @@ def with_blocks(data: bytes, blocks: Blocks) -> bytes:
         place = kinds.index(_XMP) if _XMP in kinds else len(kinds)
         chunks[place : place + 1] = [(_XMP, blocks.xmp)]
         chunks[: kinds[0] == _HEADER] = [(_HEADER, _header(*chunks[0]))]
+    return _joined(data, chunks, trailer)
+
+
+def cleaned(data: bytes, cleaner: Cleaner) -> bytes:
+    old, _ = _chunks(data)
+    cleaners = {_XMP: cleaner.xmp, _EXIF: cleaner.exif}
+    chunks = [(kind, cleaners.get(kind, bytes)(body)) for kind, body in old]
+    if chunks == old and not cleaner.finds_private(data):
+        return data
+    return _joined(data, [chunk for chunk in chunks if chunk[0] != _CREDENTIALS], b"")
+
+
+def _joined(data: bytes, chunks: list[tuple[bytes, bytes]], trailer: bytes) -> bytes:
     body = b"".join(
         struct.pack("<4sI", kind, len(body)) + body + bytes(len(body) % 2) for kind, body in chunks
     )

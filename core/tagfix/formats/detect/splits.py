@@ -1,9 +1,10 @@
 """The splits of a data set, told from the names of its files and folders."""
 
 import glob
+import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tagfix.collection import Source
@@ -11,10 +12,14 @@ from tagfix.formats.disk import is_file, is_hidden
 
 HELD_OUT = ("val", "valid", "validation", "dev", "test", "testing", "eval", "evaluation")
 """The splits that models are judged on."""
-SPLIT_NAMES = ("train", "training", "default", *HELD_OUT)
+TRAINING = ("train", "training", "trainval")
+SPLIT_NAMES = (*TRAINING, "default", *HELD_OUT)
 """`default` is CVAT's name for the images that are in no subset."""
 ANY_SPLIT = "*"
 _NAME = re.compile(rf"(?<![^\W\d_])(?:{'|'.join(SPLIT_NAMES)})(?![^\W\d_])", re.IGNORECASE | re.ASCII)
+_PLAINLY_A_SPLIT = re.compile(r"\*[-_]?(?:\d*|set|images|labels|annotations)|.*\*\d{4}", re.IGNORECASE)
+"""Patterns of names, as `test_set` or `instances_val2017`, that need no training split to be understood."""
+_DEEPEST_SPLIT = 3
 
 Splits = dict[str, tuple[str, ...]]
 
@@ -23,6 +28,16 @@ def split_of(path: str) -> str:
     """The first split that a path names, as `val` in `instances_val2017.json`, or nothing."""
     found = _NAME.search(path)
     return found.group().lower() if found else ""
+
+
+def is_held_out(split: str) -> bool:
+    """A CVAT subset may have any name, such as `test set`."""
+    return split_of(split) in HELD_OUT
+
+
+def precedence(split: str) -> int:
+    """Removing an image from a test split would change the benchmark, so the others give way."""
+    return is_held_out(split) + split_of(split).startswith(("test", "eval"))
 
 
 def pattern_of(path: str) -> str:
@@ -59,12 +74,52 @@ def project_name(source: Source) -> str:
 
 
 def grouped(members: Iterable[tuple[str, str]]) -> Splits:
-    """The images of each split, from pairs of an image and its split. One split alone is none."""
+    """The images of each split, from pairs of an image and its split. One alone must be held out."""
     images: dict[str, dict[str, None]] = defaultdict(dict)
     for image, split in members:
         if split:
             images[split][image] = None
-    return {split: tuple(images[split]) for split in sorted(images, key=rank)} if len(images) > 1 else {}
+    # `trainval` is the union of two splits, so it keeps only the images that neither of those lists.
+    for part in [split for split in images if split != "trainval" and split.startswith(("train", "val"))]:
+        for image in images[part] if "trainval" in images else ():
+            images["trainval"].pop(image, None)
+    splits = {split: tuple(images[split]) for split in sorted(images, key=rank) if images[split]}
+    return splits if len(splits) > 1 or any(map(is_held_out, splits)) else {}
+
+
+def surplus_listings(splits: Mapping[str, Sequence[str]]) -> set[tuple[str, str]]:
+    """Where several splits list one image: the image with each of them but the one that keeps it."""
+    keepers: dict[str, str] = {}
+    return {
+        (image, split)
+        for split in sorted(splits, key=precedence, reverse=True)
+        for image in splits[split]
+        if keepers.setdefault(image, split) != split
+    }
+
+
+def split_opened_alone(source: Source) -> str:
+    """The split that a source is, or lies in, or nothing.
+
+    Any folder may have `test` or `dev` in its name. So the name must be plain, or have a training split
+    beside it.
+    """
+    path = source.path
+    is_named_by_folder = path.is_file() and path.name.startswith(("metadata.", "_"))
+    own_name = path.parent.name if is_named_by_folder else path.stem if path.is_file() else path.name
+    if _is_plainly_a_split(own_name):
+        return split_of(own_name)
+    for folder in path.parents[:_DEEPEST_SPLIT]:
+        name = path.relative_to(folder).as_posix()
+        spellings = (spelling for word in TRAINING for spelling in (word, word.title(), word.upper()))
+        siblings = (folder / pattern_of(name).replace(ANY_SPLIT, spelling) for spelling in spellings)
+        if split_of(name) and any(map(os.path.exists, siblings)):
+            return split_of(name)
+    return ""
+
+
+def _is_plainly_a_split(name: str) -> bool:
+    return split_of(name) not in ("", "dev") and bool(_PLAINLY_A_SPLIT.fullmatch(pattern_of(name)))
 
 
 def split_folder(folder: str) -> str:
@@ -85,6 +140,8 @@ def splits_by_folder(images: Sequence[str]) -> Splits:
         return {}
     best = votes.most_common(1)[0][0]
     splits = {folder: split_of(folder) for folder, pattern in patterns.items() if pattern == best}
+    if len(set(splits.values())) == 1 and not _is_plainly_a_split(Path(split_folder(min(splits))).name):
+        return {}
     return grouped((image, splits.get(folder, "")) for image, folder in zip(images, folders, strict=True))
 
 

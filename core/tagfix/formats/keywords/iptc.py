@@ -9,9 +9,9 @@ from tagfix.formats.containers import Unsafe
 from tagfix.formats.keywords.caption import Caption
 from tagfix.formats.text import decode
 
-_ENVELOPE_VERSION, _CHARSET, _TITLE, _KEYWORDS, _CAPTION = (1, 0), (1, 90), (2, 5), (2, 25), (2, 120)
+_ENVELOPE_VERSION, _CHARSET, _TITLE, KEYWORDS, _CAPTION = (1, 0), (1, 90), (2, 5), (2, 25), (2, 120)
 _UTF8 = b"\x1b%G"
-_MOST_BYTES = {_TITLE: 64, _KEYWORDS: 64, _CAPTION: 2000}
+_MOST_BYTES = {_TITLE: 64, KEYWORDS: 64, _CAPTION: 2000}
 _EXIFTOOL_DEFAULT = "cp1252"
 _JOINTS = (",", ", ", ";", "; ")
 
@@ -22,7 +22,7 @@ class _Dataset(NamedTuple):
     whole: bytes
 
 
-def _datasets(block: bytes) -> Iterator[_Dataset]:
+def datasets_in(block: bytes) -> Iterator[_Dataset]:
     start = 0
     while start + 5 <= len(block) and block[start] == 0x1C:
         _, record, number, size = struct.unpack_from(">BBBH", block, start)
@@ -42,12 +42,12 @@ class Iptc:
     """`encoding` is for a block that does not say that it is UTF-8. `in_xmp` has the keywords in full."""
 
     def __init__(self, path: Path, block: bytes, encoding: str | None, in_xmp: Sequence[str]) -> None:
-        self._path, self._datasets = path, list(_datasets(block))
+        self._path, self._datasets = path, list(datasets_in(block))
         self._rest = block[sum(len(dataset.whole) for dataset in self._datasets) :].rstrip(b"\0")
         self._is_utf8 = any(dataset[:2] == (_CHARSET, _UTF8) for dataset in self._datasets)
         self._encoding = None if self._is_utf8 else encoding
         self._in_xmp = in_xmp
-        self._entries = [found for found in self._datasets if found.key == _KEYWORDS and found.value.strip()]
+        self._entries = [found for found in self._datasets if found.key == KEYWORDS and found.value.strip()]
         if not (self._is_utf8 or encoding) and self._repeats_xmp_in(_EXIFTOOL_DEFAULT):
             self._encoding = _EXIFTOOL_DEFAULT
         self.keywords = [self._in_full(entry.value) for entry in self._entries]
@@ -68,7 +68,7 @@ class Iptc:
 
     def _in_full(self, value: bytes) -> str:
         """IPTC cuts a long entry short, be it one keyword or all of them joined."""
-        if len(value) > _MOST_BYTES[_KEYWORDS] - 4:
+        if len(value) > _MOST_BYTES[KEYWORDS] - 4:
             for whole in [*self._in_xmp, *(joint.join(self._in_xmp) for joint in _JOINTS)]:
                 if whole.encode(self._encoding or "utf-8", "replace").startswith(value):
                     return whole
@@ -77,7 +77,7 @@ class Iptc:
     def holding(self, keywords: Sequence[str], caption: Caption | None) -> bytes:
         """The block with new values for the fields that it has, or nothing if it stays the same."""
         old = dict(zip(self.keywords, self._entries, strict=True))
-        fields = {_KEYWORDS: [old.get(new) or self._encoded(_KEYWORDS, new) for new in keywords]}
+        fields = {KEYWORDS: [old.get(new) or self._encoded(KEYWORDS, new) for new in keywords]}
         for key, new in zip((_TITLE, _CAPTION), caption or (), strict=False):
             fields[key] = [self._encoded(key, new)] if new else []
         pending, datasets = dict(fields), []

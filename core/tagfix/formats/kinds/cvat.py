@@ -61,10 +61,25 @@ def parse(source: Source, data: bytes) -> Document:
         gone = (image.removed() for index, image in enumerate(images) if index not in kept)
         return text.encode(spliced(text.content, gone))
 
+    def undeclared(gone: Set[str]) -> bytes:
+        unused = set(gone).difference(_label(shape) for image in images for shape in image.children)
+        labels = (label for meta in root.all("meta") for label in meta.descendants("label"))
+        splices = (label.removed() for label in labels if label.text_of("name") in unused)
+        return text.encode(spliced(text.content, splices))
+
     notes = [f"only tags are read, not the labels of shapes ({', '.join(shapes)})"] if shapes else []
     other_data = ["the task's settings", *(f"each {shape}" for shape in shapes)]
     splits = [(name, subset.lower()) for name, subset in zip(names, subsets, strict=True) if subset]
-    return Document(entries, edited, notes, other_data, only=only, reordered=reordered, splits=splits)
+    return Document(
+        entries,
+        edited,
+        notes,
+        other_data,
+        only=only,
+        reordered=reordered,
+        splits=splits,
+        undeclared=undeclared,
+    )
 
 
 def _paths(source: Source, names: list[str], subsets: list[str]) -> list[str]:

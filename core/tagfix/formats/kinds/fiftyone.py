@@ -7,7 +7,7 @@ from typing import Any
 
 from tagfix.collection import Item, Source
 from tagfix.errors import TagfixError
-from tagfix.formats.document import Document
+from tagfix.formats.document import Document, placeholder
 from tagfix.formats.edits import Edit
 from tagfix.formats.splice.json_text import Node, dumps, load, tag_from
 from tagfix.formats.splice.taglists import Token, edit_tokens
@@ -98,9 +98,18 @@ def parse(source: Source, data: bytes) -> Document:
         places = {place for place, key in enumerate(node.children[::2]) if key.value in names}
         return text.encode(spliced(text.content, [node.with_only(places)]))
 
+    def undeclared(gone: Set[str]) -> bytes:
+        nodes = Node.whole(text.content, loaded).members["classes"].children if classes else []
+        splices = (
+            (node.start, node.end, dumps(placeholder(i)))
+            for i, node in enumerate(nodes)
+            if classes[i] in gone
+        )
+        return text.encode(spliced(text.content, splices))
+
     detailed = any(isinstance(member, dict) and len(member) > 1 for member in members)
     other_data = ["the labels' confidences and attributes"] if detailed else []
-    return Document(entries, edited, other_data=other_data, only=only)
+    return Document(entries, edited, other_data=other_data, only=only, undeclared=undeclared)
 
 
 def render(path: Path, items: list[Item]) -> bytes:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
-from itertools import accumulate, compress, repeat
+from itertools import accumulate, compress, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,9 +16,9 @@ from tagfix.formats.detect.splits import splits_in_column
 from tagfix.formats.document import Document
 from tagfix.formats.edits import Edit
 from tagfix.formats.kinds import table
-from tagfix.formats.splice.cells import CellStyle, cell_style, is_number, new_cells
+from tagfix.formats.splice.cells import CellStyle, cell_style, is_number
 from tagfix.formats.splice.json_text import Node, dumps, tag_from
-from tagfix.formats.tables import parquet
+from tagfix.formats.tables import delimited, parquet
 from tagfix.formats.tagfile import tag_file_format
 from tagfix.formats.text import Splice, Text, decode, spliced
 
@@ -46,7 +46,7 @@ def parse(source: Source, data: bytes) -> Document:
 
 def _parse_lines(source: Source, data: bytes) -> Document:
     text = decode(source.path, data, source.options.encoding)
-    starts, records = _records(text)
+    starts, records = records_in(text)
     if not records:
         return Document([])
     keys = list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape))
@@ -61,7 +61,8 @@ def _parse_lines(source: Source, data: bytes) -> Document:
 
     def edited(edits: Mapping[int, Edit]) -> bytes:
         # `datasets` wants one type throughout a column, so an empty value takes the type of the others.
-        example: object = next((value for value in values_of(fields.tags) if value or value == 0), [])
+        values = values_of(fields.tags)
+        example: object = next((value for value in values if value or value == 0), "" if "" in values else [])
         splices = (
             _edit(text, Node.at(text.content, starts[row]), fields.tags, edit, style, example)
             for row, edit in edits.items()
@@ -148,7 +149,7 @@ def _document(
     return document, style
 
 
-def _records(text: Text) -> tuple[list[int], list[dict[str, Any]]]:
+def records_in(text: Text) -> tuple[list[int], list[dict[str, Any]]]:
     """Where each record starts, and the records."""
     # Not `splitlines`, which also breaks at characters that a JSON string may hold.
     every_line = text.content.split(text.newline[-1])
@@ -258,29 +259,26 @@ def _new_value(path: Path, value: object, edit: Edit, style: CellStyle, example:
 def render(path: Path, items: list[Item]) -> bytes:
     if path.suffix.lower() in table.DELIMITED:
         return table.render_lists(path, items, image_header="file_name")
-    records = _new_records(items, [item.tags for item in items])
-    return parquet.render(path, records) if path.suffix.lower() == parquet.SUFFIX else _lines(path, records)
+    return render_with_tags({path: items}, [item.tags for item in items])[path]
 
 
-def render_splits(files: Mapping[Path, list[Item]]) -> dict[Path, bytes]:
-    """JSON lines whose fields have the same types in every split, without which `datasets` loads none."""
+def render_with_tags(files: Mapping[Path, list[Item]], tags: Sequence[object]) -> dict[Path, bytes]:
+    """Files that all have the same fields. `tags` has the value for each of their images in turn."""
     items = [item for own in files.values() for item in own]
-    lists = [item.tags for item in items]
-    # Empty lists have no type, but empty texts do.
-    typed = all(any(item.tags for item in own) for own in files.values())
-    records = iter(_new_records(items, lists if typed else new_cells(next(iter(files)), lists)))
-    return {path: _lines(path, [next(records) for _ in own]) for path, own in files.items()}
-
-
-def _new_records(items: list[Item], tags: Sequence[object]) -> list[dict[str, Any]]:
-    extra = [name for name in ("text", "album") if any(getattr(item, name) for item in items)]
-    return [
-        {"file_name": item.path, "tags": value} | {name: getattr(item, name) for name in extra}
+    keys = [name for name in ("text", "album") if any(getattr(item, name) for item in items)]
+    records = (
+        {"file_name": item.path, "tags": value} | {key: getattr(item, key) for key in keys}
         for item, value in zip(items, tags, strict=True)
-    ]
+    )
+    return {path: _rendered(path, list(islice(records, len(own)))) for path, own in files.items()}
 
 
-def _lines(path: Path, records: list[dict[str, Any]]) -> bytes:
+def _rendered(path: Path, records: list[dict[str, Any]]) -> bytes:
+    if path.suffix.lower() == parquet.SUFFIX:
+        return parquet.render(path, records)
+    if path.suffix.lower() in table.DELIMITED:
+        header = list(records[0]) if records else ["file_name", "tags"]
+        return delimited.render(path, [header, *(list(record.values()) for record in records)])
     return Text(path).encode("".join(dumps(record) + "\n" for record in records))
 
 

@@ -93,11 +93,11 @@ def _find_config(files: Listing, encoding: str | None) -> Config:
     for path in paths:
         if path.name in _NAME_LISTS:
             content = decode(path, read_bytes(path, MAX_SIDECAR_BYTES), encoding).content
-            names = numbered([line.strip() for line in content.strip().splitlines()])
+            config = Config(numbered([line.strip() for line in content.strip().splitlines()]), None, {})
         else:
-            names = read_config(path, encoding).names
-        if names:
-            return Config(names, None, {})
+            config = read_config(path, encoding)
+        if config.names:
+            return config
     return Config({}, None, {})
 
 

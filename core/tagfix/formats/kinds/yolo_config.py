@@ -13,7 +13,8 @@ from tagfix.formats.text import decode
 from tagfix.limits import MAX_SIDECAR_BYTES, MAX_TAG_FILE_BYTES
 
 SUFFIXES = (".yaml", ".yml")
-_SPLITS = ("train", "val", "test")
+_SPLITS = {"train": ("train",), "val": ("val", "validation", "valid"), "test": ("test",)}
+"""Each with the keys that may name it."""
 
 
 class Config(NamedTuple):
@@ -32,7 +33,9 @@ def numbered(names: object) -> dict[str, str]:
 def read_config(path: Path, encoding: str | None) -> Config:
     loaded = _load(path, encoding) if "names" in head_of(path) else {}
     stated = loaded.get("path")
-    entries = {split: _strings(loaded.get(split)) for split in _SPLITS}
+    entries = {
+        split: [name for key in keys for name in _strings(loaded.get(key))] for split, keys in _SPLITS.items()
+    }
     # Merely asking about //host/share would connect to that host.
     homes = [path.parent / home for home in _strings(stated) if not home.startswith("//")]
     for home in (*homes, path.parent):

@@ -54,11 +54,11 @@ class Packet:
         self._rdf = found[0]
         # In a sidecar, an empty list overrules the keywords within the image.
         field_of = partial(Field, text.path, self._rdf.prefix, not is_embedded)
-        self._fields: list[Field] = []
+        self.fields: list[Field] = []
         for description in self._rdf.children:
-            self._fields += map(field_of, description.children)
-            self._fields += [field_of(description, name) for name in description.attributes]
-        self._lists = [field for field in self._fields if field.key in _SEPARATORS]
+            self.fields += map(field_of, description.children)
+            self.fields += [field_of(description, name) for name in description.attributes]
+        self._lists = [field for field in self.fields if field.key in _SEPARATORS]
         self.has_paths_throughout = self._is_from_windows()
         """Windows writes `Animals/Dog` even into the fields that others keep flat."""
         flat = [entry for field in self._lists if not self._separator(field) for entry in field.entries]
@@ -72,7 +72,7 @@ class Packet:
             keyword for field in self._lists if self._separator(field) for keyword in self._keywords(field)
         ]
         self._caption_fields = [
-            next((field for field in self._fields if field.key == (_DC, name)), None)
+            next((field for field in self.fields if field.key == (_DC, name)), None)
             for name in Caption._fields
         ]
         self.caption = Caption(
@@ -85,7 +85,7 @@ class Packet:
         ]
         self.entries = list(dict.fromkeys(entry for field in self._lists for entry in field.entries))
         """As they are written."""
-        spelled, faces = spelled_parts(self.entries), face_names(self._fields)
+        spelled, faces = spelled_parts(self.entries), face_names(self.fields)
         self.metadata = Metadata(flat, tree, self.caption.text, alone, spelled, faces)
 
     @classmethod
@@ -154,7 +154,7 @@ class Packet:
         if not packet._is_in_order(revision):
             packet = packet._with_every_leaf(revision)._sorted(revision)
         if revision.faces:
-            packet = packet._spliced(list(renamed_faces(packet._fields, revision)))
+            packet = packet._spliced(list(renamed_faces(packet.fields, revision)))
         if revision.text is not None:
             packet = packet._with_caption(caption.holding(revision.text))
         return self.text.encode(packet.text.content)
@@ -214,7 +214,7 @@ class Packet:
         for field in self._lists:
             revise = revision.of_tree if self._separator(field) else revision.of_flat
             splices += field.with_paths(self._separator(field) or "|", *revise(self._keywords(field)))
-        for field in self._fields:
+        for field in self.fields:
             splices += revised_copy(field, revision)
 
         new_fields = []

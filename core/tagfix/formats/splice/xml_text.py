@@ -111,11 +111,14 @@ class Element:
 
     def with_attribute(self, name: str, value: str) -> Splice:
         """Change an attribute that the element has."""
-        spans = {
-            found[1]: found.span(2)
-            for found in _ATTRIBUTE.finditer(self.content, self.start, self.inner_start)
-        }
-        return *spans[name], f'"{escaped(value)}"'
+        return *self._attribute(name).span(2), f'"{escaped(value)}"'
+
+    def without_attribute(self, name: str) -> Splice:
+        return *self._attribute(name).span(), ""
+
+    def _attribute(self, name: str) -> re.Match[str]:
+        every = _ATTRIBUTE.finditer(self.content, self.start, self.inner_start)
+        return next(found for found in every if found[1] == name)
 
 
 def decode_xml(path: Path, data: bytes, encoding: str | None) -> Text:

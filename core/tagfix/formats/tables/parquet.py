@@ -68,6 +68,19 @@ def with_columns(path: Path, data: bytes, table: Any, columns: Mapping[str, Sequ
     return saved(path, data, table)
 
 
+def with_empty_column(path: Path, data: bytes, name: str) -> bytes:
+    """The file with a column of the type that a new one gets, unless it has that."""
+    table = load(path, data)
+    if name in table.column_names:
+        return data
+    with _arrow(path, "cannot be written again as Parquet; export to another --format") as arrow:
+        return saved(path, data, table.append_column(name, arrow.nulls(len(table), _new_type(arrow, name))))
+
+
+def _new_type(arrow: Any, name: str) -> Any:
+    return arrow.list_(arrow.string()) if name == "tags" else arrow.string()
+
+
 def saved(path: Path, like: bytes, table: Any) -> bytes:
     with _arrow(path, "cannot be written again as Parquet; export to another --format") as arrow:
         old = arrow.parquet.read_metadata(io.BytesIO(like)) if like else None
@@ -80,5 +93,5 @@ def saved(path: Path, like: bytes, table: Any) -> bytes:
 def render(path: Path, records: list[dict[str, Any]]) -> bytes:
     with _arrow(path, "cannot be written as Parquet; export to another --format") as arrow:
         names = list(records[0]) if records else ["file_name", "tags"]
-        types = [(name, arrow.list_(arrow.string()) if name == "tags" else arrow.string()) for name in names]
+        types = [(name, _new_type(arrow, name)) for name in names]
         return saved(path, b"", arrow.Table.from_pylist(records, arrow.schema(types)))

@@ -1,12 +1,12 @@
 """Tables with a column for each tag."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from itertools import compress
 
 from tagfix.collection import Item
 from tagfix.formats.disk import some_of
-from tagfix.formats.document import Document
+from tagfix.formats.document import Document, placeholder
 from tagfix.formats.edits import Edit
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.header import Table
@@ -46,6 +46,13 @@ def read_wide(found: TagTable, absent: str = "0") -> Document:
     no = next((value for value in common if not mark_of(value)), absent)
     document.edited = lambda edits: table.grid.rewritten(_edit_marks(table, marked, entries, edits, yes, no))
     document.settled = {"input_format": "csv-wide"}
+
+    def undeclared(gone: Set[str]) -> bytes:
+        assert table.header_row is not None
+        cells = {column: placeholder(column) for column in marked if table.header[column] in gone}
+        return table.grid.rewritten(Changes({table.header_row: cells}))
+
+    document.undeclared = undeclared
     return document
 
 
