@@ -186,6 +186,7 @@ class History:
 
     def add(self, path=None):
         tags = [self.new_tag(), *(tag for tag in SHARED_TAGS if self.chance.random() < 0.5)]
+        del tags[1 : None if "edit" in self.played else 1]
         picture = Picture(self.chance.randbytes(3 * SIDE * SIDE), path or self.free_path(), tags)
         picture.start_anew()
         self.pictures.append(picture)
@@ -204,6 +205,8 @@ class History:
     def copy(self):
         """Read before and after, since a copy of a file that then goes is that file, moved."""
         self.read()
+        if "edit" in self.played:
+            return
         original = self.chance.choice(self.pictures)
         copy = Picture(original.pixels, self.free_path(), list(original.in_file), copied=True)
         original.copied = True

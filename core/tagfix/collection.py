@@ -74,6 +74,8 @@ class Collection:
     """Every ancestor of each tag in a keyword hierarchy, from the top down."""
     other_paths: Mapping[str, Mapping[str, Keyword]] = field(default_factory=dict)
     """By image, the tags that its file has elsewhere than `parents` says, as one without its path."""
+    branches: tuple[str, ...] = ()
+    """The paths that count as one tag with another path, since an export has moved only some files."""
     faces: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By image, the names of its face regions."""
     lines: Mapping[str, Lines] = field(default_factory=dict)

@@ -82,6 +82,8 @@ def export(
         say(f"Would write {summary}.")
     else:
         typer.echo(f"Wrote {summary}.")
+        if plan.failed:
+            raise typer.Exit(1)
 
 
 @on_collection

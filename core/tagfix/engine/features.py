@@ -10,6 +10,7 @@ import numpy as np
 from tagfix.learn.contract import NameEvidence
 from tagfix.progress import Progress
 from tagfix.project.decisions import new_tags
+from tagfix.project.slots import Slot, given_slots
 from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.settings import Settings
@@ -112,9 +113,9 @@ class Features:
 
 
 def _tag_names(state: State, images: list[int]) -> list[tuple[str, ...]]:
-    tags, starts = state.given.by_image
-    names, bounds = [state.tags.names[tag] for tag in tags.tolist()], starts.tolist()
-    return [tuple(names[bounds[image] : bounds[image + 1]]) for image in images]
+    slots, names = given_slots(state.given), state.tags.names
+    held = ((slot.today for slot in map(Slot._make, slots[image]) if slot.given) for image in images)
+    return [tuple(names[tag] for tag in tags) for tags in held]
 
 
 def _basis(state: State, settings: Settings) -> object:

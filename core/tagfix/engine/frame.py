@@ -54,7 +54,7 @@ class Frame:
         keys = union(without(state.given.keys, decided["key"]), decided["key"][decided["given"]])
         implied = [
             pair_keys(images_of(keys[tag_span(keys, child)]), ancestor)
-            for child, ancestors in state.given.ancestors.items()
+            for child, ancestors in state.keywords.ancestors.items()
             for ancestor in ancestors
         ]
         keys = union(keys, *implied) if implied else keys

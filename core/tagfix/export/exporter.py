@@ -11,18 +11,22 @@ import numpy as np
 from tagfix.collection import Collection
 from tagfix.errors import Cancelled, TagfixError
 from tagfix.export import journal
-from tagfix.export.arranging import arranged, as_the_files_were
-from tagfix.export.changes import difference, edits_by_image
+from tagfix.export.changes import Change, Difference
+from tagfix.export.keywords import Keywords
 from tagfix.export.part import chosen_images
 from tagfix.export.removals import removals
 from tagfix.export.restoring import Restored as Restored
 from tagfix.export.restoring import take_back_verdicts
-from tagfix.export.unwritten import described, unwritten
+from tagfix.export.unwritten import failures, waiting
 from tagfix.formats import plan_copy, plan_in_place
-from tagfix.formats.disk import some_of
+from tagfix.formats.disk import counted, some_of
+from tagfix.formats.edits import WritePlan
+from tagfix.formats.registry import format_named
+from tagfix.formats.targets import find_target
 from tagfix.progress import Progress
+from tagfix.project.arrangement import FORMER_CAPTION, caption_decision
 from tagfix.project.edits import edited
-from tagfix.project.keys import holds, images_of, union
+from tagfix.project.keys import holds, images_of
 from tagfix.project.log import NO_VERDICTS, Answer, Origin, new_verdicts
 from tagfix.project.store import Store
 from tagfix.review.replacements import halves_note, whole_changes
@@ -68,9 +72,12 @@ class ExportPlan:
                 chosen, omitted = chosen_images(store, where, out is None, leaks)
                 self._bulk, left_out = _bulk_verdicts(store, accept_above, chosen)
         decided = state.supposing(self._bulk)
-        self._difference = difference(decided, chosen)
-        changes = self._difference.changes()
-        edits, arranging = arranged(state, collection, edits_by_image(changes), chosen)
+        source = collection.source
+        goal = find_target(source, out, format).format if out else format_named(source.format)
+        self._difference = Difference(decided, collection, chosen)
+        keywords = Keywords(decided, collection, goal)
+        keywords.extend(self._difference)
+        edits = self._difference.edits
         if out:
             ids = state.catalog.images.ids
             only = {item.path for item in collection.items if chosen[ids[item.path]]}
@@ -87,20 +94,22 @@ class ExportPlan:
             )
         else:
             self._plan = plan_in_place(collection, edits)
-        changes.sort(key=lambda change: change.tag)
-        changes += [each for each in arranging if _PART_WRITTEN[each.action] not in self._plan.ignored]
-        changes.sort(key=lambda change: change.image)
-        self.changes = [change for change in changes if change.image not in self._plan.skipped]
-        """Every change to a tag, to the order of the tags or to a caption, by image."""
-        self._former = as_the_files_were(state, collection, self.changes) if arranging and not out else []
+        self.changes = _as_planned(self._difference.changes, self._plan)
+        """Every change to a tag, its path, a face's name, the order of the tags or a caption, by image."""
         self.files = [file.path for file in self._plan.files]
         """The files that will be written."""
-        self.losses = list(self._plan.losses)
+        self.losses = self._plan.losses + keywords.losses()
         """What the target format cannot hold, a sentence each."""
         self.warnings = omitted + self._plan.warnings + left_out
         """What to know before writing, a sentence each."""
-        self.skipped = unwritten(state, chosen, self._plan.skipped)
-        """The decisions that cannot be written, and why, a sentence each. `write` may add to them."""
+        self.failed = failures(decided, chosen, self._plan)
+        """The decisions that a file cannot take, and why, a sentence each. `write` may add to them."""
+        self._waiting = waiting(decided, chosen)
+
+    @property
+    def skipped(self) -> list[str]:
+        """A sentence for the decisions that wait for a picture or a review, and then those of `failed`."""
+        return self._waiting + self.failed
 
     def changes_csv(self) -> str:
         """The change list, for a spreadsheet."""
@@ -129,8 +138,10 @@ class ExportPlan:
             bulk = self._still_open()
             label = f"Accept {len(bulk):,} suggestions above {self._accept_above}"
             batch = store.append(label, bulk) if len(bulk) else None
-            if self._former:
-                store.append("Order and captions before an export", kind="notice", decisions=self._former)
+            ids = self._state.catalog.images.ids
+            if former := {ids[each.image]: each.tag for each in self.changes if each.action == "caption"}:
+                decisions = [caption_decision(former, "", FORMER_CAPTION)]
+                store.append("Captions before an export", kind="notice", decisions=decisions)
             export = store.exports.begin(planned.added, planned.removed, batch)
         try:
             journal.write_in_place(self._plan, store.home, export.backup, progress)
@@ -165,18 +176,28 @@ class ExportPlan:
 
     def _check_files(self, collection: Collection) -> None:
         """Say if the files, read again, lack a change that was to be written."""
-        state, planned = self._store.state, self._difference
-        pending = difference(state)
-        missed = union(
-            *(a[holds(b, a)] for a, b in ((planned.added, pending.added), (planned.removed, pending.removed)))
-        )
-        told = [state.catalog.images.ids[path] for path in self._plan.skipped]
-        if len(missed := missed[~np.isin(images_of(missed), told)]):
-            self.skipped.append(described(state, missed, "change", "the file does not read back with it"))
-        everywhere = state.catalog.images.listed
-        left = {(c.image, c.action, c.new_tag) for c in arranged(state, collection, {}, everywhere)[1]}
-        if paths := [c.image for c in self.changes if (c.image, c.action, c.new_tag) in left]:
-            self.skipped.append(f"{some_of(paths)}: the file does not read back with its order or caption.")
+        state = self._store.state
+        written = np.zeros(len(state.catalog.images.paths), bool)
+        written[[self._state.catalog.images.ids[change.image] for change in self.changes]] = True
+        pending = Difference(state, collection, written)
+        Keywords(state, collection, format_named(collection.source.format)).extend(pending)
+        left = {(change.image, str(change)) for change in pending.changes}
+        if missed := [each.image for each in self.changes if left and (each.image, str(each)) in left]:
+            what = f"{counted(len(missed), 'change')} on {some_of(sorted(set(missed)))}"
+            self.failed.append(f"{what}: the file does not read back as decided.")
+
+
+def _as_planned(changes: list[Change], plan: WritePlan) -> list[Change]:
+    """By image, without what the format leaves out, and with what it adds."""
+    kept = [
+        change
+        for change in changes
+        if change.image not in plan.skipped and _PART_WRITTEN.get(change.action) not in plan.ignored
+        if change.action != "caption" or change.image not in plan.skipped_captions
+    ]
+    cause = "the name of its folder"
+    added = [Change(image, words, "add", "", math.nan, cause) for image, words in plan.triggers.items()]
+    return sorted(added + kept, key=lambda change: change.image)
 
 
 def _bulk_verdicts(store: Store, threshold: float | None, chosen: np.ndarray) -> tuple[np.ndarray, list[str]]:

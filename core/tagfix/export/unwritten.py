@@ -1,18 +1,18 @@
 """Names the decisions that an export cannot write, so that none is skipped in silence."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
+from tagfix.export.changes import changed_pairs
 from tagfix.formats.disk import counted, some_of
+from tagfix.formats.edits import WritePlan
 from tagfix.project.arrangement import decided_captions
-from tagfix.project.keys import holds, images_of, pair_keys, tags_of, union, without
+from tagfix.project.keys import holds, images_of, pair_keys, tags_of, union
 from tagfix.project.log import Answer
 from tagfix.project.state import State
 
 
-def unwritten(state: State, chosen: np.ndarray, refused: Mapping[str, str]) -> list[str]:
-    """A sentence for each cause. `chosen` masks the images to export, and `refused` is the format's word."""
+def waiting(state: State, chosen: np.ndarray) -> list[str]:
+    """What waits for a picture or a review, a sentence for each cause. `chosen` masks the images."""
     catalog, standing = state.catalog, state.standing
     in_files, listed = union(catalog.in_files), catalog.images.listed
     answered = standing[standing["answer"] <= Answer.YES]
@@ -22,11 +22,9 @@ def unwritten(state: State, chosen: np.ndarray, refused: Mapping[str, str]) -> l
     heirs = np.array([catalog.images.ids[catalog.images.paths[image]] for image in images_of(away)], int)
     heirs = np.where(heirs == images_of(away), len(listed), heirs)
     away = away[state.answers(pair_keys(heirs, tags_of(away))) > Answer.UNSURE]
-    changed = np.concatenate([without(state.wanted, in_files), without(in_files, state.wanted)])
     flagged = standing["key"][standing["answer"] == Answer.OVERRULED]
     causes = [
         (away, "verdict", "the collection no longer has the picture"),
-        (changed[np.isin(images_of(changed), catalog.unread)], "change", "the tag file cannot be read"),
         (
             flagged[listed[images_of(flagged)]],
             "verdict",
@@ -38,15 +36,24 @@ def unwritten(state: State, chosen: np.ndarray, refused: Mapping[str, str]) -> l
         for every, noun, cause in causes
         if len(keys := every[chosen[images_of(every)]])
     ]
-    texts, unread = catalog.images.texts, set(catalog.unread.tolist())
-    if waiting := [
-        catalog.images.paths[image]
-        for image, text in decided_captions(state).items()
-        if chosen[image] and text != texts[image] and (image in unread or not listed[image])
-    ]:
-        count = counted(len(waiting), "caption")
-        sentences.append(f"{count} on {some_of(waiting)}: the picture is gone, or its file cannot be read.")
+    return sentences + _captions(state, chosen & ~listed, "the collection no longer has the picture")
+
+
+def failures(state: State, chosen: np.ndarray, plan: WritePlan) -> list[str]:
+    """What the files cannot take."""
+    unread, cause = np.zeros_like(chosen), "the tag file cannot be read"
+    unread[state.catalog.unread] = chosen[state.catalog.unread]
+    changed = np.concatenate(changed_pairs(state, unread))
+    sentences = [described(state, changed, "change", cause)] if len(changed) else []
+    refused = {**plan.skipped_captions, **plan.skipped}
+    sentences += _captions(state, unread, cause)
     return sentences + [cause if path in cause else f"{path}: {cause}" for path, cause in refused.items()]
+
+
+def _captions(state: State, among: np.ndarray, cause: str) -> list[str]:
+    images, captions = state.catalog.images, decided_captions(state).items()
+    paths = [images.paths[image] for image, text in captions if among[image] and text != images.texts[image]]
+    return [f"{counted(len(paths), 'caption')} on {some_of(paths)}: {cause}."] if paths else []
 
 
 def described(state: State, keys: np.ndarray, noun: str, cause: str) -> str:

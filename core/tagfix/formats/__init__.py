@@ -6,7 +6,7 @@ from tagfix.formats.detect.splits import is_held_out, precedence, project_name
 from tagfix.formats.kinds.table import read_table
 from tagfix.formats.reading import read_collection
 from tagfix.formats.registry import FORMATS, WRITABLE_FORMATS
-from tagfix.formats.spaces import plain_spaces
+from tagfix.formats.spelling import plain_tag
 from tagfix.formats.stamp import Stamped, read_stamped, stamp_of
 from tagfix.formats.writing import plan_in_place
 
@@ -17,7 +17,7 @@ __all__ = [
     "candidate_sources",
     "find_source",
     "is_held_out",
-    "plain_spaces",
+    "plain_tag",
     "plan_copy",
     "plan_in_place",
     "precedence",

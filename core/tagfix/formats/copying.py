@@ -21,7 +21,7 @@ from tagfix.formats.kinds.huggingface_export import folders_of_splits, new_metad
 from tagfix.formats.private.copies import Copies, Places
 from tagfix.formats.private.removed import Removals
 from tagfix.formats.registry import format_named
-from tagfix.formats.spaces import as_spelled
+from tagfix.formats.spelling import as_spelled
 from tagfix.formats.suffixes import without_suffix
 from tagfix.formats.targets import Target, find_target, suits
 from tagfix.formats.writing import checked_edits, finished, home_of, joined

@@ -9,7 +9,7 @@ from tagfix.formats.detect.splits import Splits, grouped, is_data_set, split_ope
 from tagfix.formats.detect.unread import unread_sources
 from tagfix.formats.garbage import without_garbage_collection
 from tagfix.formats.registry import format_named
-from tagfix.formats.spaces import with_plain_spaces
+from tagfix.formats.spelling import with_plain_tags
 from tagfix.progress import Progress
 
 
@@ -25,7 +25,7 @@ def read_collection(source: Source, progress: Progress) -> Collection:
             problems=collection.problems + unread_sources(collection),
             splits=collection.splits or _splits_by_name(collection),
         )
-        return _in_valid_unicode(with_plain_spaces(collection, tags))
+        return _in_valid_unicode(with_plain_tags(collection, tags))
 
 
 def _splits_by_name(collection: Collection) -> Splits:

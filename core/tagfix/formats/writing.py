@@ -19,7 +19,7 @@ from tagfix.formats.kinds import huggingface_loading
 from tagfix.formats.kinds.huggingface_export import with_new_fields_everywhere
 from tagfix.formats.kinds.table import DELIMITED
 from tagfix.formats.registry import format_named
-from tagfix.formats.spaces import as_spelled, plain_spaces
+from tagfix.formats.spelling import as_spelled, plain_tag
 from tagfix.formats.suffixes import is_image
 from tagfix.limits import MAX_IMAGE_BYTES, MAX_SIDECAR_BYTES, MAX_TAG_FILE_BYTES
 from tagfix.spreadsheet import is_formula
@@ -68,8 +68,8 @@ def checked_edits(collection: Collection, edits: Edits) -> Edits:
                 f"{path}: its tags could not be read, so they cannot be changed; repair its file first"
             )
         for tag in (*edit.add, *edit.rename.values()):
-            if plain_spaces(tag) != tag:
-                raise TagfixError(f"{source}: {tag!r} would be read as {plain_spaces(tag)!r}; rename it so")
+            if plain_tag(tag) != tag:
+                raise TagfixError(f"{source}: {tag!r} would be read as {plain_tag(tag)!r}; rename it so")
     edits = {path: edit for path, edit in edits.items() if edit.changes(items[path])}
     if edits:
         decided = decided_items(collection, edits)

@@ -15,6 +15,7 @@ from tagfix.project.iterations import StoredIteration
 from tagfix.project.keys import find, holds, images_of, pair_keys, tag_span
 from tagfix.project.log import Answer
 from tagfix.project.proposals import proposals
+from tagfix.project.slots import tags_on
 from tagfix.project.state import State
 from tagfix.review import lookup
 from tagfix.review.disagreement import disagreement
@@ -49,7 +50,7 @@ def explain(
         views={},
         views_disagree=False,
         weights=tuple(weight_history(sources.store.iterations.all, state, image, tag, given)),
-        tags=tuple(state.tags.names[other] for other in state.tags_on(image)),
+        tags=tuple(state.tags.names[other] for other in tags_on(state, image)),
         rules=rules_bearing_on(state, pairs, image, tag),
     )
     if iteration and (place := find(pairs.keys, key)[0]) >= 0:

@@ -1,19 +1,20 @@
 """What was decided about the order of tags and about captions.
 
-Before an export rewrites either, it logs what the file had. That counts wherever no decision does, so an
-undo reaches the files even after an export.
+Before an export rewrites a caption, it logs what the file had. That counts wherever no decision does, so an
+undo reaches the files even after an export. For the order, `slots` does the same.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from tagfix.project.decisions import Decision, reads
+from tagfix.project.decisions import Decision, Decisions, HasDecisions, reads
+from tagfix.project.edits import edited
+from tagfix.project.keys import NO_KEYS, tags_of
 
 ORDER = "order"
-"""Pairs: each image's tags in their new order."""
-FORMER_ORDER = "former order"
-"""Pairs: each image's tags as its file had them before an export."""
+"""Pairs: the tags that lead each image's list, in their order."""
 ORDER_OVERRULED = "order overruled"
 """Another program has reordered its images' tags, and the files stand."""
 PINNED = "pinned"
@@ -26,10 +27,12 @@ CAPTION_OVERRULED = "caption overruled"
 """Another program has changed its images' captions, and the files stand."""
 
 
-def order_decision(orders: Mapping[int, Sequence[int]], reviewer: str, kind: str = ORDER) -> Decision:
+def order_decision(orders: Mapping[int, Sequence[int]], reviewer: str) -> Decision:
     """`orders` has tag ids by image id. An image's other tags follow those that are named."""
     images = np.repeat(list(orders), [len(tags) for tags in orders.values()])
-    return Decision(kind, np.array([tag for tags in orders.values() for tag in tags]), images, None, reviewer)
+    return Decision(
+        ORDER, np.array([tag for tags in orders.values() for tag in tags]), images, None, reviewer
+    )
 
 
 def pinned_decision(tags: Sequence[int], reviewer: str) -> Decision:
@@ -44,19 +47,27 @@ def caption_decision(captions: Mapping[int, str], reviewer: str, kind: str = CAP
     return Decision(kind, images=np.array(list(captions)), value=texts, reviewer=reviewer)
 
 
-@reads(ORDER, FORMER_ORDER, ORDER_OVERRULED)
-def decided_orders(decisions: Sequence[Decision]) -> dict[int, list[int]]:
+def decided_orders(state: HasDecisions) -> dict[int, list[int]]:
+    return _orders(state.decisions)
+
+
+@lru_cache(maxsize=2)
+def _orders(decisions: Decisions) -> dict[int, list[int]]:
+    """A tag keeps its place also through a rename on only some images."""
+    logged = [each for each in decisions.logged if each.kind in (ORDER, ORDER_OVERRULED)]
+    chosen = [each for each in logged if each.kind == ORDER]
+    since = (
+        np.repeat([each.position for each in chosen], [len(each.tags) for each in chosen]) if chosen else 0
+    )
+    keys = np.concatenate([NO_KEYS, *(each.keys for each in chosen)])
+    tags = iter(tags_of(edited(keys, since, decisions.edits)).tolist())
     orders: dict[int, list[int]] = {}
-    for decision in decisions:
+    for decision in logged:
         images = decision.images.tolist()
-        if decision.kind == ORDER_OVERRULED:
-            for image in images:
-                orders.pop(image, None)
-            continue
-        own: dict[int, list[int]] = {}
-        for image, tag in zip(images, decision.tags.tolist(), strict=True):
-            own.setdefault(image, []).append(tag)
-        orders = orders | own if decision.kind == ORDER else own | orders
+        for image in images:
+            orders.pop(image, None)
+        for image in images if decision.kind == ORDER else ():
+            orders.setdefault(image, []).append(next(tags))
     return orders
 
 

@@ -10,6 +10,10 @@ from tagfix.collection import Problem
 from tagfix.project.annotations import Annotations, load_annotations, save_annotations
 from tagfix.project.database import Database
 
+SLOT = np.dtype([(name, "<i4") for name in ("image", "tag", "since", "line", "written", "earlier")])
+"""A place in an image's list of tags: see `slots`. `tag` was its name at the log's position `since`.
+`written` is what the file calls it now, and `earlier` what it did before the last export."""
+
 
 @dataclass(frozen=True, eq=False)
 class Images:
@@ -45,6 +49,11 @@ class Catalog:
     images: Images
     in_files: np.ndarray
     """The pairs that the files hold now, each image's in the file's order."""
+    line_pairs: np.ndarray
+    """Those of each sidecar that has several lists, line after line, with their `line_numbers`."""
+    line_numbers: np.ndarray
+    slots: np.ndarray
+    """The `SLOT` rows of the images whose tags an export has changed."""
     evidence: np.ndarray
     """The pairs that the files would hold if tagfix had never exported: its own work is no evidence."""
     evidence_since: np.ndarray
@@ -52,10 +61,14 @@ class Catalog:
     absent: np.ndarray
     """Sorted pairs that the files call checked and absent."""
     parents: dict[str, list[str]]
-    """The keyword hierarchy as the files spell it. `Given.ancestors` has it in today's vocabulary."""
+    """The keyword hierarchy as the files spell it. `State.keywords` has it as decided."""
     hierarchy: np.ndarray
-    """Its links as evidence: keys with an ancestor in the place of the image."""
+    """Its links as evidence: keys of a tag, with its parent in the place of the image."""
     hierarchy_since: np.ndarray
+    nested: bool
+    """Whether the files' format can give any tag a path."""
+    branches: list[str]
+    """See `Collection.branches`."""
     internal_tags: frozenset[str]
     unread: np.ndarray
     """Images whose tag file could not be read. They keep their last known tags, and are not exported."""
@@ -66,7 +79,17 @@ class Catalog:
     """By annotator's name."""
 
 
-ARRAYS = ("in_files", "evidence", "evidence_since", "absent", "hierarchy", "hierarchy_since", "unread")
+ARRAYS = (
+    "in_files",
+    "line_pairs",
+    "line_numbers",
+    "evidence",
+    "evidence_since",
+    "absent",
+    "hierarchy",
+    "hierarchy_since",
+    "unread",
+)
 
 
 def load_catalog(database: Database) -> Catalog:
@@ -75,6 +98,9 @@ def load_catalog(database: Database) -> Catalog:
     return Catalog(
         Images(paths, np.array(listed, bool), texts, albums),
         parents=database.fact("parents") or {},
+        slots=database.array("slots").view(SLOT),
+        nested=bool(database.fact("nested")),
+        branches=database.fact("branches") or [],
         internal_tags=frozenset(database.fact("internal_tags") or ()),
         problems=[Problem(*problem) for problem in database.fact("problems") or ()],
         splits={name: np.array(ids, np.int64) for name, ids in (database.fact("splits") or {}).items()},
@@ -85,7 +111,11 @@ def load_catalog(database: Database) -> Catalog:
 
 def save_catalog(database: Database, catalog: Catalog, stored: Catalog) -> bool:
     """Write what differs from the stored catalog, and say whether anything did."""
-    arrays = [name for name in ARRAYS if not np.array_equal(getattr(catalog, name), getattr(stored, name))]
+    arrays = [
+        name
+        for name in (*ARRAYS, "slots")
+        if not np.array_equal(getattr(catalog, name), getattr(stored, name))
+    ]
     with database.transaction():
         if catalog.images is not stored.images:
             old = _image_rows(stored.images)
@@ -97,7 +127,7 @@ def save_catalog(database: Database, catalog: Catalog, stored: Catalog) -> bool:
                 (row for row in _image_rows(catalog.images) if row[0] >= len(old) or row != old[row[0]]),
             )
         for name in arrays:
-            database.set_array(name, getattr(catalog, name))
+            database.set_array(name, getattr(catalog, name).view(np.int64))
         for name, value in _facts(catalog).items():
             database.set_fact(name, value)
         annotated = save_annotations(database, catalog.annotations, stored.annotations)
@@ -110,6 +140,8 @@ def _facts(catalog: Catalog) -> dict[str, object]:
     problems = [list(problem) for problem in catalog.problems]
     return {
         "parents": catalog.parents,
+        "nested": catalog.nested,
+        "branches": catalog.branches,
         "internal_tags": sorted(catalog.internal_tags),
         "problems": problems,
         "splits": {name: ids.tolist() for name, ids in catalog.splits.items()},

@@ -72,6 +72,12 @@ class Decisions:
         result: T = self._read[reader]
         return result
 
+    def followed_by(self, edits: Sequence[TagEdit], more: Sequence[Decision], position: int) -> "Decisions":
+        """As they would be with one more batch after that position of the log."""
+        logged = (replace(decision, position=position + 2) for decision in more)
+        coming = (replace(edit, position=position + 1) for edit in edits)
+        return Decisions((*self.logged, *logged), (*self.edits, *coming))
+
     def changed_to(self, logged: tuple[Decision, ...], edits: tuple[TagEdit, ...]) -> "Decisions":
         return self if (logged, edits) == (self.logged, self.edits) else Decisions(logged, edits)
 

@@ -61,9 +61,10 @@ class Exports:
                 keys.append(from_blob(blob))
         return union(*added), union(*removed)
 
-    def unsettled(self) -> bool:
-        """Whether tagfix may have changed the files since it last read them."""
-        return bool(self._database.rows("SELECT 1 FROM exports WHERE state IN ('writing', 'restoring')"))
+    def unsettled(self) -> str:
+        """`writing` or `restoring` if tagfix may have changed the files since it last read them, or empty."""
+        query = "SELECT state FROM exports WHERE state IN ('writing', 'restoring') ORDER BY number DESC"
+        return next((str(state) for (state,) in self._database.rows(query)), "")
 
     def settle(self) -> None:
         """The files have been read again. A restore that was cut short can still be finished."""

@@ -16,7 +16,7 @@ from tagfix.project.keys import images_of
 from tagfix.project.state import State
 
 FOUND_FROM_FOLDER = "found_from_folder"
-READER = 2
+READER = 3
 """Raise it when a release reads tags differently from the same files, so that decisions follow them."""
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import Counter
 
 import numpy as np
 
@@ -60,6 +61,8 @@ def migrate(copy: sqlite3.Connection, version: int) -> None:
 
 def _to_format_3(copy: sqlite3.Connection) -> None:
     copy.executescript(TO_FORMAT_3)
+    _keep_direct_links(copy)
+    _make_slots(copy)
 
 
 def _to_format_2(copy: sqlite3.Connection) -> None:
@@ -78,3 +81,50 @@ def _to_format_2(copy: sqlite3.Connection) -> None:
     copy.executemany(
         "INSERT INTO arrays VALUES (?, ?)", [(name, a.astype("<i8").tobytes()) for name, a in arrays.items()]
     )
+
+
+def _keep_direct_links(copy: sqlite3.Connection) -> None:
+    """Format 2 linked a keyword to every ancestor. Its parent is the one that has the most itself."""
+    links, since = _array(copy, "hierarchy"), _array(copy, "hierarchy_since")
+    depths = Counter((links >> 32).tolist())
+    deepest_last = np.argsort([depths[parent] for parent in (links & 0xFFFFFFFF).tolist()], kind="stable")
+    kept = list(dict(zip((links[deepest_last] >> 32).tolist(), deepest_last.tolist(), strict=True)).values())
+    for name, array in (("hierarchy", links), ("hierarchy_since", since)):
+        copy.execute("REPLACE INTO arrays VALUES (?, ?)", (name, array[kept].tobytes()))
+
+
+def _make_slots(copy: sqlite3.Connection) -> None:
+    """For the images that an export has changed: the order that format 2 logged before, then the file's."""
+    slots: dict[int, list[tuple[int, ...]]] = {}
+    query = (
+        "SELECT position, kind, tags, images FROM decisions WHERE kind IN ('former order', 'order overruled')"
+    )
+    for position, kind, *blobs in copy.execute(query + " ORDER BY position").fetchall():
+        tags, images = (np.frombuffer(blob, "<i8").tolist() for blob in blobs)
+        former: dict[int, list[tuple[int, ...]]] = {}
+        for image, tag in zip(images, tags, strict=False):
+            former.setdefault(image, []).append((image, tag, position, 0, -1, -1))
+        slots = former | slots
+        for image in images if kind == "order overruled" else ():
+            slots.pop(image, None)
+    # The files have the names that the edits up to the last export gave.
+    ((exported,),) = copy.execute(
+        "SELECT coalesce(max(position), 0) FROM edits JOIN batches ON batch = id "
+        "WHERE time < (SELECT max(time) FROM exports WHERE state != 'restored')"
+    )
+    in_files, evidence = _array(copy, "in_files"), _array(copy, "evidence")
+    as_read = dict(zip(evidence.tolist(), _array(copy, "evidence_since").tolist(), strict=True))
+    new_names = {tag for (tag,) in copy.execute("SELECT new_tag FROM edits")}
+    changed = np.append(np.setxor1d(in_files, evidence) & 0xFFFFFFFF, list(slots))
+    for key in in_files[np.isin(in_files & 0xFFFFFFFF, changed)].tolist():
+        image, tag = key & 0xFFFFFFFF, key >> 32
+        since = exported if tag in new_names else as_read.get(key, exported)
+        slots.setdefault(image, []).append((image, tag, since, 0, tag, tag))
+    rows = np.array([row for own in slots.values() for row in own], "<i4")
+    copy.execute("REPLACE INTO arrays VALUES ('slots', ?)", (rows.tobytes(),))
+    copy.execute("UPDATE decisions SET tags = x'', images = x'' WHERE kind = 'former order'")
+
+
+def _array(copy: sqlite3.Connection, name: str) -> np.ndarray:
+    rows = copy.execute("SELECT data FROM arrays WHERE name = ?", (name,)).fetchall()
+    return np.frombuffer(rows[0][0] if rows else b"", "<i8")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagfix.collection import Problem
-from tagfix.formats import plain_spaces
+from tagfix.formats import plain_tag
 from tagfix.project.edits import TagEdit, edited
 from tagfix.project.keys import holds, images_of, pair_keys, tag_span, tags_of, union, without
 from tagfix.project.log import NO_VERDICTS, Answer, new_verdicts
@@ -116,7 +116,7 @@ def _successors(state: State, reading: Reading) -> dict[int, list[int]]:
         elif parts and all(piece in _letters(item.text) for piece in rest.split()):
             successors[tag] = [state.tags.ids[name] for name in parts]
     for tag in state.vocabulary:
-        if (plain := plain_spaces(names[tag])) not in (names[tag], ""):
+        if (plain := plain_tag(names[tag])) not in (names[tag], ""):
             successors[tag] = state.tags.register([plain]).tolist()
     return successors
 

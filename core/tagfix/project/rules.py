@@ -12,18 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tagfix.project.catalog import Catalog
 from tagfix.project.decisions import Decision, Decisions
 from tagfix.project.keys import holds, images_of, pair_keys, tags_of, union
-from tagfix.project.state import Given, State
+from tagfix.project.keyword_tree import CATEGORY, MOVE, keyword_tree
+from tagfix.project.state import State
 
 IMPLIES, EXCLUDES = RELATIONS = ("implies", "excludes")
 RULE = "rule"
 """A decision on two tags. Its value is [relation, ACCEPTED, REMOVED or DISMISSED]."""
 ACCEPTED, REMOVED, DISMISSED = "accepted", "removed", "dismissed"
-MOVE = "parent"
-"""Its first tag becomes the only parent of the others, whatever the files and earlier rules say."""
-CATEGORY = "category"
-"""Its tags only group others in a keyword list, and are not written to images."""
 KINDS = (RULE, MOVE, CATEGORY)
 
 
@@ -63,7 +61,7 @@ class RuleGraph:
     own: tuple[Edge, ...]
     """The user's rules, the oldest first."""
     in_files: Mapping[int, Sequence[int]]
-    """Each tag's ancestors in the files' hierarchy. A keyword's path holds them, so no image lacks them."""
+    """Each tag's ancestors in the keyword hierarchy. A keyword's path holds them, so no image lacks them."""
     dismissed: frozenset[Edge] = frozenset()
     categories: frozenset[int] = frozenset()
 
@@ -171,18 +169,17 @@ class RuleGraph:
 
 
 def rule_graph(state: State) -> RuleGraph:
-    return _graph(state.given, state.decisions)
+    return graph_with(state.catalog, state.decisions)
 
 
 @lru_cache(maxsize=2)
-def _graph(given: Given, decisions: Decisions) -> RuleGraph:
-    return graph_of(decisions.of(*KINDS), given.ancestors)
+def graph_with(catalog: Catalog, decisions: Decisions) -> RuleGraph:
+    return _graph_of(decisions.of(*KINDS), keyword_tree(catalog, decisions).ancestors)
 
 
-def graph_of(decisions: Sequence[Decision], in_files: Mapping[int, Sequence[int]]) -> RuleGraph:
+def _graph_of(decisions: Sequence[Decision], in_files: Mapping[int, Sequence[int]]) -> RuleGraph:
     answers: dict[Edge, tuple[Edge, str]] = {}
     upward: dict[int, list[Edge]] = defaultdict(list)
-    moved: set[int] = set()
     categories = {tag for each in decisions if each.kind == CATEGORY for tag in each.tags.tolist()}
     for decision in (each for each in decisions if each.kind != CATEGORY):
         first, *rest = decision.tags.tolist()
@@ -190,7 +187,6 @@ def graph_of(decisions: Sequence[Decision], in_files: Mapping[int, Sequence[int]
             edges, answer = [Edge(first, decision.value[0], rest[0])], decision.value[1]
         else:
             edges, answer, children = [Edge(child, IMPLIES, first) for child in rest], ACCEPTED, set(rest)
-            moved |= children
             for earlier in (edge for child in children for edge in upward.pop(child, ())):
                 answers.pop(earlier, None)
         # A merge may have made the two tags one, and a deleted tag is -1.
@@ -200,19 +196,4 @@ def graph_of(decisions: Sequence[Decision], in_files: Mapping[int, Sequence[int]
                 upward[edge.tag].append(edge)
     own = tuple(edge for edge, answer in answers.values() if answer == ACCEPTED)
     dismissed = frozenset(edge.identity for edge, answer in answers.values() if answer == DISMISSED)
-    return RuleGraph(own, _without_old_places(in_files, moved, own), dismissed, frozenset(categories))
-
-
-def _without_old_places(
-    in_files: Mapping[int, Sequence[int]], moved: set[int], own: Sequence[Edge]
-) -> Mapping[int, Sequence[int]]:
-    """A moved keyword and its descendants lose the ancestors that it had, unless the files have caught up."""
-    if not moved:
-        return in_files
-    in_place = {e.tag for e in own if e.relation == IMPLIES and e.other in in_files.get(e.tag, ())}
-    left, kept = moved - in_place, {}
-    for tag, ancestors in in_files.items():
-        lost = {old for each in (tag, *ancestors) if each in left for old in in_files.get(each, ())}
-        if remaining := [ancestor for ancestor in ancestors if ancestor not in lost]:
-            kept[tag] = remaining
-    return kept
+    return RuleGraph(own, in_files, dismissed, frozenset(categories))

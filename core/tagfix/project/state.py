@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tagfix.project.arrangement import decided_captions, decided_orders, led_by, pinned_tags
+from tagfix.project.arrangement import decided_captions, pinned_tags
 from tagfix.project.catalog import Catalog, TagNames
 from tagfix.project.decisions import Decisions, excluded_images, new_tags, reviewers_set_aside
-from tagfix.project.edits import TagEdit, edited, edited_tags
+from tagfix.project.edits import TagEdit, edited
 from tagfix.project.keys import find, holds, images_of, pick, tags_of, union, without
+from tagfix.project.keyword_tree import KeywordTree, keyword_tree
 from tagfix.project.log import NO_VERDICTS, Answer, Authority, Log
 from tagfix.project.voting import Votes, outcomes
 
@@ -39,30 +40,6 @@ class Given:
     @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(tags_of(self.keys))
-
-    @cached_property
-    def by_image(self) -> tuple[np.ndarray, np.ndarray]:
-        """The tags image after image, in the files' order, and where each image starts."""
-        evidence, in_files = self.catalog.evidence, self.catalog.in_files
-        keys = edited(evidence, self.catalog.evidence_since, self.edits)
-        if not np.array_equal(evidence, in_files):
-            order = np.argsort(in_files)
-            as_read, today = (pick(order, find(in_files[order], k), len(order)) for k in (evidence, keys))
-            keys = keys[np.argsort(np.minimum(as_read, today), kind="stable")]
-        keys = keys[keys >= 0]
-        keys = keys[np.argsort(images_of(keys), kind="stable")]
-        return tags_of(keys), np.searchsorted(images_of(keys), np.arange(len(self.catalog.images.paths) + 1))
-
-    @cached_property
-    def ancestors(self) -> dict[int, list[int]]:
-        """Every ancestor of each tag in the files' keyword hierarchy."""
-        links, since = self.catalog.hierarchy, self.catalog.hierarchy_since
-        ends = (edited_tags(end(links), since, self.edits).tolist() for end in (tags_of, images_of))
-        ancestors: dict[int, list[int]] = {}
-        for child, ancestor in dict.fromkeys(zip(*ends, strict=True)):
-            if child != ancestor and min(child, ancestor) >= 0:
-                ancestors.setdefault(child, []).append(ancestor)
-        return ancestors
 
     @cached_property
     def left_out(self) -> frozenset[int]:
@@ -171,7 +148,7 @@ class State:
     def vocabulary(self) -> list[int]:
         """The tags that were given or added, and their ancestors, by name."""
         tags = {*np.flatnonzero(self.given.counts).tolist(), *tags_of(self.added).tolist(), *new_tags(self)}
-        tags |= {ancestor for tag in tags for ancestor in self.given.ancestors.get(tag, ())}
+        tags |= {ancestor for tag in tags for ancestor in self.keywords.ancestors.get(tag, ())}
         return sorted(tags, key=self.tags.names.__getitem__)
 
     def in_vocabulary(self, tag: int) -> bool:
@@ -184,21 +161,9 @@ class State:
         """The standing answer on each pair, RETRACTED where there is none."""
         return pick(self.standing["answer"], find(self.standing_keys, keys), Answer.RETRACTED)
 
-    def tags_on(self, image: int) -> list[int]:
-        """In the decided order, with the pinned tags first."""
-        tags, starts = self.given.by_image
-        added, removed = (k[images_of(k) == image] for k in (self.added, self.removed))
-        given, gone = (
-            dict.fromkeys(tags[starts[image] : starts[image + 1]].tolist()),
-            tags_of(removed).tolist(),
-        )
-        held = [tag for tag in given if tag not in gone] + tags_of(self.oldest_first(added)).tolist()
-        return led_by([*self.pinned, *decided_orders(self).get(image, ())], held)
-
-    def oldest_first(self, keys: np.ndarray) -> np.ndarray:
-        """The pairs in the order of their verdicts."""
-        positions = pick(self.standing["position"], find(self.standing_keys, keys), 0)
-        return keys[np.argsort(positions, kind="stable")]
+    @property
+    def keywords(self) -> KeywordTree:
+        return keyword_tree(self.catalog, self.decisions)
 
     @property
     def pinned(self) -> tuple[int, ...]:

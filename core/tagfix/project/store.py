@@ -24,6 +24,7 @@ from tagfix.project.fingerprints import Fingerprints
 from tagfix.project.identity import Matching
 from tagfix.project.iterations import Iterations, StoredIteration
 from tagfix.project.keys import images_of, pair_keys, tags_of
+from tagfix.project.keyword_updates import with_branches_joined
 from tagfix.project.log import NO_VERDICTS, Answer, load_log, new_verdicts
 from tagfix.project.moves import moves_between
 from tagfix.project.overruling import overruled_edits
@@ -105,6 +106,7 @@ class Store:
         """Read the files again, unless the caller just has, and take in what changed."""
         with self.reading:
             collection, stamp = read or read_stamped(self.source, progress)
+            collection = with_branches_joined(collection, self.state, self.exports.unsettled())
             self._take_in(collection, stamp, progress)
         return collection
 
@@ -141,7 +143,9 @@ class Store:
     def _reconcile(self, reading: Reading, respelled: Respelling) -> list[str]:
         old, notes = self.state.catalog, self._gone_with_changes(reading)
         self._notice("Tags that are now read differently", respelled.verdicts, respelled.renames)
-        catalog, overruled = reconcile(self.state, reading, *self.exports.own_changes(), respelled.renames)
+        catalog, overruled = reconcile(
+            self.state, reading, self.exports.unsettled(), *self.exports.own_changes(), respelled.renames
+        )
         if not (self.exports.unsettled() or respelled.renames):
             dropped, told = overruled_edits(self.state, catalog)
             self._notice("Changed by another program", decisions=dropped)

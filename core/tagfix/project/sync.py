@@ -7,12 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from tagfix.collection import Collection
+from tagfix.formats.registry import format_named
 from tagfix.project import annotations
 from tagfix.project.catalog import Catalog, Images, TagNames
-from tagfix.project.edits import TagEdit, edited, edited_tags
-from tagfix.project.keys import holds, images_of, pair_keys, tags_of, union, without
+from tagfix.project.edits import TagEdit, edited
+from tagfix.project.keys import holds, images_of, pair_keys, union, without
+from tagfix.project.keyword_updates import with_hierarchy
 from tagfix.project.log import Answer
+from tagfix.project.slot_updates import with_slots
 from tagfix.project.state import State
+from tagfix.project.waiting_edits import with_waiting_edits
 
 
 class Reading(NamedTuple):
@@ -23,7 +27,8 @@ class Reading(NamedTuple):
     pairs: np.ndarray
     absent: np.ndarray
     unread: np.ndarray
-    hierarchy: np.ndarray
+    line_pairs: np.ndarray
+    line_numbers: np.ndarray
     answers: dict[str, tuple[np.ndarray, np.ndarray]]
     """Each annotator's images and pairs."""
 
@@ -53,15 +58,18 @@ def in_ids(collection: Collection, ids: list[int], known: Images, tags: TagNames
     for annotator, given in collection.annotations.items():
         seen = [images.ids[path] for path in given]
         answers[annotator] = np.array(seen, np.int64), pairs(list(given.values()), seen)
-    links = [name for child, above in collection.parents.items() for one in above for name in (one, child)]
-    hierarchy = union(pair_keys(*tags.register(links).reshape(-1, 2).T))
+    tags.register([name for child, above in collection.parents.items() for name in (*above, child)])
+    lines = [(path, *line) for path, own in collection.lines.items() for line in enumerate(own)]
+    line_pairs = pairs([line for _, _, line in lines], [images.ids[path] for path, _, _ in lines])
+    line_numbers = np.array([number for _, number, line in lines for _ in line], np.int64)
     unread = np.array(sorted(images.ids[path] for path in collection.unread), np.int64)
-    return Reading(collection, images, held, absent, unread, hierarchy, answers)
+    return Reading(collection, images, held, absent, unread, line_pairs, line_numbers, answers)
 
 
 def reconcile(
     state: State,
     reading: Reading,
+    own_work: str,
     own_added: np.ndarray,
     own_removed: np.ndarray,
     respelled: Sequence[TagEdit],
@@ -86,14 +94,21 @@ def reconcile(
     unexported = holds(without(union(old.in_files), state.wanted), old.evidence)
     kept = ~holds(vanished, np.where(unexported, old.evidence, today))
     fresh = without(appeared, union(old.evidence[kept & (today == old.evidence)]))
+    unknown_lines = unknown[images_of(old.line_pairs)]
     catalog = Catalog(
         reading.images,
         in_files,
+        np.append(old.line_pairs[unknown_lines], reading.line_pairs),
+        np.append(old.line_numbers[unknown_lines], reading.line_numbers),
+        old.slots,
         np.concatenate([old.evidence[kept], fresh]),
         np.concatenate([old.evidence_since[kept], np.full(len(fresh), state.log.position)]),
         reading.absent,
         {tag: list(parents) for tag, parents in collection.parents.items()},
-        *_hierarchy(state, reading.hierarchy),
+        old.hierarchy,
+        old.hierarchy_since,
+        "hierarchy" in format_named(collection.source.format).holds,
+        list(collection.branches),
         collection.internal_tags,
         reading.unread,
         collection.problems,
@@ -107,15 +122,6 @@ def reconcile(
         appeared[state.answers(appeared) == Answer.NO],
         vanished[state.answers(vanished) == Answer.YES],
     ]
+    catalog = with_waiting_edits(state, catalog)
+    catalog = with_hierarchy(state, with_slots(state, catalog, own_work, respelled), own_work)
     return catalog, union(*overruled)
-
-
-def _hierarchy(state: State, in_files: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A link stays evidence while the files hold it, under the names it was read with or under today's."""
-    links, since = state.catalog.hierarchy, state.catalog.hierarchy_since
-    if not len(links):
-        return in_files, np.full(len(in_files), state.log.position)
-    today = pair_keys(*(edited_tags(end(links), since, state.given.edits) for end in (images_of, tags_of)))
-    kept = holds(in_files, links) | holds(in_files, today) | (today < 0)
-    fresh = without(in_files, union(links[kept], today[kept]))
-    return np.append(links[kept], fresh), np.append(since[kept], np.full(len(fresh), state.log.position))

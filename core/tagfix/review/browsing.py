@@ -15,6 +15,7 @@ from tagfix.project.iterations import StoredIteration
 from tagfix.project.keys import find, images_of, tags_of
 from tagfix.project.log import Answer
 from tagfix.project.proposals import Proposals, current_tag_ids, proposals
+from tagfix.project.slots import tags_on
 from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.review import lookup
@@ -98,7 +99,7 @@ def image_ids(store: Store, images: ImageSet) -> np.ndarray:
 
 
 def describe_image(state: State, image: int) -> Image:
-    tags = tuple(state.tags.names[tag] for tag in state.tags_on(image))
+    tags = tuple(state.tags.names[tag] for tag in tags_on(state, image))
     return Image(state.catalog.images.paths[image], tags, state.texts[image], bool(state.excluded[image]))
 
 

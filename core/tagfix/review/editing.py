@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.formats import plain_spaces
+from tagfix.formats import plain_tag
 from tagfix.limits import MAX_SIDECAR_BYTES
-from tagfix.project.arrangement import caption_decision, led_by, order_decision, pinned_decision
+from tagfix.project.arrangement import caption_decision, decided_orders, order_decision, pinned_decision
 from tagfix.project.keys import NO_KEYS, pair_keys
 from tagfix.project.log import Answer, Origin, new_verdicts
+from tagfix.project.slots import tags_on
 from tagfix.project.store import Store
 from tagfix.review import lookup
 from tagfix.review.browsing import ImageSet, image_ids
@@ -39,9 +40,9 @@ class Editor:
     ) -> Review:
         """Add and remove tags. Only on the paths in `seen` does that count as a verdict to learn from."""
         store, add, remove = self._store, _names(add), _names(remove)
+        add, remove = ([plain_tag(name) for name in names] for names in (add, remove))
         if both := set(add) & set(remove):
             raise TagfixError(f"{both.pop()!r} cannot be both added and removed")
-        add = [name if name in store.state.tags.ids else plain_spaces(name) for name in add]
         for name in add:
             check_tag_name(name)
         ids, unwanted = self._ids(images, where), [lookup.tag_id(store.state, name) for name in remove]
@@ -65,10 +66,11 @@ class Editor:
         with self._store.lock:
             state = self._store.state
             ids = image_ids(self._store, [image])
-            old, first = state.tags_on(int(ids[0])), [lookup.tag_id(state, tag) for tag in _names(tags)]
+            old, first = tags_on(state, int(ids[0])), [lookup.tag_id(state, tag) for tag in _names(tags)]
             if lacking := [tag for tag in first if tag not in old]:
                 raise TagfixError(f"{image} does not have the tag {state.tags.names[lacking[0]]!r}")
-            decision = order_decision({int(ids[0]): led_by(first, old)}, login_name())
+            leading = dict.fromkeys(first + decided_orders(state).get(int(ids[0]), []))
+            decision = order_decision({int(ids[0]): [tag for tag in leading if tag >= 0]}, login_name())
             self._store.append(f"Reorder the tags of {image}", decisions=[decision])
 
     @property

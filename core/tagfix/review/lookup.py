@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.formats import plain_spaces
+from tagfix.formats import plain_tag
 from tagfix.project.arrangement import decided_captions
 from tagfix.project.catalog import Images
 from tagfix.project.keys import images_of, tag_span, union, without
@@ -27,7 +27,7 @@ def image_id(images: Images, root: Path, path: str) -> int:
 
 
 def tag_id(state: State, name: str) -> int:
-    if (tag := state.tags.ids.get(plain_spaces(name))) is not None and state.in_vocabulary(tag):
+    if (tag := state.tags.ids.get(plain_tag(name))) is not None and state.in_vocabulary(tag):
         return tag
     raise unknown_tag(state, name)
 

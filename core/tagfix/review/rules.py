@@ -35,6 +35,7 @@ from tagfix.project.rules import (
     RuleGraph,
     rule_graph,
 )
+from tagfix.project.slots import tags_on
 from tagfix.project.state import State
 from tagfix.project.store import Store
 from tagfix.review import lookup
@@ -212,7 +213,7 @@ def rules_bearing_on(state: State, pairs: StoredPairs, image: int, tag: int) -> 
     graph, names = rule_graph(state), state.tags.names
     if tag not in graph.tags:
         return ()
-    keys, has = pair_keys(image, graph.tags), set(state.tags_on(image))
+    keys, has = pair_keys(image, graph.tags), set(tags_on(state, image))
     answers = dict(zip(graph.tags.tolist(), state.answers(keys).tolist(), strict=True))
     offered = graph.tags[(pairs.errors_of(keys) >= LIKELY) & ~holds(state.given.keys, keys)].tolist()
     reasons = {other: f"{names[other]} is suggested" for other in offered if answers[other] != Answer.NO}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagfix.errors import TagfixError, require_choice
-from tagfix.formats import plain_spaces
+from tagfix.formats import plain_tag
 from tagfix.progress import Progress
 from tagfix.project.database import now
 from tagfix.project.decisions import Decision
@@ -251,7 +251,7 @@ def _origin(verdict: Verdict) -> Origin:
 
 def _plainly_spelled(verdict: Verdict) -> Verdict:
     """As the tag would be read back from the files."""
-    plain = plain_spaces(verdict.tag)
+    plain = plain_tag(verdict.tag)
     return verdict if plain in (verdict.tag, "") else replace(verdict, tag=plain)
 
 

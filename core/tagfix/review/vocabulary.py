@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.formats import plain_spaces
+from tagfix.formats import plain_tag
 from tagfix.formats.keywords.keyword_list import KeywordList, indented_text, plain_text, read_keyword_list
 from tagfix.learn.vocabulary.spelling import spelling_variants
 from tagfix.project.decisions import NEW_TAG, Decision, new_tags
 from tagfix.project.edits import TagEdit, edited
 from tagfix.project.keys import holds, pair_keys, tags_of, union
+from tagfix.project.keyword_tree import CATEGORY, MOVE, STAYS_AT_TOP
 from tagfix.project.listing import (
     DIFFERENT_TAGS,
     KEYWORD_LIST,
@@ -24,11 +24,11 @@ from tagfix.project.listing import (
     listed_tags,
 )
 from tagfix.project.log import Answer, Origin, new_verdicts
-from tagfix.project.rules import ACCEPTED, CATEGORY, IMPLIES, KINDS, MOVE, Edge, graph_of, rule_graph
-from tagfix.project.state import Given
+from tagfix.project.rules import ACCEPTED, IMPLIES, Edge, graph_with, rule_graph
 from tagfix.project.store import Store
 from tagfix.review import lookup
 from tagfix.review.browsing import ImageSet, image_ids
+from tagfix.review.keyword_names import with_path_names
 from tagfix.review.rules import require_consistent, rule_decision
 from tagfix.review.verdicts import check_tag_name, log_verdicts, login_name
 from tagfix.review.visibility import invisible_tags
@@ -38,7 +38,7 @@ from tagfix.review.wording import named
 class Vocabulary:
     """`images` limits an edit to those paths, or to what `Project.images` gave.
 
-    Tags that the files gain later are not touched."""
+    An edit of the whole collection also reaches the images that arrive before it is exported."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -49,7 +49,7 @@ class Vocabulary:
         With SigLIP, the `description` or else the name finds the images. The `examples` get the tag.
         A tag that a few images have already is grown in the same way.
         """
-        names = _names([plain_spaces(name).strip() or name for name in _names(tag)])
+        names = _names(tag)
         self._store.database.require_writer()
         images, tags = image_ids(self._store, examples), [self._new_id(name) for name in names]
         keys = np.concatenate([pair_keys(np.unique(images), each) for each in tags])
@@ -60,11 +60,12 @@ class Vocabulary:
 
     def rename(self, tag: str, new_name: str, images: ImageSet | None = None) -> None:
         """A new name that is already a tag merges the two."""
-        self._rename(f"Rename {tag} to {new_name}", [(tag, new_name, self._scope(images))])
+        self._rename(f"Rename {tag} to {new_name}", [(tag, new_name, self._scope(images, [tag]))])
 
     def merge(self, tags: Iterable[str], into: str, images: ImageSet | None = None) -> None:
         """Where the merged tags have opposite verdicts on an image, yes stands."""
-        merged, scope = [tag for tag in dict.fromkeys(tags) if tag != into], self._scope(images)
+        merged = [tag for tag in _plain(tags) if tag != plain_tag(into)]
+        scope = self._scope(images, merged)
         self._rename(f"Merge {named(merged)} into {into}", [(tag, into, scope) for tag in merged])
 
     def merge_pairs(self, pairs: Iterable[tuple[str, str]]) -> None:
@@ -76,7 +77,7 @@ class Vocabulary:
                 name = into[name]
             return name
 
-        pairs = list(pairs)
+        pairs = [(plain_tag(tag), plain_tag(other)) for tag, other in pairs]
         counts, ids = self._store.state.counts(), self._store.state.tags.ids
         for tag, other in pairs:
             source, target = final(tag), final(other)
@@ -97,11 +98,11 @@ class Vocabulary:
 
     def delete(self, tag: str | Iterable[str], images: ImageSet | None = None) -> None:
         """One tag or several. The children of a deleted parent move up to its own parents."""
-        names, scope, reviewer = _names(tag), self._scope(images), login_name()
-        tags = self._ids(names)
+        names, reviewer = _names(tag), login_name()
+        tags, scope = self._ids(names), self._scope(images, names)
         edits = [TagEdit("delete", each, images=scope, reviewer=reviewer) for each in tags]
         bridges = self._bridges(set(tags)) if scope is None else []
-        self._store.append(f"Delete {named(names)}", edits=edits, decisions=bridges)
+        self._append_checked(f"Delete {named(names)}", edits, bridges)
 
     def parents(self) -> dict[str, list[str]]:
         """What each tag implies directly, by a rule or in the files' hierarchy."""
@@ -132,7 +133,7 @@ class Vocabulary:
 
     def move(self, tags: Iterable[str], parent: str | None) -> None:
         """Make `parent`, which may be a new tag, the one that these imply. `None` moves them to the top."""
-        names = _names([name for name in _names(tags) if name != parent])
+        names = _names([name for name in _names(tags) if name != (parent and plain_tag(parent))])
         children, above = self._ids(names), -1 if parent is None else self._new_id(parent)
         decisions = [*self._introducing([above]), _decision(MOVE, [above, *children])]
         place = "to the top" if parent is None else f"under {parent}"
@@ -172,7 +173,9 @@ class Vocabulary:
         keywords = read_keyword_list(Path(path), encoding)
         self._store.database.require_writer()
         names = list(keywords.parents)
-        ids = dict(zip(names, self._store.state.tags.register(names).tolist(), strict=True))
+        ids = dict(
+            zip(names, self._store.state.tags.register([*map(plain_tag, names)]).tolist(), strict=True)
+        )
         families = defaultdict(list)
         for name, parent in keywords.parents.items():
             if parent is not None:
@@ -221,14 +224,18 @@ class Vocabulary:
         return [name for name in names if name not in state.catalog.internal_tags]
 
     def _rename(self, label: str, moves: Sequence[tuple[str, str, np.ndarray | None]]) -> None:
-        if not moves or any(old == new for old, new, _ in moves):
+        if not moves or any(plain_tag(old) == plain_tag(new) for old, new, _ in moves):
             raise TagfixError("nothing would change: the old and the new name are the same")
         reviewer, tags = login_name(), self._ids([old for old, _, _ in moves])
         edits = [
             TagEdit("rename", tag, self._new_id(new), images, reviewer)
             for tag, (_, new, images) in zip(tags, moves, strict=True)
         ]
-        self._append_checked(label, edits)
+        state = self._store.state
+        placed = state.keywords.parents
+        targets = {edit.new_tag for edit in edits if edit.tag in placed}.difference(placed)
+        at_top = sorted(filter(state.in_vocabulary, targets))
+        self._append_checked(label, edits, [_decision(STAYS_AT_TOP, at_top)] * bool(at_top))
 
     def _append_checked(
         self, label: str, edits: Sequence[TagEdit] = (), decisions: Sequence[Decision] = ()
@@ -236,20 +243,22 @@ class Vocabulary:
         """Refuses a step that would bring a cycle or a contradiction into the rules."""
         with self._store.lock:
             state = self._store.state
-            coming = [replace(edit, position=state.log.position + 1) for edit in edits]
-            graph = rule_graph(state)
+            edits, decisions = with_path_names(state, edits, decisions)
+            coming, graph = (
+                state.decisions.followed_by(edits, decisions, state.log.position),
+                rule_graph(state),
+            )
             if (graph.own or decisions) and not (graph.cycle() or graph.contradiction()):
-                given = Given(state.catalog, (*state.given.edits, *coming))
-                earlier = state.decisions.changed_to(state.decisions.logged, given.edits).of(*KINDS)
-                new = [decision for decision in decisions if decision.kind in KINDS]
-                require_consistent(state, graph_of([*earlier, *new], given.ancestors))
-            retractions = new_verdicts(self._harmful_refusals(coming), Answer.RETRACTED, login_name())
+                require_consistent(state, graph_with(state.catalog, coming))
+            retractions = new_verdicts(
+                self._harmful_refusals(coming.edits[len(state.given.edits) :]), Answer.RETRACTED, login_name()
+            )
             self._store.append(label, retractions, edits, decisions=decisions)
 
     def _harmful_refusals(self, edits: Sequence[TagEdit]) -> np.ndarray:
         """A no on one of the merged tags must not take the merged tag from an image that holds another."""
         state = self._store.state
-        merged = [tag for edit in edits for tag in (edit.tag, edit.new_tag)]
+        merged = [tag for edit in edits if edit.action == "rename" for tag in (edit.tag, edit.new_tag)]
         refused = state.decided["key"][state.decided["answer"] == Answer.NO]
         if not len(refused := refused[np.isin(tags_of(refused), merged)]):
             return refused
@@ -277,26 +286,44 @@ class Vocabulary:
     def _ids(self, names: Sequence[str]) -> list[int]:
         state = self._store.state
         known = set(state.vocabulary)
+        names = list(map(plain_tag, names))
         if unknown := [name for name in names if state.tags.ids.get(name) not in known]:
             raise lookup.unknown_tag(state, unknown[0])
         return [state.tags.ids[name] for name in names]
 
     def _new_id(self, name: str) -> int:
-        tags = self._store.state.tags
+        tags, name = self._store.state.tags, plain_tag(name) or name
         if name not in tags.ids:
             check_tag_name(name)
             tags.register([name])
         return tags.ids[name]
 
-    def _scope(self, images: ImageSet | None) -> np.ndarray | None:
-        return None if images is None else image_ids(self._store, images)
+    def _scope(self, images: ImageSet | None, names: Sequence[str]) -> np.ndarray | None:
+        """A keyword has one path, so a parent cannot change for only some of its child's images."""
+        if images is None:
+            return None
+        state, scope = self._store.state, image_ids(self._store, images)
+        for tag in self._ids(names):
+            for child in (child for child, above in state.keywords.ancestors.items() if tag in above):
+                within = np.intersect1d(scope, lookup.holders(state, child))
+                if len(np.setdiff1d(within, lookup.holders(state, tag))):
+                    parent, leaf = state.tags.names[tag], state.tags.names[child]
+                    raise TagfixError(
+                        f"{parent!r} is a part of the path of {leaf!r}, which is the same on all images; "
+                        f"change it for the whole collection, or change {leaf!r} on these images"
+                    )
+        return scope
 
 
 def _decision(kind: str, tags: Sequence[int], value: object = None) -> Decision:
     return Decision(kind, np.array(tags, np.int64), value=value, reviewer=login_name())
 
 
+def _plain(tags: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(plain_tag(tag) or tag for tag in tags))
+
+
 def _names(tags: str | Iterable[str]) -> list[str]:
-    if names := [tags] if isinstance(tags, str) else list(dict.fromkeys(tags)):
+    if names := _plain([tags] if isinstance(tags, str) else tags):
         return names
     raise TagfixError("nothing would change: name at least one tag")

@@ -26,8 +26,8 @@ from tagfix_app.gui.state.wording import percent, sentence
 from tagfix_app.plurals import counted
 
 COLUMNS = {"Image": 0, "Change": 10, "Tag or caption": 0, "Probability": 11, "Decided by": 0}
-CHANGES = {"add": "+ add", "remove": "− remove", "rename": "→ rename", "order": "order", "caption": "caption"}
-ARRANGED = {"order": "new order", "caption": "new caption"}
+CHANGES = {"add": "+ add", "remove": "− remove", "rename": "→ rename"}
+ARRANGED = {"order": "new order", "caption": "new caption", "move": "new path", "face": "face name"}
 MOST_WARNINGS = 8
 
 
@@ -155,10 +155,13 @@ class Export(Dialog):
     def _show_plan(self, plan: tagfix.ExportPlan) -> None:
         def cells(place: int) -> tuple[str, ...]:
             change = plan.changes[place]
-            shown = {"rename": f"{change.tag} → {change.new_tag}", "order": change.new_tag}
+            shown = dict.fromkeys(
+                ("rename", "move", "face"), f"{change.tag} → {change.new_tag or '(no name)'}"
+            )
+            shown["order"] = change.new_tag
             shown["caption"] = " ".join(change.new_tag.split()) or "(removed)"
-            tag = shown.get(change.action, change.tag)
-            return change.image, CHANGES[change.action], tag, percent(change.probability), change.decided_by
+            action, tag = CHANGES.get(change.action, change.action), shown.get(change.action, change.tag)
+            return change.image, action, tag, percent(change.probability), change.decided_by
 
         self.plan, self._known_skips = plan, len(plan.skipped)
         actions = Counter(change.action for change in plan.changes)

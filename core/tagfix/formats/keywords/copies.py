@@ -6,7 +6,7 @@ from pathlib import Path
 from tagfix.collection import Keyword
 from tagfix.formats.edits import Edit
 from tagfix.formats.keywords.hierarchy import Revision, split
-from tagfix.formats.spaces import plain_spaces
+from tagfix.formats.spelling import plain_tag
 from tagfix.formats.splice.taglists import edit_tokens, split_tokens, usual_gap
 from tagfix.formats.splice.xml_text import Element, escaped, parse_xml
 from tagfix.formats.splice.xmp_field import Field
@@ -49,7 +49,7 @@ def _revised_joined(field: Field, revision: Revision) -> Iterator[Splice]:
     separator = ";" if ";" in value else ","
     tokens = split_tokens(value, separator)
     entries = [token.tag or "" for token in tokens]
-    fates, appended = revision.of_copy([(plain_spaces(entry),) for entry in entries])
+    fates, appended = revision.of_copy([(plain_tag(entry),) for entry in entries])
     if fates or appended:
         edit = Edit(
             add=tuple(keyword[-1] for keyword in appended),
@@ -63,7 +63,7 @@ def _revised_joined(field: Field, revision: Revision) -> Iterator[Splice]:
 
 def _revised_tree(tree: Tree, revision: Revision) -> Tree:
     assigned = [node for node in tree if tree[node]]
-    fates, appended = revision.of_copy([tuple(map(plain_spaces, node)) for node in assigned])
+    fates, appended = revision.of_copy([tuple(map(plain_tag, node)) for node in assigned])
     final = [new for index, old in enumerate(assigned) if (new := fates.get(index, old))] + appended
     needed = {node[:end]: False for node in final for end in range(1, len(node) + 1)}
     gone = {assigned[index][:end] for index in fates for end in range(1, len(assigned[index]) + 1)}

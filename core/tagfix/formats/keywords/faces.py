@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from tagfix.formats.keywords.hierarchy import Revision
-from tagfix.formats.spaces import plain_spaces
+from tagfix.formats.spelling import plain_tag
 from tagfix.formats.splice.xml_text import Element
 from tagfix.formats.splice.xmp_field import Field
 from tagfix.formats.text import Splice
@@ -19,13 +19,13 @@ _NAME_WITHIN = {
 
 
 def face_names(fields: Iterable[Field]) -> list[str]:
-    return [plain_spaces(name) for holder in _holders(fields) for name in holder.entries]
+    return [plain_tag(name) for holder in _holders(fields) for name in holder.entries]
 
 
 def renamed_faces(fields: Iterable[Field], revision: Revision) -> Iterator[Splice]:
     """A region that loses its name stays, as a face that nobody has named."""
     for holder in _holders(fields):
-        names = [plain_spaces(name) for name in holder.entries]
+        names = [plain_tag(name) for name in holder.entries]
         new = [revision.spelled((revision.faces.get(name, name),))[0] for name in names]
         fates = {
             index: None if new[index] in new[:index] else new[index] or None

@@ -9,7 +9,7 @@ from itertools import chain
 
 from tagfix.collection import Collection, Keyword
 from tagfix.formats.edits import Edit
-from tagfix.formats.spaces import plain_spaces
+from tagfix.formats.spelling import plain_tag
 from tagfix.formats.splice.taglists import (
     COMMAS,
     SEMICOLONS,
@@ -25,8 +25,8 @@ _MARKS = frozenset(COMMAS + SEMICOLONS)
 
 
 def split(entry: str, separator: str = "|") -> Keyword:
-    parts = tuple(map(plain_spaces, entry.split(separator)))
-    return parts if len(parts) <= MAX_NESTING and all(parts) else (plain_spaces(entry),)
+    parts = tuple(map(plain_tag, entry.split(separator)))
+    return parts if len(parts) <= MAX_NESTING and all(parts) else (plain_tag(entry),)
 
 
 def pieces_of(entry: str, separator: str | None) -> list[str]:
@@ -200,7 +200,7 @@ class Revision:
     def _successors(self) -> dict[str, str]:
         """The part of a new path that takes the place of each part of an old one."""
         moved = [(old, new) for old, new in self._changes.items() if new]
-        successors = {}
+        successors: dict[str, str] = {}
         for old, new in moved:
             lost = (part for part in old[:-1] if part in self._gone)
             successors |= dict(zip(lost, (part for part in new[:-1] if part not in old), strict=False))

@@ -12,7 +12,7 @@ from tagfix.errors import TagfixError
 from tagfix.formats.containers import Blocks, photoshop, png, tiff, with_blocks
 from tagfix.formats.keywords.hierarchy import Pieces, Revision, spelled_parts, split
 from tagfix.formats.keywords.iptc import Iptc
-from tagfix.formats.spaces import plain_spaces
+from tagfix.formats.spelling import plain_tag
 from tagfix.formats.splice.packet import Packet
 
 WRITABLE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff"})
@@ -110,9 +110,7 @@ class ImageFile:
         self.packet = packet.separated(pieces) if pieces else packet
         xmp = self.packet.metadata
         paths = {"/".join(keyword): "|".join(keyword) for keyword in xmp.keywords}
-        self._fields = [
-            [paths.get(plain_spaces(entry), entry) for entry in field] for field in self._as_stored
-        ]
+        self._fields = [[paths.get(plain_tag(entry), entry) for entry in field] for field in self._as_stored]
         self._spelling = dict(zip(map(split, chain(*self._fields)), chain(*self._as_stored), strict=True))
         if pieces:
             self._fields = [[piece for entry in field for piece in pieces(entry)] for field in self._fields]

@@ -148,7 +148,10 @@ def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
                 continue
             decided = edits.get(item.path, Edit())
             others = tuple(tag for tag in _tags_in(vocabulary, file) if tag not in item.tags)
-            edit = Edit(item.tags, others, order=item.tags, text=item.text or decided.text)
+            # The image may hold stale keywords, so each one gets its path.
+            paths = {tag: vocabulary.keyword(tag) for tag in item.tags if tag in collection.parents}
+            edit = Edit(item.tags, others, {}, item.tags, text=item.text or decided.text)
+            edit = replace(edit, paths=paths | dict(decided.paths), faces=decided.faces)
             try:
                 render(path, edit)
             except Unsafe:
@@ -161,7 +164,7 @@ def create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
                 continue
         sidecar = target / names[item.path]
         files.append(FileWrite(target / item.path, partial(read_bytes, path, MAX_IMAGE_BYTES)))
-        files.append(ready(sidecar, xmp.new_sidecar(vocabulary, sidecar, item)))
+        files.append(ready(sidecar, xmp.new_sidecar(vocabulary, sidecar, item, edits.get(item.path))))
     losses = xmp.bar_losses(collection, vocabulary, items)
     if missing:
         losses.append(

@@ -16,7 +16,7 @@ from tagfix.formats.edits import Edit, FileWrite, WritePlan
 from tagfix.formats.keywords.hierarchy import Metadata, Revision, Vocabulary, is_internal, name_keywords
 from tagfix.formats.keywords.image_file import ImageFile, UnreadableImage
 from tagfix.formats.keywords.joined import joined_entries
-from tagfix.formats.spaces import usual_spellings
+from tagfix.formats.spelling import usual_spellings
 from tagfix.formats.splice.packet import Packet
 from tagfix.formats.splice.xml_text import decode_xml
 from tagfix.formats.suffixes import RAW_SUFFIXES, short_names, suffix_of

@@ -11,7 +11,7 @@ from tagfix.formats.keywords.caption import Caption
 from tagfix.formats.keywords.copies import revised_copy
 from tagfix.formats.keywords.faces import face_names, renamed_faces
 from tagfix.formats.keywords.hierarchy import Metadata, Pieces, Revision, spelled_parts, split
-from tagfix.formats.spaces import plain_spaces
+from tagfix.formats.spelling import plain_tag
 from tagfix.formats.splice.xml_text import UNWRITABLE, Element, escaped, parse_xml
 from tagfix.formats.splice.xmp_field import Field, bag
 from tagfix.formats.text import Splice, Text, spliced
@@ -67,7 +67,7 @@ class Packet:
         ]
         # "Music/AC/DC" has two levels where another field spells it "Music|AC/DC".
         self._slashed = {"/".join(keyword): keyword for keyword in barred}
-        self._slashed_leaves = [plain_spaces(entry) for entry in flat if "/" in entry]
+        self._slashed_leaves = [plain_tag(entry) for entry in flat if "/" in entry]
         tree = [
             keyword for field in self._lists if self._separator(field) for keyword in self._keywords(field)
         ]
@@ -124,7 +124,7 @@ class Packet:
         return list(map(self._by_slashes if self._separator(field) == "/" else split, field.entries))
 
     def _by_slashes(self, entry: str) -> Keyword:
-        entry = plain_spaces(entry)
+        entry = plain_tag(entry)
         if entry in self._slashed:
             return self._slashed[entry]
         for leaf in self._slashed_leaves:

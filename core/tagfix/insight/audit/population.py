@@ -58,7 +58,7 @@ def _with_ancestors(state: State) -> np.ndarray:
     keys = state.wanted
     implied = [
         pair_keys(images_of(keys[tag_span(keys, child)]), ancestor)
-        for child, ancestors in state.given.ancestors.items()
+        for child, ancestors in state.keywords.ancestors.items()
         for ancestor in ancestors
     ]
     return union(keys, *implied) if implied else keys

@@ -14,7 +14,7 @@ class ShownNames(dict[str, str]):
 
     def __init__(self, state: State) -> None:
         tags = set(np.unique(tags_of(state.wanted[~state.excluded[images_of(state.wanted)]])).tolist())
-        tags |= {ancestor for tag in tags for ancestor in state.given.ancestors.get(tag, ())}
+        tags |= {ancestor for tag in tags for ancestor in state.keywords.ancestors.get(tag, ())}
         tags |= set(new_tags(state))
         super().__init__((state.tags.names[tag],) * 2 for tag in tags)
 

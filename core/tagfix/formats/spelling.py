@@ -11,7 +11,7 @@ from tagfix.formats.edits import Edit
 _NO_BREAK = str.maketrans("\u00a0\u2007\u202f", "   ")
 
 
-def plain_spaces(tag: str) -> str:
+def plain_tag(tag: str) -> str:
     """A tag with composed accents, without the spaces around it, and with no no-break spaces."""
     return (tag if tag.isascii() else unicodedata.normalize("NFC", tag).translate(_NO_BREAK)).strip()
 
@@ -19,17 +19,17 @@ def plain_spaces(tag: str) -> str:
 def usual_spellings(spelled: Iterable[str]) -> dict[str, str]:
     """By their plain names, the tags that the files only spell otherwise. They go on being spelled so."""
     spelled = set(spelled)
-    usual = {plain_spaces(tag): tag for tag in sorted(spelled) if tag == tag.strip()}
+    usual = {plain_tag(tag): tag for tag in sorted(spelled) if tag == tag.strip()}
     return {plain: tag for plain, tag in usual.items() if plain not in spelled}
 
 
 def _plain(tags: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(plain_spaces, tags))))
+    return tuple(dict.fromkeys(filter(None, map(plain_tag, tags))))
 
 
-def with_plain_spaces(collection: Collection, tags: Iterable[str]) -> Collection:
+def with_plain_tags(collection: Collection, tags: Iterable[str]) -> Collection:
     """`tags` are all that the collection has."""
-    odd = {tag for tag in tags if plain_spaces(tag) != tag}
+    odd = {tag for tag in tags if plain_tag(tag) != tag}
     if not odd:
         return collection
     return replace(
@@ -37,7 +37,7 @@ def with_plain_spaces(collection: Collection, tags: Iterable[str]) -> Collection
         items=[
             item._replace(tags=_plain(item.tags), absent=_plain(item.absent)) for item in collection.items
         ],
-        parents={plain_spaces(tag): _plain(parents) for tag, parents in collection.parents.items()},
+        parents={plain_tag(tag): _plain(parents) for tag, parents in collection.parents.items()},
         lines={image: tuple(map(_plain, lines)) for image, lines in collection.lines.items()},
         spelled={item.path: item.tags for item in collection.items if not odd.isdisjoint(item.tags)},
     )
@@ -51,7 +51,7 @@ def as_spelled(collection: Collection, edits: Edits) -> tuple[Collection, Edits]
     usual = usual_spellings(tag for item in items for tag in (*item.tags, *item.absent))
 
     def respelled(edit: Edit, tags: tuple[str, ...]) -> Edit:
-        held = {tag: plain_spaces(tag) for tag in tags}
+        held = {tag: plain_tag(tag) for tag in tags}
         renamed = {tag: edit.rename[plain] for tag, plain in held.items() if plain in edit.rename}
         own = {plain: tag for tag, plain in held.items()}
 

@@ -1,0 +1,186 @@
+"""The order of each image's tags, line by line. The window shows it, and an export writes it.
+
+Every tag that an image was read with, or was given, has a slot. The slot follows renames, and stays while
+its tag is removed. Until an export changes a file, its slots are the file's tags as they stand. From then on
+the catalog keeps them, so that an undo finds each tag's old place, and what the file calls it now.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from tagfix.project.arrangement import decided_orders, led_by
+from tagfix.project.catalog import SLOT, Catalog
+from tagfix.project.edits import edited
+from tagfix.project.keys import find, holds, images_of, pair_keys, pick, tags_of, union
+from tagfix.project.state import Given, State
+
+NONE = -1
+"""As a tag: the file lacks it, or it was deleted. As a line: the first one in use."""
+T = TypeVar("T")
+Lines = list[list[int]]
+
+
+class Slot(NamedTuple):
+    """A `SLOT`, and what has become of it."""
+
+    image: int
+    tag: int
+    since: int
+    line: int
+    written: int
+    earlier: int
+    today: int
+    """The tag after all edits."""
+    given: bool
+
+    @property
+    def stored(self) -> tuple[int, ...]:
+        return self[:-2]
+
+
+class ByImage:
+    """Rows with a field `image`, in their order within each image."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self.rows = rows[np.argsort(rows["image"], kind="stable")]
+        self._starts = np.searchsorted(self.rows["image"], np.arange(rows["image"].max(initial=0) + 2))
+
+    def __getitem__(self, image: int) -> list[tuple[int, ...]]:
+        if image + 1 >= len(self._starts):
+            return []
+        rows: list[tuple[int, ...]] = self.rows[self._starts[image] : self._starts[image + 1]].tolist()
+        return rows
+
+
+def as_slots(keys: np.ndarray, since: np.ndarray | int, line: np.ndarray | int, in_file: bool) -> np.ndarray:
+    slots = np.zeros(len(keys), SLOT)
+    slots["image"], slots["tag"], slots["since"], slots["line"] = images_of(keys), tags_of(keys), since, line
+    slots["written"] = slots["earlier"] = tags_of(keys) if in_file else NONE
+    return slots
+
+
+def file_slots(catalog: Catalog) -> np.ndarray:
+    """A slot for each tag of the files, as if no export had written it."""
+    several = np.isin(images_of(catalog.in_files), images_of(catalog.line_pairs))
+    keys = np.concatenate([catalog.in_files[~several], catalog.line_pairs])
+    lines = np.concatenate([np.zeros_like(catalog.in_files[~several]), catalog.line_numbers])
+    if np.array_equal(keys, catalog.evidence):
+        return as_slots(keys, catalog.evidence_since, lines, in_file=True)
+    latest_first = np.lexsort([-catalog.evidence_since, catalog.evidence])
+    since = pick(catalog.evidence_since[latest_first], find(catalog.evidence[latest_first], keys), 0)
+    return as_slots(keys, since, lines, in_file=True)
+
+
+@lru_cache(maxsize=2)
+def given_slots(given: Given) -> ByImage:
+    """The `Slot` rows that no verdict has made."""
+    catalog, kept, read = given.catalog, given.catalog.slots, file_slots(given.catalog)
+    explained = union(pair_keys(kept["image"], kept["written"]))
+    slots = np.concatenate([kept, read[~holds(explained, pair_keys(read["image"], read["tag"]))]])
+    today = edited(pair_keys(slots["image"], slots["tag"]), slots["since"], given.edits)
+    # What an export has removed needs a slot again if that is undone, and may have lost its own.
+    if len(kept) or len(catalog.evidence) != len(catalog.in_files) or not holds(given.keys, today).all():
+        evidence = edited(catalog.evidence, catalog.evidence_since, given.edits)
+        lost = (evidence >= 0) & ~holds(union(today), evidence)
+        slots = np.append(slots, as_slots(catalog.evidence[lost], catalog.evidence_since[lost], NONE, False))
+        today = np.append(today, evidence[lost])
+    return ByImage(_with_fates(slots, today, holds(given.keys, today)))
+
+
+def _with_fates(slots: np.ndarray, today: np.ndarray, given: np.ndarray | bool) -> np.ndarray:
+    rows = np.zeros(len(slots), [*SLOT.descr, ("today", "<i4"), ("given", "?")])
+    rows[list(SLOT.names or ())], rows["today"], rows["given"] = slots, tags_of(today), given
+    return rows
+
+
+class TagOrder:
+    """Get one from `tag_order`."""
+
+    def __init__(self, state: State) -> None:
+        self._state, self._given = state, given_slots(state.given)
+        self._pinned, self._orders = state.pinned, decided_orders(state)
+
+    @cached_property
+    def _added(self) -> ByImage:
+        """In the order of their verdicts."""
+        state = self._state
+        since = state.standing["position"][find(state.standing_keys, state.added)]
+        slots = _with_fates(as_slots(state.added, since, NONE, in_file=False), state.added, False)
+        return ByImage(slots[np.argsort(since)])
+
+    @cached_property
+    def _removed(self) -> ByImage:
+        rows = np.zeros(len(self._state.removed), [("image", "i4"), ("tag", "i4")])
+        rows["image"], rows["tag"] = images_of(self._state.removed), tags_of(self._state.removed)
+        return ByImage(rows)
+
+    def of(self, image: int) -> "Arrangement":
+        slots = list(map(Slot._make, self._given[image]))
+        wanted = {slot.today for slot in slots if slot.given}.difference(t for _, t in self._removed[image])
+        if added := list(map(Slot._make, self._added[image])):
+            placed = {slot.today for slot in slots}
+            slots += [slot for slot in added if slot.today not in placed]
+            wanted.update(slot.today for slot in added)
+        return Arrangement(slots, wanted, (*self._pinned, *self._orders.get(image, ())))
+
+
+class Arrangement(NamedTuple):
+    """One image's slots, with the tags that it is to have and those that are to lead."""
+
+    slots: list[Slot]
+    wanted: set[int]
+    leading: tuple[int, ...]
+
+    @property
+    def first_line(self) -> int:
+        return min((s.line for s in self.slots if s.today in self.wanted and s.line != NONE), default=0)
+
+    @property
+    def lines(self) -> Lines:
+        first = self.first_line
+        held = ((first if s.line == NONE else s.line, s.today) for s in self.slots if s.today in self.wanted)
+        return [led_by(self.leading, line) if self.leading else line for line in in_lines(held)]
+
+    @property
+    def tags(self) -> list[int]:
+        return flattened(self.lines)
+
+    @property
+    def successors(self) -> dict[int, int]:
+        """The new name of each tag of the file that is to get one."""
+        held = [slot for slot in reversed(self.slots) if slot.today in self.wanted and slot.written != NONE]
+        staying = {slot.today for slot in held if slot.today == slot.written}
+        return {slot.written: slot.today for slot in held if slot.written not in staying}
+
+
+@lru_cache(maxsize=2)
+def tag_order(state: State) -> TagOrder:
+    return TagOrder(state)
+
+
+def tags_on(state: State, image: int) -> list[int]:
+    """As a reading of the files would give them after an export."""
+    return tag_order(state).of(image).tags
+
+
+def in_lines(tags: Iterable[tuple[int, int]]) -> Lines:
+    """From line numbers and tags. A line holds a tag once, and no line is empty."""
+    lines: dict[int, dict[int, None]] = {}
+    for line, tag in tags:
+        lines.setdefault(line, {})[tag] = None
+    return [list(lines[number]) for number in sorted(lines)]
+
+
+def flattened(lines: Sequence[Sequence[T]]) -> list[T]:
+    return list(dict.fromkeys(chain(*lines)))
+
+
+def reads_as(file: Sequence[Sequence[T]], decided: Sequence[Sequence[T]]) -> bool:
+    """Lines with a single tag each are read as one list."""
+    if len(file) < 2 and all(len(line) == 1 for line in decided):
+        return flattened(file) == flattened(decided)
+    return file == decided
