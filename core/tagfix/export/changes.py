@@ -10,6 +10,7 @@ import numpy as np
 
 from tagfix.collection import Collection, Item, Lines
 from tagfix.formats.edits import Edit
+from tagfix.formats.garbage import without_garbage_collection
 from tagfix.project import arrangement
 from tagfix.project.arrangement import decided_captions, decided_orders
 from tagfix.project.keys import images_of, union, without
@@ -57,6 +58,7 @@ def changed_pairs(state: State, chosen: np.ndarray) -> tuple[np.ndarray, np.ndar
 class Difference:
     """Compares each file with what `slots` shows of its image. `chosen` is a mask over the image ids."""
 
+    @without_garbage_collection()
     def __init__(self, state: State, collection: Collection, chosen: np.ndarray) -> None:
         self._state, self._collection = state, collection
         self._captions, self._pinned = (
@@ -108,10 +110,11 @@ class Difference:
             add=tuple(tag for tag in tags if tag not in kept),
             remove=tuple(tag for tag in item.tags if tag not in rename and tag not in tags),
             rename=rename,
+            pinned=pinned,
             text=None if text == item.text else text,
             lines=lines if len(lines) > 1 or len(old) > 1 else (),
         )
-        return replace(edit, pinned=pinned, order=() if edit.applied_to(item.tags) == tags else tags)
+        return edit if edit.applied_to(item.tags) == tags else replace(edit, order=tags)
 
     def _changes(self, item: Item, image: int, decided: Arrangement, edit: Edit) -> Iterator[Change]:
         ids, path = self._state.tags.ids, item.path
@@ -123,12 +126,16 @@ class Difference:
             yield Change(path, tag, "add" if adds else "remove", "", *cause)
         for tag, new in sorted(edit.rename.items()):
             yield Change(path, tag, "rename", new, math.nan, self.editor(ids[tag]))
-        if edit.order or edit.lines or edit.pinned:
-            before = replace(edit, order=(), pinned=(), lines=()).applied_to_lines(
-                self._lines_of(item) or ((),)
-            )
-            after = edit.applied_to_lines(before) if edit.order or edit.lines else before
-            if before != after or (edit.pinned and path in self._collection.text_first):
+        passes_caption = edit.pinned and path in self._collection.text_first
+        if (
+            edit.order
+            or edit.lines
+            or passes_caption
+            or (edit.pinned and edit.applied_to(item.tags) != item.tags)
+        ):
+            before = Edit(edit.add, edit.remove, edit.rename).applied_to_lines(self._lines_of(item) or ((),))
+            after = edit.lines or tuple(filter(None, [edit.applied_to(item.tags)]))
+            if before != after or passes_caption:
                 who = self._orderers.get(image) or (self._pinner if edit.pinned else TAKEN_BACK)
                 yield Change(path, _listed(before), "order", _listed(after), math.nan, who)
         if edit.text is not None:

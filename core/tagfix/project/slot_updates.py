@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tagfix.formats.garbage import without_garbage_collection
 from tagfix.project.catalog import SLOT, Catalog
 from tagfix.project.edits import TagEdit, edited
 from tagfix.project.keys import pair_keys, tags_of
@@ -22,6 +23,7 @@ from tagfix.project.slots import (
 from tagfix.project.state import State
 
 
+@without_garbage_collection()
 def with_slots(before: State, catalog: Catalog, own_work: str, respelled: Sequence[TagEdit]) -> Catalog:
     """The catalog of a new reading, with its slots. `own_work` is `Exports.unsettled`."""
     old = _respelled(before.catalog, respelled)
