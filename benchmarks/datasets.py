@@ -4,12 +4,17 @@ docs/benchmarks/quality.md describes the data folder and the noise recipes.
 """
 
 import json
+import os
 import shutil
+import tempfile
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
+# The benchmarks' projects stay out of the user's own list.
+os.environ.setdefault("TAGFIX_PROJECTS", str(Path(tempfile.gettempdir(), "tagfix-benchmarks")))
 
 EVEN_NOISE = {"clean": (0.0, 0.0), "mixed": (0.3, 0.1), "missing": (0.4, 0.0), "wrong": (0.0, 0.3)}
 """The share of true tags dropped, and the wrong tags added as a share of the true ones."""

@@ -1,4 +1,4 @@
-"""Kills `run`, `review`, `export --in-place` and a migration at random moments, and looks for damage.
+"""Kills `run`, `review`, `export --in-place`, a migration, a move and a copy at random moments.
 
 Half of the moments are spread over the whole command, and half follow closely on a commit or a rename.
 Each command also meets a full disk and files that cannot be written. Half of the trials use sidecar
@@ -6,6 +6,7 @@ files, and half one metadata.jsonl. The exit status is 1 if anything was damaged
 """
 
 import argparse
+import os
 import random
 import shutil
 import sys
@@ -17,7 +18,20 @@ from io import StringIO
 from pathlib import Path
 
 from kill_child import CRASHED, Ended, call, die_in, fill_disk, fork, limit_file_size, obey_permissions
-from kill_trials import LEARN, Damage, Export, Migration, Review, Run, Trial, draw, require, write_verdicts
+from kill_trials import (
+    LEARN,
+    Copy,
+    Damage,
+    Export,
+    Migration,
+    Move,
+    Review,
+    Run,
+    Trial,
+    draw,
+    require,
+    write_verdicts,
+)
 from tagfix import TagfixError
 
 AFTER_A_WRITE_SECONDS = (1e-5, 1e-2)
@@ -55,10 +69,9 @@ class Hardships:
 
     def unwritable(self) -> None:
         trial = self._trial
-        (database,) = trial.photos.rglob("project.sqlite")
         changed = [name for name, old in trial.old_files.items() if trial.new_files[name] != old]
-        paths = [database, database.parent]
-        if changed:
+        paths = trial.needed_paths()
+        if changed := [name for name in changed if name != ".tagfix-id"]:
             paths += [trial.photos, *(trial.photos / name for name in self._chance.choices(changed, k=2))]
         path = self._chance.choice(paths)
         mode = path.stat().st_mode
@@ -77,6 +90,7 @@ def _require_clear_end(ended: Ended) -> None:
 def warm_up(folder: Path) -> None:
     """Load here all that the children need, so that no moment is spent on Python's start."""
     photos, chance = folder / "photos", random.Random(0)
+    os.environ["TAGFIX_PROJECTS"] = str(folder / "projects")
     draw(photos, 60, True, chance)
     with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
         call(["review", photos, write_verdicts(folder / "verdicts.csv", range(9), chance)])
@@ -113,21 +127,26 @@ def main() -> int:
     table: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory(dir=options.small_disk) as scratch:
         warm_up(Path(scratch))
-        for kind in (Run, Review, Export, Migration):
+        for kind in (Run, Review, Export, Migration, Move, Copy):
             for sidecars in (True, False):
                 trial = kind(Path(tempfile.mkdtemp(dir=scratch)), options.images, sidecars, chance)
+                trial.reset()
                 hardships = Hardships(trial, chance, options.small_disk)
                 counts = {hardships.killed: options.kills}
-                counts |= dict.fromkeys([hardships.full_disk, hardships.unwritable], options.faults)
+                counts[hardships.full_disk] = options.faults
+                counts[hardships.unwritable] = options.faults if trial.needed_paths() else 0
                 for hardship, count in counts.items():
                     found = outcomes(trial, hardships, hardship, (count + sidecars) // 2)
                     table[trial.name, hardship.__name__.replace("_", " ")].update(found)
-                shutil.rmtree(trial.photos.parent)
+                shutil.rmtree(trial.folder)
     columns = ("not begun", "midway", "done", "DAMAGED")
     print("| Command | Hardship | Trials | Nothing stored | Stopped midway | All stored | Damaged |")
     print("|---" * 7 + "|")
     for (command, name), found in table.items():
-        print(f"| `{command}` | {name} | {found.total()} | {' | '.join(str(found[c]) for c in columns)} |")
+        if found:
+            print(
+                f"| `{command}` | {name} | {found.total()} | {' | '.join(str(found[c]) for c in columns)} |"
+            )
     return int(any(found["DAMAGED"] for found in table.values()))
 
 

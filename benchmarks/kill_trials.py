@@ -1,6 +1,7 @@
 """For each command: the state that it starts from, and what must hold however it ends."""
 
 import json
+import os
 import random
 import shutil
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from kill_child import fork
 TAGS = ("red", "green", "blue", "striped")
 ITERATIONS = 3
 """The third drops the model of the first."""
-FORMAT_1 = Path(__file__).parents[1] / "tests/promises/projects/format-1"
+RELEASED = Path(__file__).parents[1] / "tests/promises/projects"
 LEARN = ("--image-view", "classic", "--jobs", "1")
 
 
@@ -59,9 +60,11 @@ class Trial:
     name: str
 
     def __init__(self, folder: Path, count: int, sidecars: bool, chance: random.Random) -> None:
-        self.photos, self._start = folder / "photos", folder / "start"
+        self.folder, self._work, self._start = folder, folder / "work", folder / "start"
+        self.photos = self._work / "photos"
+        os.environ["TAGFIX_PROJECTS"] = str(self._work / "projects")
         self.command = self.set_up(folder, count, sidecars, chance)
-        shutil.copytree(self.photos, self._start)
+        shutil.copytree(self._work, self._start)
         self.old_files, self.old_verdicts = self.files(), self.verdicts()
         self.rehearsal = fork(self.command)
         require(self.rehearsal.status == 0, self.rehearsal.output)
@@ -80,8 +83,13 @@ class Trial:
         raise NotImplementedError
 
     def reset(self) -> None:
-        shutil.rmtree(self.photos)
-        shutil.copytree(self._start, self.photos)
+        shutil.rmtree(self._work)
+        shutil.copytree(self._start, self._work)
+
+    def needed_paths(self) -> list[Path]:
+        """The command cannot do its work if one of them is read-only."""
+        (database,) = self._work.rglob("project.sqlite")
+        return [database, database.parent]
 
     def do(self, *command: object) -> None:
         ended = fork(command)
@@ -90,8 +98,8 @@ class Trial:
     def files(self) -> dict[str, bytes]:
         return {path.name: path.read_bytes() for path in self.photos.iterdir() if path.is_file()}
 
-    def verdicts(self) -> set[tuple[str, ...]]:
-        with tagfix.open(self.photos, read_only=True) as project:
+    def verdicts(self, collection: Path | None = None) -> set[tuple[str, ...]]:
+        with tagfix.open(collection or self.photos, read_only=True) as project:
             return {(v.image, v.tag, v.present, v.source) for v in project.history.verdicts()}
 
     def suggestions(self) -> list[tuple[str, str, float]]:
@@ -132,20 +140,25 @@ class Review(Trial):
 
 
 class Migration(Trial):
-    """A project that release 1.0 made is migrated by the first command that writes to it."""
+    """A project of an earlier release is migrated by the first command that writes to it."""
 
-    name = "redo, on a format 1 project"
+    name = "redo, on a format 1 or 2 project"
 
     def set_up(self, folder: Path, count: int, sidecars: bool, chance: random.Random) -> list[object]:
-        shutil.copytree(FORMAT_1, self.photos)
+        self._format = 1 + sidecars
+        shutil.copytree(RELEASED / f"format-{self._format}", self.photos)
         (self.photos / "tagfix").rename(self.photos / ".tagfix")
         (self._database,) = self.photos.rglob("project.sqlite")
         self._old_database, self._old_suggestions = self._database.read_bytes(), self.suggestions()
         return ["redo", self.photos]
 
+    def needed_paths(self) -> list[Path]:
+        """None: a project that is read-only goes on in a copy."""
+        return []
+
     def check(self, hinder: Callable[[list[object]], object]) -> str:
         migrated = self._database.read_bytes() != self._old_database
-        kept = self._database.with_name("project.format-1.sqlite")
+        kept = self._database.with_name(f"project.format-{self._format}.sqlite")
         require(not migrated or kept.read_bytes() == self._old_database, "the old file was not kept")
         require(self.files() == self.old_files, "a file of the collection has changed")
         with tagfix.open(self.photos):
@@ -154,6 +167,56 @@ class Migration(Trial):
         require(verdicts in (self.old_verdicts, self.new_verdicts), "the verdicts have changed")
         require(self.suggestions() == self._old_suggestions, "the suggestions have changed")
         return "done" if verdicts == self.new_verdicts else "midway" if migrated else "not begun"
+
+
+class Move(Migration):
+    """Out of `.tagfix/`, and then through the migration."""
+
+    name = "space --move"
+
+    def set_up(self, folder: Path, count: int, sidecars: bool, chance: random.Random) -> list[object]:
+        super().set_up(folder, count, sidecars, chance)
+        self._before_export = json.loads((self.photos / "expected.txt").read_bytes())["before_export"]
+        return ["space", self.photos, "--move"]
+
+    def needed_paths(self) -> list[Path]:
+        return [self.photos]
+
+    def check(self, hinder: Callable[[list[object]], object]) -> str:
+        begun, done = bool(tagfix.projects()), not any(self.photos.glob(".tagfix*/"))
+        for _ in range(2):
+            require(self.verdicts() == self.old_verdicts, "the verdicts have changed")
+            require(self.suggestions() == self._old_suggestions, "the suggestions have changed")
+            self.do(*self.command)
+        require(self.files().keys() == self.new_files.keys(), "a second try leaves a stray file")
+        require(not any(self.photos.glob(".tagfix*/")), "a second try leaves a project inside")
+        self.do("restore", self.photos)
+        require(self.files()["metadata.jsonl"].decode() == self._before_export, "the backup is lost")
+        return "done" if done else "midway" if begun else "not begun"
+
+
+class Copy(Trial):
+    """The first command that writes to a copy of a collection copies its project."""
+
+    name = "undo, on a copy"
+
+    def prepare(self, more_verdicts: Path) -> list[object]:
+        self.do("run", self.photos, *LEARN, "--iterations", 1)
+        self.do("review", self.photos, more_verdicts)
+        self._original, self.photos = self.photos, shutil.copytree(self.photos, self._work / "copy")
+        return ["undo", self.photos]
+
+    def needed_paths(self) -> list[Path]:
+        return [self._work / "projects"]
+
+    def check(self, hinder: Callable[[list[object]], object]) -> str:
+        begun, verdicts = len(tagfix.projects()) > 1, self.verdicts()
+        require(verdicts in (self.old_verdicts, self.new_verdicts), "the verdicts have changed")
+        if verdicts == self.old_verdicts:
+            self.do(*self.command)
+        require(self.suggestions() == self.new_suggestions, "a second try gives other suggestions")
+        require(self.verdicts(self._original) == self.old_verdicts, "the original has changed")
+        return "done" if verdicts == self.new_verdicts else "midway" if begun else "not begun"
 
 
 class Export(Trial):
@@ -183,8 +246,9 @@ class Export(Trial):
         return "not begun" if files == self.old_files else "done" if files == self.new_files else "midway"
 
     def _whole_files(self) -> dict[str, bytes]:
-        files = {name: content for name, content in self.files().items() if not name.startswith(".tagfix-")}
-        for name in {*files, *self.old_files}:
+        files = {name: content for name, content in self.files().items() if not name.endswith(".tmp")}
+        # That of an export which is cut short and then read again names only the guesses that were written.
+        for name in {*files, *self.old_files} - {".tagfix-id"}:
             whole = (self.old_files.get(name), self.new_files.get(name))
             require(files.get(name) in whole, f"{name} is neither old nor new")
         require(self.old_verdicts <= self.verdicts(), "a verdict is lost")

@@ -51,7 +51,7 @@ def quality(folder: Path, data: Path, siglip: Path | None) -> None:
     holders = {tag: [i for i in truth if tag in truth[i]] for tag in sorted(set().union(*truth.values()))}
     rng, views = np.random.default_rng(0), {"image": str(data / "dinov2.npz")}
     scores: dict[str, list[tuple[float, float]]] = {}
-    with tagfix.open(folder) as project:
+    with tagfix.open(folder, project=folder / ".project") as project:
         if siglip:
             fill_cache(project, Siglip(), [*truth], np.array([kept[image] for image in truth]))
         for tag, positives in holders.items():
@@ -87,7 +87,7 @@ def speed(folder: Path, count: int) -> None:
         (folder / image).write_text(image)  # Their features are made up, so no pixel is read.
     write_metadata(folder, images)
     features = np.random.default_rng(0).standard_normal((count, Siglip.width), np.float32) / Siglip.width**0.5
-    with tagfix.open(folder) as project:
+    with tagfix.open(folder, project=folder / ".project") as project:
         for encoder in (Siglip(), Dinov2()):
             fill_cache(project, encoder, images, features)
         timed("New words, with a query", lambda n: project.search(PHRASES[n], where="even")[:50])

@@ -6,7 +6,6 @@ Run it on an idle machine. docs/benchmarks/speed.md describes the rows.
 import argparse
 import compileall
 import json
-import shutil
 import statistics
 import subprocess
 import sys
@@ -52,8 +51,13 @@ def timed_with_memory(*command: object) -> tuple[float, float]:
     return time.perf_counter() - started, peak
 
 
+def project_folders(folder: Path) -> list[Path]:
+    return [each.folder for each in tagfix.projects() if each.collection == str(folder.resolve())]
+
+
 def fresh_run(folder: Path, features: str, *flags: object) -> list[object]:
-    shutil.rmtree(folder / ".tagfix", ignore_errors=True)
+    for project in project_folders(folder):
+        tagfix.delete_project(project)
     return [*TAGFIX, "run", folder, "--view", f"image={folder / features}", *flags]
 
 
@@ -138,7 +142,7 @@ def many_tags(options: argparse.Namespace) -> Iterator[Row]:
     images = 100_000
     folder = large_collections.make(options.data, options.work / "many-tags", images, tags=1000, photos=True)
     seconds, peak = timed_with_memory(*fresh_run(folder, "features.npz", "--iterations", 1))
-    stored = sum(file.stat().st_size for file in folder.glob(".tagfix/*/iterations/*")) / images
+    stored = sum(file.stat().st_size for file in project_folders(folder)[0].glob("iterations/*")) / images
     measured = f"{seconds:.0f} s; {peak / GB:.2f} GB; {stored:.0f} bytes an image"
     yield "One iteration, 100,000 images × 1,000 tags", measured, "4 GB; 1 KB an image"
     reopening = [sys.executable, HERE / "desk.py", "--reopen", folder]
@@ -166,7 +170,7 @@ def start_up(options: argparse.Namespace) -> Iterator[Row]:
 def million(options: argparse.Namespace) -> Iterator[Row]:
     folder = large_collections.make(options.data, options.work / "million", 1_000_000)
     seconds, peak = timed_with_memory(*fresh_run(folder, "features.npz"))
-    count = len(list(folder.glob(".tagfix/*/iterations/*")))
+    count = len(list(project_folders(folder)[0].glob("iterations/*")))
     yield (
         "A whole run, a million images × 119 tags",
         f"{count} iterations; {seconds:.0f} s; {peak / GB:.1f} GB",

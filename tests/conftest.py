@@ -22,6 +22,7 @@ for variable in (
     *(["HOME"] if sys.platform == "darwin" else []),
 ):
     os.environ[variable] = str(Path(user_folders.name, variable.lower()))
+os.environ["TAGFIX_PROJECTS"] = str(Path(user_folders.name, "projects"))
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 

@@ -32,9 +32,11 @@ if TYPE_CHECKING:
     from tagfix.learn.assumptions import Assumption
     from tagfix.learn.colabeling.estimator import CoLabeling
     from tagfix.learn.mss2k.estimator import MSS2K
+    from tagfix.project.home.listing import StoredProject, delete_project, projects
     from tagfix.project.iterations import Iteration
     from tagfix.project.space import Space
     from tagfix.review.browsing import Image, Images, Tag
+    from tagfix.review.doubtful import DoubtfulPicture
     from tagfix.review.editing import Editor
     from tagfix.review.history import History, Step
     from tagfix.review.rules import BrokenRule, Rule, Rules
@@ -58,6 +60,7 @@ __all__ = [
     "CoLabeling",
     "Collection",
     "Demo",
+    "DoubtfulPicture",
     "DuplicateGroup",
     "Editor",
     "Effect",
@@ -92,6 +95,7 @@ __all__ = [
     "SpotCheck",
     "Status",
     "Step",
+    "StoredProject",
     "Suggestion",
     "Suggestions",
     "Synonym",
@@ -99,11 +103,13 @@ __all__ = [
     "TagfixError",
     "Verdict",
     "Vocabulary",
+    "delete_project",
     "device_name",
     "find_errors",
     "inspect",
     "load_image",
     "open",
+    "projects",
     "run_demo",
 ]
 
@@ -132,9 +138,11 @@ _LAZY = {
     "learn.assumptions": ("Assumption",),
     "learn.colabeling.estimator": ("CoLabeling",),
     "learn.mss2k.estimator": ("MSS2K",),
+    "project.home.listing": ("StoredProject", "delete_project", "projects"),
     "project.iterations": ("Iteration",),
     "project.space": ("Space",),
     "review.browsing": ("Image", "Images", "Tag"),
+    "review.doubtful": ("DoubtfulPicture",),
     "review.editing": ("Editor",),
     "review.history": ("History", "Step"),
     "review.rules": ("BrokenRule", "Rule", "Rules"),

@@ -16,6 +16,7 @@ from tagfix_app.cli import (
     exporting,
     learning,
     opening,
+    pictures,
     reviewing,
     searching,
     space,
@@ -35,6 +36,7 @@ MODULES = (
     vocabulary,
     searching,
     duplicates,
+    pictures,
     space,
     splits,
 )

@@ -61,6 +61,9 @@ class Target:
             for split in self.unprotect:
                 project.unprotect(split)
             yield project, progress
+            # Last, so that a mistake still gets its one line.
+            for sentence in project.whereabouts:
+                progress.note(sentence)
 
 
 def on_collection(command: Callable[..., None], *, required: bool = True) -> Callable[..., None]:

@@ -24,12 +24,14 @@ def status(*arguments):
     return run_command(list(map(str, arguments)))
 
 
-@pytest.mark.parametrize("away", ["in", ".tagfix/sidecar/backups"])
+@pytest.mark.parametrize("away", ["in", "backups"])
 def test_a_restore_that_put_nothing_back_fails_and_works_the_next_time(folder, tmp_path, away):
     assert status("export", folder, "--in-place") == 0
-    (folder / away).rename(tmp_path / "away")
+    with tagfix.open(folder, read_only=True) as project:
+        away = (folder if away == "in" else project.folder) / away
+    away.rename(tmp_path / "away")
     assert status("restore", folder) == 1
-    (tmp_path / "away").rename(folder / away)
+    (tmp_path / "away").rename(away)
     assert status("restore", folder) == 0
     assert texts(folder) == BEFORE
 

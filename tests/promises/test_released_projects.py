@@ -1,5 +1,7 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -24,6 +26,36 @@ def test_it_opens_whole(folder, expected):
         assert contents(project) == expected["contents"]
         if "later_contents" in expected:
             assert later_contents(project) == expected["later_contents"]
+
+
+def test_it_is_used_where_it_is_and_moves_out_whole(folder, expected):
+    with tagfix.open(folder) as project:
+        assert project.folder.is_relative_to(folder) and project.is_inside_collection
+    assert "--move" in project.whereabouts[0]
+    assert not (folder / ".tagfix-id").exists()
+    with tagfix.open(folder, move_project=True) as project:
+        assert not project.is_inside_collection
+    assert [path.name for path in folder.glob(".*")] == [".tagfix-id"]
+    with tagfix.open(folder) as project:
+        assert contents(project) == expected["contents"]
+        project.restore()
+    assert (folder / "metadata.jsonl").read_text("utf-8") == expected["before_export"]
+
+
+def test_the_latest_verdict_still_stands_where_it_stood(folder):
+    """A vote would bring back what a later reviewer has overruled."""
+    with closing(sqlite3.connect(folder / ".tagfix/metadata.jsonl/project.sqlite")) as old, old:
+        ((position, batch),) = old.execute("SELECT max(position), max(id) FROM verdicts, batches")
+        ((image, tag),) = old.execute(
+            "SELECT i.id, t.id FROM images i, tags t WHERE path = 'a/002.png' AND name = 'undone'"
+        )
+        old.execute("INSERT INTO batches VALUES (?, 'do', 'Pooled', NULL, '2025-01-01')", [batch + 1])
+        for place, (name, answer) in enumerate({"ann": 0, "bob": 0, "cal": 1}.items(), position + 100):
+            row = [place, batch + 1, image, tag, answer, 1, 0, None, name, "2025-01-01"]
+            width = len(old.execute("PRAGMA table_info(verdicts)").fetchall())
+            old.execute(f"INSERT INTO verdicts VALUES ({','.join('?' * width)})", [*row, None][:width])
+    with tagfix.open(folder) as project:
+        assert "undone" in project.image("a/002.png").tags
 
 
 def test_its_models_still_explain_and_predict(folder):

@@ -42,6 +42,12 @@ def test_views_of_a_memory_map_travel_by_path(workers, mapped):
         np.testing.assert_array_equal(sent, seen)
 
 
+def test_what_is_mapped_from_a_private_project_travels_whole(tmp_path, mapped):
+    parcel, expected = Parcel(pack([mapped[::2]], private=tmp_path)), np.array(mapped[::2])
+    (tmp_path / "features.npy").rename(tmp_path / "unseen.npy")
+    np.testing.assert_array_equal(parcel.open()[0], expected)
+
+
 def test_storage_that_a_worker_lacks_is_named(tmp_path):
     (tmp_path / "photo.jpg").touch()
     parcel = Parcel(pack([tmp_path / "photo.jpg"]))
@@ -96,7 +102,11 @@ def test_a_whole_run_equals_the_local_one_though_a_worker_dies(cluster, tmp_path
     progress = tagfix.Progress(lambda stage, done, total: fatal_stage in stage and done and doomed.kill())
 
     def suggestions(name, progress=None, **where):
-        with tagfix.open(tmp_path / "photos", project=tmp_path / name, **where) as project:
+        # The paper's method stands for a project in its usual, private place.
+        private = name == "remote" and method == "mitl-paper"
+        with tagfix.open(
+            tmp_path / "photos", project=None if private else tmp_path / name, **where
+        ) as project:
             project.run(2, method=method, image_views=("classic",), progress=progress)
             return list(project.suggestions(min_probability=0))
 

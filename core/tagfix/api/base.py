@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from tagfix.collection import Problem, ReadOptions
 from tagfix.progress import Progress
+from tagfix.project.home.folders import has_old_folder
 from tagfix.project.store import Store
 from tagfix.workers import Workers
 
@@ -23,6 +24,8 @@ class ProjectBase:
         self._store = store
         self._workers = workers
         self._started: Engine | None = None
+        self.whereabouts: list[str] = []
+        """What the user should hear about where the project is kept, a sentence each."""
 
     def __enter__(self) -> Self:
         return self
@@ -71,6 +74,11 @@ class ProjectBase:
     def folder(self) -> Path:
         """The project folder."""
         return self._store.database.folder
+
+    @property
+    def is_inside_collection(self) -> bool:
+        """Whether the collection still has the `.tagfix/` of an earlier release, which `open` can move."""
+        return has_old_folder(self._store.home)
 
     @property
     def problems(self) -> list[Problem]:

@@ -8,21 +8,25 @@ from tagfix.api.browsing import Browsing
 from tagfix.api.duplicates import Duplicates
 from tagfix.api.inspecting import Inspecting
 from tagfix.api.learning import Learning
+from tagfix.api.pictures import Pictures
 from tagfix.api.recording import Recording
 from tagfix.api.searching import Searching
 from tagfix.api.space import Freeing
 from tagfix.api.vocabulary import Relating
 from tagfix.cluster import open_workers
 from tagfix.collection import ReadOptions
-from tagfix.formats import read_stamped
+from tagfix.errors import TagfixError
+from tagfix.formats import project_name, read_stamped
 from tagfix.progress import Progress
-from tagfix.project.database import FILE_NAME
-from tagfix.project.location import FOUND_FROM_FOLDER, locate
+from tagfix.project.home.copying import DATABASE
+from tagfix.project.home.folders import INSIDE, ProjectFolders, has_old_folder, is_inside
+from tagfix.project.home.records import projects_home
+from tagfix.project.location import FOUND_FROM_FOLDER, home_of, locate
 from tagfix.project.store import Store
 from tagfix.review.split_projects import offer
 
 
-class Project(Learning, Browsing, Recording, Inspecting, Duplicates, Searching, Relating, Freeing):
+class Project(Learning, Browsing, Recording, Inspecting, Duplicates, Searching, Relating, Freeing, Pictures):
     """An open collection, made by `tagfix.open`. Every change is saved at once.
 
     One thread may run, refresh or export while another reads and reviews.
@@ -39,28 +43,57 @@ def open(
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
+    move_project: bool = False,
 ) -> Project:
     """Open a folder or a tag file, and its project, which is made on first use.
 
-    project: the project folder, by default under `.tagfix/` beside the tags.
+    project: the project folder, by default in the user's data folder, or under `TAGFIX_PROJECTS`.
     read_only: store nothing, so that it works while another tagfix has the project open.
     refresh: false shows a known collection at once, as it last was, until `Project.refresh` is called.
     jobs, cluster: the most cores to use, or the address of a Dask scheduler.
+    move_project: first move the `.tagfix/` of an earlier release out of the collection.
     """
     progress = progress or Progress()
     place = Path(project).absolute() if project else None
     source, folder = locate(Path(collection), place, options or ReadOptions(), progress)
     # Reading comes first for a new project, so that bad input leaves nothing behind.
-    first_reading = None if (folder / FILE_NAME).exists() else read_stamped(source, progress)
+    first_reading = None if (folder / DATABASE).exists() else read_stamped(source, progress)
+    record = None
+    if move_project and (place or read_only):
+        raise TagfixError("a project is moved by opening its collection for writing, without --project")
+    if not place:
+        folders = ProjectFolders(home_of(source.path))
+        if move_project:
+            folders.move_out(progress)
+        folder, record = folders.open(project_name(source), read_only, progress), folders.record
     with ExitStack() as opened:
         store = Store(source, folder, read_only)
         opened.callback(store.database.close)
+        store.started_elsewhere = bool(record and record.started_elsewhere) and not is_inside(folder)
+        if record and record.behind:
+            store.exports.missed(*record.behind)
         if refresh or store.database.fact("root") is None:
             store.refresh(progress, first_reading)
         if Path(collection).is_dir():
             store.database.set_fact(FOUND_FROM_FOLDER, True)
         if not read_only and (note := offer(store)):
             progress.note(note)
-        result = Project(store, open_workers(jobs, cluster))
+        result = Project(store, open_workers(jobs, cluster, projects_home()))
+        result.whereabouts = [] if place else _whereabouts(store)
         opened.pop_all()
     return result
+
+
+def _whereabouts(store: Store) -> list[str]:
+    sentences, folder = [], store.database.folder
+    if store.is_empty and store.started_elsewhere:
+        sentences.append("This collection's project is not on this machine, so a new one starts")
+    if store.is_empty and not (store.database.read_only or is_inside(folder)):
+        sentences.append(f"The project is kept in {folder}")
+    if has_old_folder(store.home):
+        sentences.append(
+            f"{store.home / INSIDE} holds reviewers' names, old captions and backups, and goes along when "
+            "the folder is shared. To take it out, run `tagfix space COLLECTION --move`, or choose "
+            "File › Move the project out of the collection"
+        )
+    return sentences

@@ -54,6 +54,7 @@ class Recording(Splits):
         Copied images lose their GPS position, stale keywords and removed text, unless `keep_metadata`.
         """
         progress = progress or Progress()
+        self._store.require_own_work()
         target = exporter.target(None if out is None else Path(out), in_place, format)
         with self._store.reading:
             plan = ExportPlan(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -24,10 +25,10 @@ POLL_SECONDS = 1.0
 class ClusterWorkers(Workers):
     """`jobs` limits only the work that stays on this machine."""
 
-    def __init__(self, jobs: int | None, address: str) -> None:
+    def __init__(self, jobs: int | None, address: str, private: Path | None) -> None:
         super().__init__(jobs)
         self._dask = import_extra("distributed", "cluster", "--cluster")
-        self._address = address
+        self._address, self._private = address, private
         try:
             # Dask would go on trying a closed port until the time is up, and then leave a thread behind.
             socket.create_connection(self._dask.comm.get_address_host_port(address), CONNECT_SECONDS).close()
@@ -49,9 +50,11 @@ class ClusterWorkers(Workers):
         with self._explained():
             with warnings.catch_warnings(action="ignore", category=UserWarning):
                 # Dask advises scattering large data, but scattered data dies with the worker that holds it.
-                parcel = self._client.submit(Parcel, pack((function, shared)), key=f"shared-{name}")
+                parcel = self._client.submit(
+                    Parcel, pack((function, shared), self._private), key=f"shared-{name}"
+                )
             futures = (
-                self._client.submit(_run, parcel, pack(task), key=(f"tagfix-{name}", number))
+                self._client.submit(_run, parcel, pack(task, self._private), key=(f"tagfix-{name}", number))
                 for number, task in enumerate(tasks)
             )
             # Dask drops the tasks that nobody refers to, so leaving early cancels the rest.

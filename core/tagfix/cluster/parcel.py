@@ -31,18 +31,25 @@ class Parcel:
         return self._unpacked[0]
 
 
-def pack(content: object) -> bytes:
+def pack(content: object, private: Path | None = None) -> bytes:
+    """Arrays that are mapped from within the `private` folder travel whole."""
     stream = io.BytesIO()
-    _Packer(stream, pickle.HIGHEST_PROTOCOL).dump(content)
+    _Packer(stream, private).dump(content)
     return stream.getvalue()
 
 
 class _Packer(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO, private: Path | None) -> None:
+        super().__init__(stream, pickle.HIGHEST_PROTOCOL)
+        self._private = private
+
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, Path) and item.exists():
             return _shared_path, (str(item.absolute()),)
         if isinstance(item, np.ndarray) and item.size and (whole := _mapped_whole(item)) is not None:
             file = Path(str(whole.filename))
+            if self._private and file.is_relative_to(self._private):
+                return np.array(item).__reduce_ex__(pickle.HIGHEST_PROTOCOL)
             offset = whole.offset + item.ctypes.data - whole.ctypes.data
             return _map_again, (file, file.stat().st_size, item.shape, item.dtype, offset, item.strides)
         return NotImplemented

@@ -39,7 +39,8 @@ class Backup:
 
     def create(self, originals: Iterable[bytes]) -> None:
         with writing(self._archive):
-            self.folder.mkdir(parents=True, exist_ok=True)
+            # The originals may be files that nobody else can read.
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
             with self._archive.open("wb") as stream:
                 with zipfile.ZipFile(stream, "w") as archive:
                     for content in originals:

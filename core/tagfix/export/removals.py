@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from tagfix.formats.private.removed import Removals, words_of
-from tagfix.project import arrangement
+from tagfix.formats.private.removed import Removals
 from tagfix.project.keys import images_of, tags_of, union, without
+from tagfix.project.scrubbing import lost_words, scrubbed_words
 from tagfix.project.state import State
 
 
@@ -15,10 +15,8 @@ def removals(state: State) -> Removals:
     by_image = defaultdict(set)
     for image, tag in zip(images_of(lost).tolist(), tags_of(lost).tolist(), strict=True):
         by_image[catalog.images.paths[image]].add(names[tag])
-    former = [(image, catalog.images.texts[image]) for image in arrangement.decided_captions(state)]
-    for decision in state.decisions.of(arrangement.FORMER_CAPTION):
-        former += zip(decision.images.tolist(), decision.value, strict=True)
-    for image, text in former:
-        by_image[catalog.images.paths[image]].update(set(words_of(text)) - set(words_of(state.texts[image])))
+    for image, words in lost_words(state).items():
+        by_image[catalog.images.paths[image]].update(words)
+    hashed = {catalog.images.paths[image]: hashes for image, hashes in scrubbed_words(state).items()}
     edited = {edit.tag for edit in state.given.edits if edit.moves}
-    return Removals({names[tag] for tag in edited.difference(state.vocabulary)}, by_image)
+    return Removals({names[tag] for tag in edited.difference(state.vocabulary)}, by_image, hashed)

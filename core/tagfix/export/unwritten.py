@@ -6,6 +6,7 @@ from tagfix.export.changes import changed_pairs
 from tagfix.formats.disk import counted, some_of
 from tagfix.formats.edits import WritePlan
 from tagfix.project.arrangement import decided_captions
+from tagfix.project.doubts import ASK_ABOUT_DOUBTS, open_doubts
 from tagfix.project.keys import holds, images_of, pair_keys, tags_of, union
 from tagfix.project.log import Answer
 from tagfix.project.state import State
@@ -15,6 +16,9 @@ def waiting(state: State, chosen: np.ndarray) -> list[str]:
     """What waits for a picture or a review, a sentence for each cause. `chosen` masks the images."""
     catalog, standing = state.catalog, state.standing
     in_files, listed = union(catalog.in_files), catalog.images.listed
+    doubts, chosen = open_doubts(state), chosen.copy()
+    doubtful = sorted(catalog.images.paths[image] for image in doubts)
+    chosen[list(doubts.values())] = False
     answered = standing[standing["answer"] <= Answer.YES]
     pending = answered["key"][holds(in_files, answered["key"]) != (answered["answer"] == Answer.YES)]
     away = pending[~listed[images_of(pending)]]
@@ -36,6 +40,7 @@ def waiting(state: State, chosen: np.ndarray) -> list[str]:
         for every, noun, cause in causes
         if len(keys := every[chosen[images_of(every)]])
     ]
+    sentences += [f"{some_of(doubtful)}: {ASK_ABOUT_DOUBTS}."] * bool(doubtful)
     return sentences + _captions(state, chosen & ~listed, "the collection no longer has the picture")
 
 

@@ -109,7 +109,11 @@ class _Copy:
         removals = self.removals() if self.with_images else Removals()
         deleted, is_part = removals.everywhere, len(self.kept) < len(self.collection.items)
         # A workbook's other parts still hold the rows that were left out, and the text of changed cells.
-        if format.file_name and not format.cut and (is_part or deleted or removals.by_image):
+        if (
+            format.file_name
+            and not format.cut
+            and (is_part or deleted or removals.by_image or removals.hashed)
+        ):
             return None
         if format.file_name and self.surplus and not isinstance(self.collection, DataSet):
             return None

@@ -5,16 +5,11 @@ undo reaches the files even after an export. For the order, `slots` does the sam
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 
 import numpy as np
 
-from tagfix.project.decisions import Decision, Decisions, HasDecisions, reads
-from tagfix.project.edits import edited
-from tagfix.project.keys import NO_KEYS, tags_of
+from tagfix.project.decisions import ORDER, Decision, reads
 
-ORDER = "order"
-"""Pairs: the tags that lead each image's list, in their order."""
 ORDER_OVERRULED = "order overruled"
 """Another program has reordered its images' tags, and the files stand."""
 PINNED = "pinned"
@@ -47,27 +42,17 @@ def caption_decision(captions: Mapping[int, str], reviewer: str, kind: str = CAP
     return Decision(kind, images=np.array(list(captions)), value=texts, reviewer=reviewer)
 
 
-def decided_orders(state: HasDecisions) -> dict[int, list[int]]:
-    return _orders(state.decisions)
-
-
-@lru_cache(maxsize=2)
-def _orders(decisions: Decisions) -> dict[int, list[int]]:
-    """A tag keeps its place also through a rename on only some images."""
-    logged = [each for each in decisions.logged if each.kind in (ORDER, ORDER_OVERRULED)]
-    chosen = [each for each in logged if each.kind == ORDER]
-    since = (
-        np.repeat([each.position for each in chosen], [len(each.tags) for each in chosen]) if chosen else 0
-    )
-    keys = np.concatenate([NO_KEYS, *(each.keys for each in chosen)])
-    tags = iter(tags_of(edited(keys, since, decisions.edits)).tolist())
-    orders: dict[int, list[int]] = {}
-    for decision in logged:
+@reads(ORDER, ORDER_OVERRULED, goes_on=True)
+def decided_orders(
+    decisions: Sequence[Decision], earlier: dict[int, list[int]] | None = None
+) -> dict[int, list[int]]:
+    orders = dict(earlier or {})
+    for decision in decisions:
         images = decision.images.tolist()
         for image in images:
             orders.pop(image, None)
-        for image in images if decision.kind == ORDER else ():
-            orders.setdefault(image, []).append(next(tags))
+        for image, tag in zip(images, decision.tags.tolist(), strict=False):
+            orders.setdefault(image, []).append(tag)
     return orders
 
 
@@ -76,9 +61,9 @@ def pinned_tags(decisions: Sequence[Decision]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(tag for last in decisions[-1:] for tag in last.tags.tolist() if tag >= 0))
 
 
-@reads(CAPTION, FORMER_CAPTION, CAPTION_OVERRULED)
-def decided_captions(decisions: Sequence[Decision]) -> dict[int, str]:
-    captions: dict[int, str] = {}
+@reads(CAPTION, FORMER_CAPTION, CAPTION_OVERRULED, goes_on=True)
+def decided_captions(decisions: Sequence[Decision], earlier: dict[int, str] | None = None) -> dict[int, str]:
+    captions = dict(earlier or {})
     for decision in decisions:
         for place, image in enumerate(decision.images.tolist()):
             if decision.kind == CAPTION_OVERRULED:

@@ -1,23 +1,24 @@
 """The project's SQLite file: its version, its lock and its transactions."""
 
 import json
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from tagfix.errors import TagfixError
 from tagfix.files import remove_strays, replace_file
+from tagfix.project.home.copying import DATABASE, PRIVATE
+from tagfix.project.home.folders import writer_lock
 from tagfix.project.migration import migrate
 
-FILE_NAME = "project.sqlite"
 SCHEMA_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"tagf")
 
@@ -39,14 +40,15 @@ class Database:
 
     def __init__(self, folder: Path, read_only: bool) -> None:
         self.folder = folder
-        self.path = folder / FILE_NAME
+        self.path = folder / DATABASE
         self.read_only = read_only
         self.lock = threading.RLock()
         with ExitStack() as opened, self._explained():
             if read_only:
                 self._connection = self._copy() if self.path.exists() else _empty_database()
             else:
-                opened.callback(self._claim().release)
+                folder.mkdir(PRIVATE, parents=True, exist_ok=True)
+                opened.callback(writer_lock(folder).release)
                 if not self.path.exists():
                     self._create()
                 self._upgrade()
@@ -97,21 +99,17 @@ class Database:
     def set_array(self, name: str, numbers: np.ndarray) -> None:
         self.write("REPLACE INTO arrays VALUES (?, ?)", [(name, to_blob(numbers))])
 
-    def _claim(self) -> filelock.BaseFileLock:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        claim = filelock.FileLock(self.folder / "writer.lock", timeout=0, thread_local=False)
-        try:
-            claim.acquire()
-        except filelock.Timeout:
-            raise TagfixError(
-                f"{self.folder}: another tagfix is using this project; close it or wait for it to finish"
-            ) from None
-        return claim
+    def vacuum(self) -> None:
+        """Write the file anew, so that none of its free pages keeps what was deleted."""
+        with self.lock, self._explained():
+            self._connection.execute("VACUUM")
 
     def _create(self) -> None:
         # The file appears whole, so an empty one is always a damaged one.
         with closing(_empty_database()) as empty:
             replace_file(self.path, empty.serialize())
+        with suppress(OSError):  # Memory cards have no permissions.
+            self.path.chmod(0o600)
 
     def _copy(self) -> sqlite3.Connection:
         with closing(_connect(self.path)) as original:
@@ -132,6 +130,8 @@ class Database:
             remove_strays([kept, self.path])
             with closing(self._copy()) as migrated:
                 replace_file(kept, self.path.read_bytes())
+                with suppress(OSError):
+                    shutil.copymode(self.path, kept)
                 replace_file(self.path, migrated.serialize())
 
     @contextmanager
@@ -163,10 +163,10 @@ def has_decisions(folder: Path) -> bool:
 
 
 def _first_row(folder: Path, query: str, *values: object) -> Any:
-    if not (folder / FILE_NAME).is_file():
+    if not (folder / DATABASE).is_file():
         return None
     try:
-        with closing(_connect(folder / FILE_NAME)) as connection:
+        with closing(_connect(folder / DATABASE)) as connection:
             return connection.execute(query, values).fetchone()
     except sqlite3.DatabaseError:
         return None

@@ -11,16 +11,23 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from tagfix.project.edits import TagEdit, edited_tags
-from tagfix.project.keys import NO_KEYS, pair_keys
+from tagfix.project.edits import TagEdit, edited
+from tagfix.project.keys import NO_KEYS, last_of_each, pair_keys, tags_of
 
 T = TypeVar("T")
+NO_IMAGE = 2**32 - 1
 
 NEW_TAG = "new tag"
 """Its tags are in the vocabulary even if no image has them. The value is a description, which may be
 empty, if the user chose to teach them."""
 EXCLUSION = "exclusion"
 """The value is true to exclude its images, and false to take them back in."""
+ORDER = "order"
+"""Pairs: the tags that lead each image's list, in their order. They follow renames on some images too."""
+SAME_PICTURE = "same picture"
+"""The value holds, for each of its images, the earlier one whose entries in the log now count for it."""
+ANOTHER_PICTURE = "another picture"
+"""The value holds, for each of its images, the earlier one that it is not."""
 SET_ASIDE = "set aside"
 """The value says, by reviewer's name, whether none of their verdicts count."""
 
@@ -53,24 +60,40 @@ class Decisions:
 
     def __init__(self, logged: tuple[Decision, ...], edits: tuple[TagEdit, ...]) -> None:
         self.logged, self.edits = logged, edits
-        self._read: dict[object, Any] = {}
+        self._read: dict[object, tuple[Any, int]] = {}
+        """Each reader's result, and how many of the decisions it covers."""
 
     def of(self, *kinds: str) -> list[Decision]:
         """The oldest first, in today's vocabulary."""
-        chosen = [decision for decision in self.logged if decision.kind in kinds]
+        return self._today([decision for decision in self.logged if decision.kind in kinds])
+
+    def _today(self, chosen: list[Decision]) -> list[Decision]:
         if not chosen or not self.edits:
             return chosen
         sizes = [len(decision.tags) for decision in chosen]
         since = np.repeat([decision.position for decision in chosen], sizes)
-        tags = edited_tags(np.concatenate([decision.tags for decision in chosen]), since, self.edits)
-        parts = np.split(tags, np.cumsum(sizes)[:-1])
+        keys = [each.keys if each.kind == ORDER else pair_keys(NO_IMAGE, each.tags) for each in chosen]
+        parts = np.split(tags_of(edited(np.concatenate(keys), since, self.edits)), np.cumsum(sizes)[:-1])
         return [replace(decision, tags=part) for decision, part in zip(chosen, parts, strict=True)]
 
-    def read(self, reader: Callable[[Sequence[Decision]], T], kinds: Sequence[str]) -> T:
-        if reader not in self._read:
-            self._read[reader] = reader(self.of(*kinds))
-        result: T = self._read[reader]
+    def read(self, reader: Callable[..., T], kinds: Sequence[str], goes_on: bool) -> T:
+        result: T
+        result, covered = self._read.get(reader, (None, 0))
+        later = [decision for decision in self.logged[covered:] if decision.kind in kinds]
+        if later and covered and goes_on:
+            result = reader(self._today(later), result)
+        elif later or reader not in self._read:
+            result = reader(self.of(*kinds))
+        self._read[reader] = result, len(self.logged)
         return result
+
+    def extended(self, later: tuple[Decision, ...]) -> "Decisions":
+        """With more decisions and the same edits, so that what was read is not read again."""
+        if not later:
+            return self
+        longer = Decisions(self.logged + later, self.edits)
+        longer._read = self._read.copy()
+        return longer
 
     def followed_by(self, edits: Sequence[TagEdit], more: Sequence[Decision], position: int) -> "Decisions":
         """As they would be with one more batch after that position of the log."""
@@ -87,13 +110,16 @@ class HasDecisions(Protocol):
     def decisions(self) -> Decisions: ...
 
 
-def reads(*kinds: str) -> Callable[[Callable[[Sequence[Decision]], T]], Callable[[HasDecisions], T]]:
-    """Turn a function of these kinds' decisions into a cached function of a `State`."""
+def reads(*kinds: str, goes_on: bool = False) -> Callable[[Callable[..., T]], Callable[[HasDecisions], T]]:
+    """Turn a function of these kinds' decisions into a cached function of a `State`.
 
-    def decorate(reader: Callable[[Sequence[Decision]], T]) -> Callable[[HasDecisions], T]:
+    One that `goes_on` may get only the later decisions, with its earlier result, which it must not change.
+    """
+
+    def decorate(reader: Callable[..., T]) -> Callable[[HasDecisions], T]:
         @wraps(reader)
         def read(state: HasDecisions) -> T:
-            return state.decisions.read(reader, kinds)
+            return state.decisions.read(reader, kinds, goes_on)
 
         return read
 
@@ -118,10 +144,12 @@ def reviewers_set_aside(decisions: Sequence[Decision]) -> frozenset[str]:
     return frozenset(name for name, aside in last.items() if aside)
 
 
-@reads(EXCLUSION)
-def excluded_images(decisions: Sequence[Decision]) -> np.ndarray:
+@reads(EXCLUSION, goes_on=True)
+def excluded_images(decisions: Sequence[Decision], earlier: np.ndarray = NO_KEYS) -> np.ndarray:
     """Sorted ids."""
-    excluded = NO_KEYS
-    for each in decisions:
-        excluded = (np.union1d if each.value else np.setdiff1d)(excluded, each.images)
-    return excluded
+    images = np.concatenate([earlier, *(each.images for each in decisions)])
+    excludes = np.repeat(
+        [True, *(each.value for each in decisions)], [len(earlier), *(len(d.images) for d in decisions)]
+    )
+    last = last_of_each(images)
+    return images[last[excludes[last]]]

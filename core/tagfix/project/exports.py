@@ -1,5 +1,6 @@
 """The record of in-place exports, by which tagfix tells its own changes from another program's."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from tagfix.project.database import Database, from_blob, now, to_blob
 from tagfix.project.keys import NO_KEYS, union
+
+UNSETTLED = "('writing', 'restoring', 'missed')"
 
 
 class Export(NamedTuple):
@@ -37,9 +40,18 @@ class Exports:
         """No export so far can be restored any more."""
         self._database.write("UPDATE exports SET state = 'restored'", [()])
 
+    def missed(self, start: float, stop: float) -> None:
+        """The exports between these Unix times went to another copy of the files, which counts as undone."""
+        times = [
+            datetime.fromtimestamp(time, UTC).isoformat(timespec="microseconds") for time in (start, stop)
+        ]
+        query = "UPDATE exports SET state = 'missed' WHERE state != 'restored' AND time BETWEEN ? AND ?"
+        self._database.write(query, [times])
+
     def last_unrestored(self) -> Export | None:
         rows = self._database.rows(
-            "SELECT number, batch, state, time FROM exports WHERE state != 'restored' ORDER BY 1"
+            "SELECT number, batch, state, time FROM exports "
+            "WHERE state NOT IN ('restored', 'missed') ORDER BY 1"
         )
         return self._export(*rows[-1]) if rows else None
 
@@ -53,7 +65,7 @@ class Exports:
     def own_changes(self) -> tuple[np.ndarray, np.ndarray]:
         """The pairs that tagfix may have added to the files, and removed, since it last read them."""
         added, removed = [NO_KEYS], [NO_KEYS]
-        query = "SELECT state, added, removed FROM exports WHERE state IN ('writing', 'restoring')"
+        query = f"SELECT state, added, removed FROM exports WHERE state IN {UNSETTLED}"
         for state, *blobs in self._database.rows(query):
             for keys, blob in zip(
                 (added, removed), blobs if state == "writing" else blobs[::-1], strict=True
@@ -63,14 +75,18 @@ class Exports:
 
     def unsettled(self) -> str:
         """`writing` or `restoring` if tagfix may have changed the files since it last read them, or empty."""
-        query = "SELECT state FROM exports WHERE state IN ('writing', 'restoring') ORDER BY number DESC"
-        return next((str(state) for (state,) in self._database.rows(query)), "")
+        rows = self._database.rows(
+            f"SELECT state FROM exports WHERE state IN {UNSETTLED} ORDER BY number DESC"
+        )
+        return next(("writing" if state == "writing" else "restoring" for (state,) in rows), "")
 
     def settle(self) -> None:
         """The files have been read again. A restore that was cut short can still be finished."""
         if self.unsettled():
             self._database.write(
-                "UPDATE exports SET state = 'written' WHERE state IN ('writing', 'restoring')", [()]
+                "UPDATE exports SET state = iif(state = 'missed', 'restored', 'written') "
+                f"WHERE state IN {UNSETTLED}",
+                [()],
             )
 
     def _export(self, number: int, batch: int | None, state: str, time: str) -> Export:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from tagfix.progress import Progress
 from tagfix.project.catalog import Images
 from tagfix.project.database import Database
-from tagfix.project.looks import look_of
+from tagfix.project.looks import sight_of
 
 SAVED_TOGETHER = 1000
 OPENING_BYTES = 64 << 10
@@ -29,10 +29,14 @@ class Fingerprint(NamedTuple):
     inode: int = 0
     digest: str = ""
     look: bytes = b""
+    pixels: str = ""
 
     def same_status(self, other: "Fingerprint") -> bool:
         """Without the inode, which some file systems make up anew each time they are mounted."""
         return (self.size, self.modified) == (other.size, other.modified)
+
+    def looking_like(self, other: "Fingerprint") -> "Fingerprint":
+        return self._replace(look=other.look, pixels=other.pixels)
 
 
 NO_FILE = Fingerprint()
@@ -43,13 +47,16 @@ class Fingerprints:
         self._database = database
 
     def all(self) -> list[Fingerprint]:
-        rows = self._database.rows("SELECT size, modified, inode, digest, look FROM images ORDER BY id")
+        rows = self._database.rows(
+            "SELECT size, modified, inode, digest, look, pixels FROM images ORDER BY id"
+        )
         return list(map(Fingerprint._make, rows))
 
     def save(self, changed: Mapping[int, Fingerprint]) -> None:
         if changed:
             self._database.write(
-                "UPDATE images SET size = ?, modified = ?, inode = ?, digest = ?, look = ? WHERE id = ?",
+                "UPDATE images SET (size, modified, inode, digest, look, pixels) = (?, ?, ?, ?, ?, ?) "
+                "WHERE id = ?",
                 [(*fingerprint, image) for image, fingerprint in changed.items()],
             )
 
@@ -69,13 +76,16 @@ class Fingerprints:
             self._add(hashed)
         return digests
 
+    def look(self, image: int) -> bytes:
+        return self._stored([image])[image].look
+
     def known(self, ids: Sequence[int]) -> list[str]:
         """The hashes as last seen, without a look at the files."""
         return [fingerprint.digest for fingerprint in self._stored(ids).values()]
 
     def complete(self, root: Path, images: Images, ids: Sequence[int], budget: int, looks: bool) -> None:
         """Take the hashes that are missing, and maybe the looks, until so many bytes have been read."""
-        lacking = "digest = '' OR look = x''" if looks else "digest = ''"
+        lacking = "digest = '' OR (pixels = '' AND length(look) != 1)" if looks else "digest = ''"
         query = (
             "SELECT images.id, digest FROM json_each(?) AS wanted CROSS JOIN images "
             f"ON images.id = wanted.value WHERE listed AND size AND ({lacking}) LIMIT ?"
@@ -83,9 +93,8 @@ class Fingerprints:
         found = {}
         for image, digest in self._database.rows(query, str(list(ids)), budget // OPENING_BYTES):
             status = status_of(path := f"{root}/{images.paths[image]}")
-            found[image] = status._replace(
-                digest=digest or content_digest(path), look=look_of(path) if looks else b""
-            )
+            sight = sight_of(path) if looks else ()
+            found[image] = Fingerprint(*status[:3], digest or content_digest(path), *sight)
             if (budget := budget - status.size - OPENING_BYTES) <= 0:
                 break
         self._add(found)
@@ -103,7 +112,7 @@ class Fingerprints:
         inside = os.path.realpath(root) + os.sep
         paths = (str(file).removeprefix(inside).replace(os.sep, "/") for file in files)
         stored = self._stored([images.ids[path] for path in paths if path in images.ids])
-        self.save({i: status_of(root / images.paths[i])._replace(look=old.look) for i, old in stored.items()})
+        self.save({i: status_of(root / images.paths[i]).looking_like(old) for i, old in stored.items()})
 
     def _add(self, found: Mapping[int, Fingerprint]) -> None:
         """A file that has changed since it was read may be another picture, which a reading will tell."""
@@ -112,7 +121,7 @@ class Fingerprints:
         with self._database.transaction():
             self.save(
                 {
-                    image: found[image]._replace(look=found[image].look or known.look)
+                    image: found[image] if found[image].look else found[image].looking_like(known)
                     for image, known in self._stored(list(found)).items()
                     if found[image][:3] == known[:3]
                 }
@@ -120,7 +129,7 @@ class Fingerprints:
 
     def _stored(self, ids: Sequence[int]) -> dict[int, Fingerprint]:
         rows = self._database.rows(
-            "SELECT images.id, size, modified, inode, digest, look FROM json_each(?) AS wanted "
+            "SELECT images.id, size, modified, inode, digest, look, pixels FROM json_each(?) AS wanted "
             "CROSS JOIN images ON images.id = wanted.value",
             str(list(ids)),
         )

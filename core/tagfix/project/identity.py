@@ -1,19 +1,61 @@
-"""Which known picture each listed file holds. An image is its content, or its path if it has no file."""
+"""Which known picture each listed file holds. An image is its content, or its path if it has no file.
 
+Decisions pass to another path on equal content or equal pixels, or on a close look together with the same
+stem or a clear renumbering. A file that changed under its own name keeps them, unless it shows something
+else. What is left in doubt becomes a new image, and `doubts` asks the user about it.
+"""
+
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Hashable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
+
+from tagfix.collection import Collection
 from tagfix.progress import Progress
 from tagfix.project import looks
 from tagfix.project.catalog import Images
 from tagfix.project.fingerprints import NO_FILE, Fingerprint, content_digest, status_of
+from tagfix.project.keys import images_of
+from tagfix.project.state import State
 
 MOST_LOOKED_AT = 500
-"""Decoding takes time, so among more new files than this only those with a known name are looked at."""
+"""Decoding takes time, so among many more new files than went, only those with a known stem are looked at."""
+SHORTEST_SERIES = 3
 
 Trait = Callable[[Fingerprint], Hashable]
 """False where the file has none."""
+Pairs = list[tuple[int, int]]
+"""Each a file's place and an image."""
+
+
+class Known(NamedTuple):
+    """What the project knows of its images, by id."""
+
+    images: Images
+    fingerprints: Sequence[Fingerprint]
+    decided: Container[int]
+    heirs: Mapping[int, int]
+    """The image that the user has called the same picture as an earlier one."""
+
+
+def tag_comparison(collection: Collection, state: State) -> Callable[[int, int], bool]:
+    """Says whether the item at a place has the tags that an image's file had."""
+
+    @cache
+    def known() -> tuple[set[int], np.ndarray]:
+        pairs = state.catalog.in_files
+        return set(pairs.tolist()), np.bincount(images_of(pairs), minlength=len(state.catalog.images.paths))
+
+    def same_tags(place: int, image: int) -> bool:
+        held, counts = known()
+        keys = {state.tags.ids.get(tag, -1) << 32 | image for tag in collection.items[place].tags}
+        return len(keys) == counts[image] and keys <= held
+
+    return same_tags
 
 
 class Matching:
@@ -23,13 +65,12 @@ class Matching:
         self,
         root: Path,
         paths: Sequence[str],
-        known: Images,
-        stored: Sequence[Fingerprint],
-        decided: Container[int],
+        known: Known,
+        same_tags: Callable[[int, int], bool],
         progress: Progress,
     ) -> None:
-        self._root, self._paths, self._known, self._stored = root, paths, known, stored
-        self._progress = progress
+        self._root, self._paths, self._progress, self.same_tags = root, paths, progress, same_tags
+        self._known, self._stored, self._decided, self._heirs = known
         self.files = [status_of(f"{root}/{path}") for path in paths]
         """What is known of the file at each path."""
         self.ids = [-1] * len(paths)
@@ -37,21 +78,17 @@ class Matching:
         self.by_name: set[int] = set()
         """The files that only their path ties to their image."""
         self.doubted: dict[int, int] = {}
-        """For a file that may or may not be an edit of the image that had its path, that image."""
+        """For a file that may or may not be an image on which something was decided, that image."""
         self._match_untouched()
         self._loose = {place for place, image in enumerate(self.ids) if image < 0}
-        self._lost = set(range(len(stored))).difference(self.ids)
+        self._lost = set(range(len(self._stored))).difference(self.ids)
         if self._loose and self._lost:
             self._match_by_content()
-            # A file with the size of an unhashed image that has just gone may be a copy of that one.
-            sizes = {stored[i].size for i in self._lost if known.listed[i] and not stored[i].digest}
-            copies = {place for place in self._loose if self.files[place].size in sizes}
-            self._match_by_look(copies)
-            self._match_by_path(decided, copies)
-            # A folder that was copied under another name keeps only its files' names and sizes.
-            self._lost = {image for image in self._lost if known.listed[image]}
-            self._loose -= self.doubted.keys()
-            self._match(lambda file: file.size, [_file_name], unhashed=True)
+            resembling = self._match_by_look()
+            replaced = self._match_by_path(resembling)
+            self._match_unhashed_copies()
+            self._pass_to_heirs()
+            self._doubt([*resembling, *replaced])
 
     def _match_untouched(self) -> None:
         # Files out of one archive can share a size and a time, and then only the inode shows a swap.
@@ -65,82 +102,158 @@ class Matching:
                 self.files[place] = old if file.inode == old.inode else old._replace(inode=file.inode)
 
     def _match_by_content(self) -> None:
-        self._match(lambda file: file.size and file[:3])
+        # A new file can get a deleted one's inode, so the hash is checked wherever decisions depend on it.
+        unproven = [i for i in self._lost if not (self._stored[i].digest and i in self._decided)]
+        self._match(lambda file: file.size and file[:3], unproven)
         sizes = {self._stored[image].size for image in self._lost if self._stored[image].digest}
         to_hash = [place for place in self._loose if self.files[place].size in sizes]
         for place in self._progress.track("Recognising the images", to_hash, len(to_hash)):
             self.files[place] = self.files[place]._replace(digest=content_digest(self._file(place)))
-        self._match(lambda file: file.digest)
+        self._match(lambda file: file.digest, self._lost)
         # An image that was never hashed is known by less. A move to another drive keeps a file's time.
-        self._match(lambda file: file.size and file[:2], unhashed=True)
+        self._match(lambda file: file.size and file[:2], self._unhashed(), agreeing=True)
+
+    def _match_unhashed_copies(self) -> None:
+        """A folder that was copied under another name keeps only its files' names, sizes and tags."""
+        just_gone = [image for image in self._unhashed() if self._known.listed[image]]
+        self._match(lambda file: file.size, just_gone, [_file_name], agreeing=True)
 
     def _match(
-        self, trait: Trait, names: Sequence[Callable[[str], str]] = (), unhashed: bool = False
+        self,
+        trait: Trait,
+        among: Iterable[int],
+        names: Sequence[Callable[[str], str]] = (),
+        agreeing: bool = False,
     ) -> None:
         """Pair the files and images that alone share a trait. Names tell equals apart, or nothing does."""
-        for name in names or (_whole_path, _file_name, _no_name):
-            images, places = defaultdict(list), defaultdict(list)
-            for image in self._lost:
-                if not (unhashed and self._stored[image].digest):
-                    images[trait(self._stored[image]), name(self._known.paths[image])].append(image)
-            for place in self._loose:
-                places[trait(self.files[place]), name(self._paths[place])].append(place)
-            for key, (place, *equals) in places.items():
-                if key[0] and not equals and len(images[key]) == 1:
-                    file, old = self.files[place], self._stored[images[key][0]]
-                    self.files[place] = file._replace(digest=file.digest or old.digest, look=old.look)
-                    self._pair(place, images[key][0])
+        for name in names or (str, _file_name, _no_name):
+            for places, images in self._sharing(trait, name, among):
+                if len(places) == len(images) == 1 and (not agreeing or self.same_tags(*places, *images)):
+                    file, old = self.files[places[0]], self._stored[images[0]]
+                    if not file.look:  # It was not its pixels that matched, so all its bytes are the same.
+                        self.files[places[0]] = file.looking_like(old)._replace(
+                            digest=file.digest or old.digest
+                        )
+                    self._pair(*places, *images)
 
-    def _match_by_look(self, copies: set[int]) -> None:
-        """Finds a picture that was renamed and also resized, or given tags by another program."""
-        gone = [i for i in self._lost if self._known.listed[i] and looks.is_look(self._stored[i].look)]
-        names = {_file_name(self._known.paths[image]) for image in gone}
-        places = [place for place in self._loose - copies if gone and self.files[place].size]
-        if len(places) > MOST_LOOKED_AT:
-            places = [place for place in places if _file_name(self._paths[place]) in names]
+    def _sharing(
+        self, trait: Trait, name: Callable[[str], str], among: Iterable[int]
+    ) -> list[tuple[list[int], list[int]]]:
+        """The loose files and the lost images that have each trait and name in common."""
+        places, images = defaultdict(list), defaultdict(list)
+        for image in self._lost.intersection(among):
+            images[trait(self._stored[image]), name(self._known.paths[image])].append(image)
+        for place in self._loose:
+            places[trait(self.files[place]), name(self._paths[place])].append(place)
+        return [(places[key], images[key]) for key in places if key[0] and key in images]
+
+    def _match_by_look(self) -> Pairs:
+        """Finds pictures that were retagged, resized or converted, and returns those that only look alike."""
+        seen = [image for image in self._lost if _has_look(self._stored[image])]
+        stems = {_stem(self._known.paths[image]) for image in seen}
+        just_gone = [image for image in seen if self._known.listed[image]]
+        places = [place for place in self._loose if self.files[place].size]
+        if not just_gone or len(places) > MOST_LOOKED_AT + 2 * len(just_gone):
+            places = [place for place in places if _stem(self._paths[place]) in stems]
         for place in self._progress.track("Recognising the images", places, len(places)) if places else ():
-            self.files[place] = self.files[place]._replace(look=looks.look_of(self._file(place)))
-        places = [place for place in places if looks.is_look(self.files[place].look)]
-        seen = [self.files[place].look for place in places]
-        claims = defaultdict(list)
-        for image in gone if places else ():
-            near = (looks.distances(self._stored[image].look, seen) <= looks.SAME_DISTANCE).nonzero()[0]
-            for index in near:
-                claims[places[index]].append(image if len(near) == 1 else -1)
-        for place, images in claims.items():
-            if len(images) == 1 and images[0] >= 0:
-                self._pair(place, images[0])
+            self.files[place] = self.files[place]._replace(**looks.sight_of(self._file(place))._asdict())
+        self._match(lambda file: file.pixels, seen)
+        for name in (str, _stem):
+            for places, images in self._sharing(_has_look, name, seen):
+                for pair in _unrivalled(self._close(places, images)):
+                    self._pair(*pair)
+        resembling = self._close(
+            [place for place in self._loose if _has_look(self.files[place])],
+            [image for image in just_gone if image in self._lost],
+        )
+        for pair in self._renumbered(_unrivalled(resembling)):
+            self._pair(*pair)
+        return resembling
 
-    def _match_by_path(self, decided: Container[int], copies: set[int]) -> None:
-        taken = set(self._paths)
+    def _close(self, places: list[int], images: list[int]) -> Pairs:
+        found = looks.close_pairs(
+            [self.files[p].look for p in places], [self._stored[i].look for i in images]
+        )
+        return [(places[first], images[second]) for first, second in found]
+
+    def _renumbered(self, pairs: Pairs) -> Pairs:
+        """Those whose files are part of a numbered series, in the order that the lost images had."""
+        if not pairs:
+            return pairs
+        new = sorted(self._loose, key=lambda place: _natural(self._paths[place]))
+        old = sorted(
+            (i for i in self._lost if self._known.listed[i]), key=lambda i: _natural(self._known.paths[i])
+        )
+        partners, rank, series = (
+            dict(pairs),
+            {image: rank for rank, image in enumerate(old)},
+            defaultdict(list),
+        )
+        for place in new:
+            series[tuple(_natural(self._paths[place])[::2])].append(place)
+        renumbered: Pairs = []
+        for places in series.values():
+            found = [(place, partners[place]) for place in places if place in partners]
+            if len(found) >= SHORTEST_SERIES:
+                ranks = [rank[image] for _, image in found]
+                renumbered += found if ranks == sorted(ranks) else ()
+            elif min(len(places), len(old)) >= SHORTEST_SERIES:
+                # Few of the images have a look, so each must keep its rank and its tags.
+                in_step = {*zip(places, old, strict=False), *zip(places[::-1], old[::-1], strict=False)}
+                renumbered += [pair for pair in found if pair in in_step and self.same_tags(*pair)]
+        return renumbered
+
+    def _match_by_path(self, resembling: Pairs) -> Pairs:
+        """Pair the files that were edited under their names, and return those that seem to be replaced."""
+        own = [(place, self._known.ids.get(self._paths[place], -1)) for place in sorted(self._loose)]
+        taken, listed = set(self._paths), self._known.listed
         emptied = {
-            _folder(path)
-            for path, listed in zip(self._known.paths, self._known.listed.tolist(), strict=True)
-            if listed and path not in taken
+            _folder(path) for path, image in self._known.ids.items() if listed[image] and path not in taken
         }
-        for place in sorted(self._loose):
-            path, file = self._paths[place], self.files[place]
-            if (image := self._known.ids.get(path)) not in self._lost:
+        reshuffled, replaced = self._sizes_are_known(), []
+        suspects = {place for place, image in resembling if image in self._lost and image in self._decided}
+        for place, image in own:
+            if image not in self._lost or (place in suspects and not _has_look(self._stored[image])):
                 continue
-            old = self._stored[image]
-            # An image that was away may have missed a rename of tags, which would pass to the newcomer.
-            nothing_at_stake = self._known.listed[image] and not (old.look or image in decided)
-            if file == NO_FILE or old == NO_FILE or nothing_at_stake:
+            file, old = self.files[place], self._stored[image]
+            if NO_FILE in (file, old) or (listed[image] and image not in self._decided):
                 is_edit = True
-            elif place in copies and old.digest:
-                is_edit = False
-            elif looks.is_look(old.look):
-                self.files[place] = file = file._replace(look=file.look or looks.look_of(self._file(place)))
-                is_edit = looks.is_look(file.look) and looks.is_edit(old.look, file.look)
+            elif _has_look(old):
+                is_edit = _has_look(file) and looks.is_edit(old.look, file.look)
             else:
-                # Where a name has gone from the folder, the files may have been renumbered.
-                is_edit = _folder(path) not in emptied and bool(self._known.listed[image])
+                # Without a look, only signs that the files were renumbered speak against it.
+                shifted = _folder(self._paths[place]) in emptied and not self.same_tags(place, image)
+                is_edit = listed[image] and not shifted and not (reshuffled and file.size != old.size)
             if is_edit:
                 self.files[place] = old if file == NO_FILE else file
                 self.by_name.add(place)
                 self._pair(place, image)
-            elif self._known.listed[image]:
+            elif listed[image] or not _has_look(old):
+                replaced.append((place, image))
+        return replaced
+
+    def _sizes_are_known(self) -> bool:
+        """Whether nearly all loose files have the sizes of unhashed images, and so are copies of those."""
+        sizes = Counter(self.files[place].size for place in self._loose)
+        known = Counter(self._stored[image].size for image in self._unhashed() if self._known.listed[image])
+        return (sizes & known).total() > 0.9 * sizes.total()
+
+    def _pass_to_heirs(self) -> None:
+        """A picture that comes back in its earlier form has its decisions with its heir."""
+        for place, image in enumerate(self.ids) if self._heirs else ():
+            if (heir := self._heirs.get(image, -1)) in self._lost:
+                self.ids[place] = heir
+                self._lost.remove(heir)
+
+    def _doubt(self, pairs: Pairs) -> None:
+        for place, image in pairs:
+            if place in self._loose and image in self._lost and image in self._decided:
                 self.doubted[place] = image
+                self._loose.remove(place)
+                self._lost.remove(image)
+
+    def _unhashed(self) -> list[int]:
+        return [image for image in self._lost if not self._stored[image].digest]
 
     def _pair(self, place: int, image: int) -> None:
         self.ids[place] = image
@@ -151,12 +264,26 @@ class Matching:
         return f"{self._root}/{self._paths[place]}"
 
 
-def _whole_path(path: str) -> str:
-    return path
+def _unrivalled(pairs: Pairs) -> Pairs:
+    places, images = Counter(place for place, _ in pairs), Counter(image for _, image in pairs)
+    return [(place, image) for place, image in pairs if places[place] == images[image] == 1]
+
+
+def _has_look(file: Fingerprint) -> bool:
+    return looks.is_look(file.look)
+
+
+def _natural(path: str) -> list[str]:
+    """Its text and its numbers in turn, which sort as people count."""
+    return [part.zfill(20) if place % 2 else part for place, part in enumerate(re.split("([0-9]+)", path))]
 
 
 def _file_name(path: str) -> str:
     return path.rpartition("/")[2]
+
+
+def _stem(path: str) -> str:
+    return _file_name(path).rsplit(".", 1)[0]
 
 
 def _folder(path: str) -> str:

@@ -1,18 +1,16 @@
 """Finds a collection's source of tags and its project folder, with the options that it remembers."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-
-import numpy as np
 
 from tagfix.collection import Collection, ReadOptions, Source
 from tagfix.errors import TagfixError
 from tagfix.formats import FORMATS, candidate_sources, find_source, project_name
 from tagfix.progress import Progress
-from tagfix.project.database import FILE_NAME, Database, has_decisions, stored_fact
+from tagfix.project.database import Database, has_decisions, stored_fact
+from tagfix.project.home.copying import DATABASE
+from tagfix.project.home.folders import ProjectFolders, is_usual
 from tagfix.project.identity import Matching
-from tagfix.project.keys import images_of
 from tagfix.project.state import State
 
 FOUND_FROM_FOLDER = "found_from_folder"
@@ -28,10 +26,10 @@ def locate(
     candidates = [] if project else candidate_sources(collection, options)
     if len(candidates) > 1:
         # A second source, such as an export, does not change what the folder has meant so far.
-        candidates = [source for source in candidates if stored_fact(_folder_of(source), FOUND_FROM_FOLDER)]
+        candidates = [source for source in candidates if stored_fact(folder_of(source), FOUND_FROM_FOLDER)]
         if len(candidates) == 1:
             collection, options = candidates[0].path, _pointing_at(candidates[0], options)
-            progress.note(f"Of the folder's sources of tags, going on with {_folder_of(candidates[0]).name}")
+            progress.note(f"Of the folder's sources of tags, going on with {folder_of(candidates[0]).name}")
     elif candidates and not options.input_format and (earlier := _earlier_format(candidates[0])):
         progress.note(
             f"Going on with the folder's {earlier} project, which has verdicts; "
@@ -39,7 +37,7 @@ def locate(
         )
         options = replace(options, input_format=earlier)
         candidates = candidate_sources(collection, options)
-    folder = project or (_folder_of(candidates[0]) if len(candidates) == 1 else None)
+    folder = project or (folder_of(candidates[0]) if len(candidates) == 1 else None)
     remembered = stored_fact(folder, "source") if folder else None
     if remembered:
         stored = remembered["options"]
@@ -53,7 +51,7 @@ def locate(
     source = find_source(collection, options)
     if project and remembered:
         _refuse_other_source(project, Path(remembered["path"]), source)
-    return source, project or _folder_of(source)
+    return source, project or folder_of(source)
 
 
 def _pointing_at(source: Source, options: ReadOptions) -> ReadOptions:
@@ -64,9 +62,9 @@ def _pointing_at(source: Source, options: ReadOptions) -> ReadOptions:
 
 def _earlier_format(source: Source) -> str | None:
     """A folder keeps the format in which it was reviewed, even if another is found in it today."""
-    if source.options.tag_file or (_folder_of(source) / FILE_NAME).exists():
+    if source.options.tag_file or (folder_of(source) / DATABASE).exists():
         return None
-    folders = [home_of(source.path) / ".tagfix" / name for name in FORMATS if source.path.is_dir()]
+    folders = map(ProjectFolders(source.path).find, FORMATS) if source.path.is_dir() else ()
     return next((f.name for f in folders if stored_fact(f, FOUND_FROM_FOLDER) and has_decisions(f)), None)
 
 
@@ -84,16 +82,9 @@ def refuse_other_pictures(
     earlier, source = Path((database.fact("source") or {}).get("path", "")), collection.source
     if not earlier.is_absolute() or not earlier.exists() or earlier.samefile(source.path):
         return
-    held = set(state.catalog.in_files.tolist())
-    counts = np.bincount(images_of(state.catalog.in_files), minlength=len(state.catalog.images.paths))
-
-    def same_tags(image: int, tags: Sequence[str]) -> bool:
-        keys = {state.tags.ids.get(tag, -1) << 32 | image for tag in tags}
-        return len(keys) == counts[image] and keys <= held
-
     known = sum(
-        image >= 0 and (place not in matching.by_name or same_tags(image, item.tags))
-        for place, (image, item) in enumerate(zip(matching.ids, collection.items, strict=True))
+        image >= 0 and (place not in matching.by_name or matching.same_tags(place, image))
+        for place, image in enumerate(matching.ids)
     )
     if 2 * known <= min(len(collection.items), len(state.catalog.images.in_order)):
         raise _other_project(database.folder, earlier)
@@ -108,7 +99,7 @@ def _stored_options(source: Source) -> dict[str, str]:
 
 def remember(database: Database, source: Source) -> None:
     # Only a project kept elsewhere needs the way back to its source.
-    path = source.path.name if database.folder == _folder_of(source) else str(source.path)
+    path = source.path.name if is_usual(database.folder) else str(source.path)
     database.set_fact("source", {"path": path, "options": _stored_options(source), "reader": READER})
 
 
@@ -127,8 +118,8 @@ def home_of(source: Path) -> Path:
     return source.absolute() if source.is_dir() else source.absolute().parent
 
 
-def _folder_of(source: Source) -> Path:
-    return home_of(source.path) / ".tagfix" / project_name(source)
+def folder_of(source: Source) -> Path:
+    return ProjectFolders(home_of(source.path)).find(project_name(source))
 
 
 def _chosen(options: ReadOptions) -> dict[str, str]:

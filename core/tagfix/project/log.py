@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from tagfix.project.database import Database, from_blob, now, to_blob
-from tagfix.project.decisions import Decision
+from tagfix.project.decisions import SAME_PICTURE, Decision
 from tagfix.project.edits import TagEdit as TagEdit
 from tagfix.project.edits import edited as edited
-from tagfix.project.keys import images_of, tags_of
+from tagfix.project.keys import find, images_of, pair_keys, tags_of
+
+Entry = TypeVar("Entry", TagEdit, Decision)
 
 
 class Answer(IntEnum):
@@ -105,22 +107,55 @@ class Log:
     def label(self, batch: int) -> str:
         return self.batches[batch].label
 
+    @cached_property
+    def heirs(self) -> dict[int, int]:
+        """For an image that the user has called the same picture as a later one, the last of those."""
+        heirs: dict[int, int] = {}
+        for decision in reversed(self.decisions):
+            if decision.kind == SAME_PICTURE and decision.batch not in self.inactive:
+                for later, earlier in zip(decision.images.tolist(), decision.value, strict=True):
+                    heirs.setdefault(earlier, heirs.get(later, later))
+        return dict(sorted(heirs.items()))
+
     def active_verdicts(self) -> np.ndarray:
-        return self.verdicts[~np.isin(self.verdicts["batch"], list(self.inactive))]
+        verdicts = self.verdicts[~np.isin(self.verdicts["batch"], list(self.inactive))]
+        if self.heirs:
+            verdicts["key"] = pair_keys(self._inherited(images_of(verdicts["key"])), tags_of(verdicts["key"]))
+        return verdicts
 
     def active_edits(self) -> tuple[TagEdit, ...]:
-        return tuple(edit for edit in self.edits if edit.batch not in self.inactive)
+        return self._active(self.edits)
 
     def active_decisions(self) -> tuple[Decision, ...]:
-        return tuple(decision for decision in self.decisions if decision.batch not in self.inactive)
+        return self._active(self.decisions)
 
-    def decided_images(self, seen: bool = False) -> np.ndarray:
-        """The images on which anything was ever decided, undone or not. `seen` leaves out unseen verdicts."""
-        own = [batch.kind == "do" for batch in self.batches]
-        verdicts = np.array(own, bool)[self.verdicts["batch"]] & (self.verdicts["seen"] | (not seen))
+    def _active(self, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+        entries = tuple(entry for entry in entries if entry.batch not in self.inactive)
+        if not self.heirs:
+            return entries
+        return tuple(
+            each if each.images is None else replace(each, images=self._inherited(each.images))
+            for each in entries
+        )
+
+    def _inherited(self, images: np.ndarray) -> np.ndarray:
+        earlier, later = np.array(list(self.heirs.items())).T
+        places = find(earlier, images)
+        return np.where(places >= 0, later[places], images)
+
+    def decided_images(self, seen: bool = False, active: bool = False) -> np.ndarray:
+        """Those on which anything was decided. `seen` and `active` leave out the unseen and the undone."""
+        counts = np.array([not (active and batch.id in self.inactive) for batch in self.batches], bool)
+        own = counts & np.array([batch.kind == "do" for batch in self.batches], bool)
+        verdicts = self.verdicts
+        chosen = (
+            counts[verdicts["batch"]]
+            & (verdicts["answer"] <= Answer.UNSURE)
+            & (verdicts["seen"] | (not seen))
+        )
         entries: list[TagEdit | Decision] = [*self.edits, *self.decisions]
         scopes = [each.images for each in entries if own[each.batch] and each.images is not None]
-        return np.unique(np.concatenate([images_of(self.verdicts["key"][verdicts]), *scopes]))
+        return np.unique(np.concatenate([images_of(verdicts["key"][chosen]), *scopes]))
 
     def append(
         self,
@@ -165,6 +200,10 @@ class Log:
         return longer._after([batch])
 
     def _after(self, batches: Sequence[Batch]) -> "Log":
+        if len(batches) == 1 and batches[0].kind == "do":
+            return replace(
+                self, batches=(*self.batches, *batches), done=(*self.done, batches[0].id), undone=()
+            )
         done, undone, inactive = list(self.done), list(self.undone), set(self.inactive)
         for batch in batches:
             if batch.kind == "do":

@@ -1,5 +1,6 @@
 """Brings the project file of an earlier release up to today's format."""
 
+import io
 import json
 import sqlite3
 from collections import Counter
@@ -63,6 +64,7 @@ def _to_format_3(copy: sqlite3.Connection) -> None:
     copy.executescript(TO_FORMAT_3)
     _keep_direct_links(copy)
     _make_slots(copy)
+    _save_looks_as_images(copy)
 
 
 def _to_format_2(copy: sqlite3.Connection) -> None:
@@ -123,6 +125,15 @@ def _make_slots(copy: sqlite3.Connection) -> None:
     rows = np.array([row for own in slots.values() for row in own], "<i4")
     copy.execute("REPLACE INTO arrays VALUES ('slots', ?)", (rows.tobytes(),))
     copy.execute("UPDATE decisions SET tags = x'', images = x'' WHERE kind = 'former order'")
+
+
+def _save_looks_as_images(copy: sqlite3.Connection) -> None:
+    """Format 2 kept 12 × 12 raw pixels."""
+    from PIL import Image
+
+    for image, pixels in copy.execute("SELECT id, look FROM images WHERE length(look) > 1").fetchall():
+        Image.frombytes("RGB", (12, 12), pixels).save(look := io.BytesIO(), "PNG")
+        copy.execute("UPDATE images SET look = ? WHERE id = ?", (look.getvalue(), image))
 
 
 def _array(copy: sqlite3.Connection, name: str) -> np.ndarray:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagfix.errors import TagfixError, require_choice
-from tagfix.files import size_of, writing
+from tagfix.files import TEMPORARY_NAMES, size_of, writing
+from tagfix.project.scrubbing import scrub_captions
 from tagfix.project.store import Store
 
 PARTS = {
@@ -15,7 +16,7 @@ PARTS = {
     "models": "The models of earlier iterations. Their figures and suggestions stay.",
     "history": "The suggestions and figures of earlier iterations, which the inspector compares.",
     "cache": "The images' features. The next run encodes the images again.",
-    "backups": "The files as they were before each export in place. Restore needs them.",
+    "backups": "The files before each export in place, which restore needs, and replaced captions.",
 }
 FREEABLE = ("models", "history", "cache", "backups")
 
@@ -52,6 +53,7 @@ def free_space(store: Store, parts: Sequence[str]) -> int:
             _remove(_files(store)["models"])
         if "backups" in parts:
             store.exports.give_up_all()
+            scrub_captions(store)
         for part in set(parts) - {"models"}:
             _remove(_files(store)[part])
         if "models" in parts:
@@ -63,12 +65,16 @@ def _files(store: Store) -> dict[str, list[Path]]:
     folder, stored = store.database.folder, store.iterations.files
     numbers = range(1, len(store.iterations.all) + 1)
     return {
-        "decisions": list(folder.glob("project*.sqlite")),
+        "decisions": [store.database.path],
         "suggestions": [stored.whole(number) for number in numbers[-1:]],
         "models": [stored.whole(number) for number in numbers[:-1]],
         "history": [stored.changes(number) for number in numbers[:-1]],
         "cache": _files_under(store.cache),
-        "backups": _files_under(folder / "backups"),
+        "backups": [
+            *_files_under(folder / "backups"),
+            *folder.glob("project.format-*.sqlite"),
+            *folder.glob(TEMPORARY_NAMES),
+        ],
     }
 
 

@@ -7,7 +7,14 @@ import numpy as np
 
 from tagfix.project.arrangement import decided_captions, pinned_tags
 from tagfix.project.catalog import Catalog, TagNames
-from tagfix.project.decisions import Decisions, excluded_images, new_tags, reviewers_set_aside
+from tagfix.project.decisions import (
+    SAME_PICTURE,
+    SET_ASIDE,
+    Decisions,
+    excluded_images,
+    new_tags,
+    reviewers_set_aside,
+)
 from tagfix.project.edits import TagEdit, edited
 from tagfix.project.keys import find, holds, images_of, pick, tags_of, union, without
 from tagfix.project.keyword_tree import KeywordTree, keyword_tree
@@ -178,17 +185,20 @@ class State:
             texts[image] = text
         return texts
 
+    def text(self, image: int) -> str:
+        return decided_captions(self).get(image, self.catalog.images.texts[image])
+
     def with_log(self, log: Log) -> "State":
         """After one more batch."""
-        same_edits = log.inactive == self.log.inactive and len(log.edits) == len(self.log.edits)
-        edits, decisions = self.given.edits if same_edits else log.active_edits(), self.decisions
-        if not same_edits or len(log.decisions) != len(self.log.decisions):
-            decisions = decisions.changed_to(log.active_decisions(), edits)
-        state = replace(self, log=log, decisions=decisions)
-        if same_edits and reviewers_set_aside(state) == reviewers_set_aside(self):
-            return replace(state, votes=self.votes.after(state._counted(log.verdict_parts[-1])))
+        later = log.decisions[len(self.log.decisions) :]
+        only_adds = len(log.inactive) == len(self.log.inactive) and len(log.edits) == len(self.log.edits)
+        if only_adds and not any(decision.kind in (SAME_PICTURE, SET_ASIDE) for decision in later):
+            votes = self.votes.after(self._counted(log.verdict_parts[-1]))
+            return replace(self, log=log, votes=votes, decisions=self.decisions.extended(later))
+        edits = log.active_edits()
         given = self.given if edits == self.given.edits else Given(self.catalog, edits)
-        return replace(state, given=given)._replayed()
+        decisions = self.decisions.changed_to(log.active_decisions(), edits)
+        return replace(self, given=given, log=log, decisions=decisions)._replayed()
 
     def supposing(self, verdicts: np.ndarray) -> "State":
         """The state if these verdicts were given too."""

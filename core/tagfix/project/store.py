@@ -11,29 +11,23 @@ import numpy as np
 from tagfix.collection import Collection, Problem, Source
 from tagfix.errors import TagfixError
 from tagfix.formats import Stamped, read_stamped, stamp_of
-from tagfix.formats.disk import counted, some_of
 from tagfix.progress import Progress
 from tagfix.project import location
 from tagfix.project.audits import Audits
-from tagfix.project.catalog import TagNames, load_catalog, save_catalog
+from tagfix.project.catalog import TagNames, load_catalog
 from tagfix.project.database import Database
 from tagfix.project.decisions import Decision
 from tagfix.project.edits import TagEdit
 from tagfix.project.exports import Exports
 from tagfix.project.fingerprints import Fingerprints
-from tagfix.project.identity import Matching
+from tagfix.project.intake import take_in
 from tagfix.project.iterations import Iterations, StoredIteration
-from tagfix.project.keys import images_of, pair_keys, tags_of
+from tagfix.project.keys import images_of, tags_of
 from tagfix.project.keyword_updates import with_branches_joined
-from tagfix.project.log import NO_VERDICTS, Answer, load_log, new_verdicts
-from tagfix.project.moves import moves_between
-from tagfix.project.overruling import overruled_edits
-from tagfix.project.respelling import Respelling, respelling
+from tagfix.project.log import NO_VERDICTS, load_log
 from tagfix.project.state import initial_state
-from tagfix.project.sync import Reading, in_ids, reconcile
 from tagfix.settings import Settings
 
-LISTED_PROBLEMS = 10
 READ_AT_ONCE = 8 << 20
 """How many bytes of images a decision waits for. A whole library is too slow to hash."""
 READ_LATER = 256 << 20
@@ -51,6 +45,8 @@ class Store:
         self.cache = folder / "cache"
         self.unprotected: set[str] = set()
         """The protected splits that take unseen verdicts too, until the project is closed."""
+        self.started_elsewhere = False
+        """The collection came with the id of a project that is not on this machine."""
         self.find_duplicates: Callable[[], object] = lambda: None
         """Brings the groups of duplicates up to date, for a query. `Project` sets it."""
         self.fingerprints = Fingerprints(database)
@@ -81,6 +77,19 @@ class Store:
             return iteration
         raise TagfixError(f"{self.source.path}: nothing has been learned yet; start with `tagfix run`")
 
+    @property
+    def is_empty(self) -> bool:
+        """Nothing has been decided or learned yet."""
+        return not (self.iterations.all or any(batch.kind == "do" for batch in self.state.log.batches))
+
+    def require_own_work(self) -> None:
+        """An export from an empty project would pass for one with the decisions that are elsewhere."""
+        if self.started_elsewhere and self.is_empty:
+            raise TagfixError(
+                f"{self.home}: its project is not on this machine, so an export would lack its decisions; "
+                "name its folder with --project DIR, or a new folder to export the tags as they are"
+            )
+
     def append(
         self,
         label: str,
@@ -107,7 +116,7 @@ class Store:
         with self.reading:
             collection, stamp = read or read_stamped(self.source, progress)
             collection = with_branches_joined(collection, self.state, self.exports.unsettled())
-            self._take_in(collection, stamp, progress)
+            take_in(self, collection, stamp, progress)
         return collection
 
     def looks_unchanged(self, progress: Progress) -> bool:
@@ -115,90 +124,7 @@ class Store:
         same_files = stamp is not None and stamp.digest == self.database.fact("stamp")
         return same_files and not self.replaced(self.state.catalog.images.in_order)
 
-    def _take_in(self, collection: Collection, stamp: str | None, progress: Progress) -> None:
-        before, stored = self.state, self.fingerprints.all()
-        paths, decided = [item.path for item in collection.items], set(before.log.decided_images().tolist())
-        matching = Matching(collection.root, paths, before.catalog.images, stored, decided, progress)
-        location.refuse_other_pictures(self.database, collection, matching, before)
-        reading = in_ids(collection, matching.ids, before.catalog.images, before.tags)
-        with self.lock:
-            respelled = respelling(self.state, reading, location.reads_otherwise(self.database, collection))
-            with self.transaction():
-                notes = self._reconcile(reading, respelled)
-                notes += self._flag_doubted(matching)
-                files = zip(matching.ids, matching.files, strict=True)
-                self.fingerprints.save(
-                    {i: file for i, file in files if i >= len(stored) or file != stored[i]}
-                )
-                location.remember(self.database, collection.source)
-                self.database.set_fact("root", location.portable_path(str(collection.root), self.source.path))
-                self.database.set_fact("stamp", stamp)
-                self.database.set_fact("reading", collection.reading)
-                self.exports.settle()
-            self.source, self.root = collection.source, collection.root
-        for note in notes:
-            progress.note(note)
-        self.complete_fingerprints()
-
-    def _reconcile(self, reading: Reading, respelled: Respelling) -> list[str]:
-        old, notes = self.state.catalog, self._gone_with_changes(reading)
-        self._notice("Tags that are now read differently", respelled.verdicts, respelled.renames)
-        catalog, overruled = reconcile(
-            self.state, reading, self.exports.unsettled(), *self.exports.own_changes(), respelled.renames
-        )
-        if not (self.exports.unsettled() or respelled.renames):
-            dropped, told = overruled_edits(self.state, catalog)
-            self._notice("Changed by another program", decisions=dropped)
-            notes += told
-        if save_catalog(self.database, catalog, old):
-            self.state = self.state.with_catalog(catalog)
-        self._notice("Images moved", decisions=moves_between(old.images, catalog.images))
-        self._notice(
-            "Changed by another program", new_verdicts(overruled, Answer.OVERRULED, "another program")
-        )
-        notes += list(map(str, respelled.problems[:LISTED_PROBLEMS]))
-        if respelled.problems:
-            self.database.set_fact("not_applied", [*map(list, self.not_applied + respelled.problems)])
-            notes.append(f"{counted(len(respelled.problems), 'decision')} could not follow the new reading")
-        if len(overruled):
-            notes.append(
-                f"another program changed {len(overruled)} reviewed tags against their verdicts: "
-                "the files stand, and those tags are flagged for review"
-            )
-        return notes
-
-    def _gone_with_changes(self, reading: Reading) -> list[str]:
-        state, images = self.state, self.state.catalog.images
-        gone = images.listed & ~reading.images.listed[: len(images.listed)]
-        if not (gone.any() and state.log.batches):
-            return []
-        changes = images_of(np.setxor1d(state.wanted, state.catalog.in_files))
-        if len(reading.images.listed) > len(images.listed):
-            # A new file may be one of them, edited. Its exported verdicts can then no longer be undone.
-            changes = np.union1d(changes, state.log.decided_images())
-        paths = [images.paths[image] for image in np.unique(changes[gone[changes]]).tolist()]
-        return [f"{some_of(paths)}: the picture is gone, so its changes wait for it to return"] * bool(paths)
-
-    def _flag_doubted(self, matching: Matching) -> list[str]:
-        """The verdicts wait for their own picture, and are put to the reviewer again for the new one."""
-        if not matching.doubted:
-            return []
-        images, standing = self.state.catalog.images, self.state.standing
-        heirs = np.full(len(images.paths), -1)
-        heirs[list(matching.doubted.values())] = [matching.ids[place] for place in matching.doubted]
-        keys = standing["key"][standing["answer"] != Answer.UNSURE]
-        keys = keys[heirs[images_of(keys)] >= 0]
-        flags = new_verdicts(
-            pair_keys(heirs[images_of(keys)], tags_of(keys)), Answer.OVERRULED, "another picture"
-        )
-        self._notice("Other pictures under known names", flags)
-        names = some_of([images.paths[image] for image in matching.doubted.values()])
-        return [
-            f"{names}: no longer the picture on which decisions were made; "
-            "they are not applied to it, and its verdicts are flagged for review"
-        ]
-
-    def _notice(
+    def notice(
         self,
         label: str,
         verdicts: np.ndarray = NO_VERDICTS,
@@ -249,10 +175,15 @@ class Store:
         state = self.state
         if self.database.read_only or not state.log.batches:
             return
-        evidence, by_eye = state.catalog.evidence, state.log.decided_images(seen=True)
+        evidence, decided = state.catalog.evidence, state.log.decided_images()
         retagged = images_of(evidence[np.isin(tags_of(evidence), [edit.tag for edit in state.given.edits])])
-        for ids, looks in ((by_eye, True), (np.union1d(state.log.decided_images(), retagged), False)):
-            self.fingerprints.complete(self.root, state.catalog.images, ids.tolist(), READ_LATER, looks)
+        # A look takes longer than a hash, so fewer are taken.
+        for ids, budget, looks in (
+            (state.log.decided_images(seen=True), READ_LATER, True),
+            (decided, READ_LATER // 4, True),
+            (np.union1d(decided, retagged), READ_LATER, False),
+        ):
+            self.fingerprints.complete(self.root, state.catalog.images, ids.tolist(), budget, looks)
 
     def replaced(self, ids: np.ndarray) -> list[int]:
         """Those of these images whose file has changed since the last reading."""

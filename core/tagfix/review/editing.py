@@ -118,9 +118,9 @@ class Editor:
         return {state.catalog.images.paths[image]: text for image, text in changed.items()}
 
     def _recaption(self, action: str, wanted: dict[int, str]) -> dict[int, str]:
-        texts = self._store.state.texts
+        text_of = self._store.state.text
         changed = {
-            image: text.strip() for image, text in wanted.items() if text.strip() != texts[image].strip()
+            image: text.strip() for image, text in wanted.items() if text.strip() != text_of(image).strip()
         }
         for text in changed.values():
             if len(text) > MAX_SIDECAR_BYTES or re.search("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]", text):
@@ -131,7 +131,7 @@ class Editor:
         return changed
 
     def _ids(self, images: ImageSet | None, where: str | None) -> np.ndarray:
-        mask = images_where(self._store, where)
+        mask = images_where(self._store, where) if where else self._store.state.catalog.images.listed
         ids = np.arange(len(mask)) if images is None else np.unique(image_ids(self._store, images))
         return ids[mask[ids]]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tagfix.collection import Source
-from tagfix.formats import project_name, split_sources
+from tagfix.formats import split_sources
 from tagfix.formats.disk import counted
 from tagfix.progress import Progress
 from tagfix.project import location
@@ -79,7 +79,7 @@ def _projects(store: Store) -> Iterator[tuple[str, Source, Path]]:
     catalog = store.state.catalog
     examples = {split: catalog.images.paths[ids[0]] for split, ids in catalog.splits.items() if len(ids)}
     for split, source in split_sources(store.source, examples) if examples else ():
-        if has_decisions(folder := location.home_of(source.path) / ".tagfix" / project_name(source)):
+        if has_decisions(folder := location.folder_of(source)):
             yield split, source, folder
 
 

@@ -52,6 +52,7 @@ class Opening(QObject):
             options=request.options,
             # New options may need a choice, which has to be made before anything is shown.
             refresh=request.options != tagfix.ReadOptions(),
+            move_project=request.move_project,
             jobs=self._jobs,
             cluster=self._cluster,
             progress=progress,
@@ -77,4 +78,4 @@ class Opening(QObject):
 
     def _hand_over(self, session: Session) -> None:
         self._unclaimed.remove(session.project)
-        self.opened.emit(self.request, session, self._notes)
+        self.opened.emit(self.request, session, self._notes + session.project.whereabouts)

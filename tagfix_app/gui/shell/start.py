@@ -4,11 +4,20 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QApplication, QLabel, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QLabel,
+    QListWidget,
+    QListWidgetItem,
+    QStackedLayout,
+    QTabBar,
+    QWidget,
+)
 
 from tagfix_app.gui.parts.progress import TaskProgress
-from tagfix_app.gui.parts.tasks import Task
+from tagfix_app.gui.parts.tasks import Task, describe
 from tagfix_app.gui.parts.widgets import button, column, frame, label, row
+from tagfix_app.gui.shell.project_list import ProjectList
 from tagfix_app.gui.state.wording import sentence, with_place_of_flags
 
 WIDTH = 600
@@ -42,12 +51,21 @@ class StartPage(QWidget):
         self.recent.itemActivated.connect(
             lambda item: self.recent_chosen.emit(*item.data(Qt.ItemDataRole.UserRole))
         )
-        self._recent_part = frame(column(label("Recent", "heading"), self.recent))
+        self.projects = ProjectList()
+        self.projects.chosen.connect(lambda collection: self.recent_chosen.emit(collection, ""))
+        self.projects.listed.connect(self._show_lists)
+        self.projects.task.failed.connect(lambda error: self.show_problem(describe(error)))
+        self.tabs, lists = QTabBar(drawBase=False, expanding=False), QStackedLayout()
+        for title, part in (("Recent", frame(column(self.recent, None))), ("All projects", self.projects)):
+            self.tabs.addTab(title)
+            lists.addWidget(part)
+        self.tabs.currentChanged.connect(lists.setCurrentIndex)
+        self._lists = frame(column(self.tabs, lists))
         progress = TaskProgress(opening)
         self._busy = frame(row(progress, button("Cancel", opening.cancel), grow=progress))
         opening.busy_changed.connect(self._show_busy)
         heading = row(icon, column(None, label("tagfix", "title"), pitch, None, spacing=2), None, spacing=14)
-        parts = heading, 6, row(*self.buttons.values()), hint, self._busy, self.problem, self._recent_part
+        parts = heading, 6, row(*self.buttons.values()), hint, self._busy, self.problem, self._lists
         middle = frame(column(*parts, spacing=12))
         middle.setMinimumWidth(WIDTH)
         self.setLayout(column(None, row(None, middle, None), None, 40))
@@ -60,11 +78,16 @@ class StartPage(QWidget):
             item.setData(Qt.ItemDataRole.UserRole, (collection, project))
         self.recent.setCurrentRow(0)
         self.recent.setFixedHeight(len(recent) * max(self.recent.sizeHintForRow(0), 0) + 4)
-        self._recent_part.setVisible(bool(recent))
+        self._show_lists()
+        self.projects.refresh()
         (self.recent if recent else self.buttons["open_folder"]).setFocus()
 
     def show_problem(self, message: str) -> None:
         self.problem.setText(sentence(with_place_of_flags(message, "under “With options…”")))
+
+    def _show_lists(self) -> None:
+        self.tabs.setTabVisible(0, bool(self.recent.count()))
+        self._lists.setVisible(bool(self.recent.count() or self.projects.projects))
 
     def _show_busy(self, busy: bool) -> None:
         self._busy.setVisible(busy)

@@ -97,6 +97,7 @@ class Window(QMainWindow):
         self.preferences.save()
         self.hide()  # An iteration may take a moment to stop.
         self.opening.shutdown()
+        self.start.projects.task.shutdown()
         self.close_collection()
         for dialog in self.findChildren(QDialog):
             dialog.reject()
@@ -121,6 +122,8 @@ class Window(QMainWindow):
             "about": lambda: About(self).open(),
             "quit": self.close,
         }
+        if self.workspace and self.workspace.controller.project.is_inside_collection:
+            own = {**own, "move_project": self._move_project}
         return {**own, "close": self.close_collection, **self.workspace.handlers()} if self.workspace else own
 
     def _offer_menu(self, commands: Sequence[str], place: QPoint) -> None:
@@ -143,6 +146,10 @@ class Window(QMainWindow):
 
     def _open_recent(self, collection: str, project: str) -> None:
         self.open(Request(Path(collection), Path(project) if project else None))
+
+    def _move_project(self) -> None:
+        if request := self.opening.request:
+            self.open(replace(request, project=None, move_project=True))
 
     def _open_demo(self) -> None:
         self.close_collection()

@@ -11,3 +11,4 @@ class Request:
     collection: Path
     project: Path | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
+    move_project: bool = False

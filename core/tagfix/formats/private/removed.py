@@ -1,6 +1,7 @@
 """The text that was taken out of a collection, and finding it again in other text."""
 
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
@@ -22,6 +23,11 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(folded(text)))
 
 
+def word_hash(word: str) -> int:
+    """So short that many words share each, and none can be told from it."""
+    return zlib.crc32(word.encode("utf-8", "surrogatepass")) & 0xFFFF
+
+
 def pieces_of(entry: str) -> list[str]:
     """The names in a keyword entry, which may be a path or several keywords joined."""
     return [name for piece in re.split(r"[|/;,]", folded(entry)) if (name := " ".join(piece.split()))]
@@ -33,6 +39,8 @@ class Removals:
     """The tags that the collection has no more. No image may bring them along."""
     by_image: Mapping[str, Set[str]] = field(default_factory=dict)
     """The tags and the words of its caption that each image has lost."""
+    hashed: Mapping[str, Set[int]] = field(default_factory=dict)
+    """The `word_hash` of further such words, which the project itself no longer keeps."""
 
     @cached_property
     def phrases(self) -> Phrases:
@@ -66,8 +74,9 @@ class Removed:
         return _phrases(self._removals.by_image.get(self._item.path, ()))
 
     def _found(self, text: str) -> set[tuple[str, ...]]:
-        words = words_of(text) if self._removals.phrases or self._own else ()
-        return {
+        hashed = self._removals.hashed.get(self._item.path, ())
+        words = words_of(text) if self._removals.phrases or self._own or hashed else ()
+        return {(word,) for word in words if hashed and word_hash(word) in hashed} | {
             phrase
             for phrases in (self._removals.phrases, self._own)
             for start, word in enumerate(words)
