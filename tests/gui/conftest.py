@@ -17,7 +17,9 @@ def learned_sample(tmp_path_factory):
 @pytest.fixture
 def sample(learned_sample, tmp_path):
     """A collection with one iteration, for this test alone."""
-    return replace(learned_sample, folder=shutil.copytree(learned_sample.folder, tmp_path / "photos"))
+    copy = replace(learned_sample, folder=shutil.copytree(learned_sample.folder, tmp_path / "photos"))
+    copy.open(refresh=False).close()  # So that the window has no news of the project's copy.
+    return copy
 
 
 @pytest.fixture

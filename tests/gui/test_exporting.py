@@ -102,7 +102,7 @@ def test_verdicts_go_out_and_come_in_with_their_conflicts(user, tmp_path, file_d
     table.write_text(f"image,tag,present,reviewer\n{image},{tag},no,second\n", "utf-8")
     user.menu("import_verdicts")
     user.until(lambda: user.dialog and user.dialog.windowTitle() == "1 conflict")
-    assert user.verdicts() == [(image, tag, "no")]
+    assert user.verdicts() == [(image, tag, "yes"), (image, tag, "no")]
 
 
 def test_the_report_is_saved_but_never_over_the_tags(user, sample, tmp_path, file_dialogs):

@@ -55,10 +55,10 @@ def open(
     """
     progress = progress or Progress()
     place = Path(project).absolute() if project else None
-    source, folder = locate(Path(collection), place, options or ReadOptions(), progress)
+    source, found = locate(Path(collection), place, options or ReadOptions(), progress)
     # Reading comes first for a new project, so that bad input leaves nothing behind.
-    first_reading = None if (folder / DATABASE).exists() else read_stamped(source, progress)
-    record = None
+    first_reading = None if (found / DATABASE).exists() else read_stamped(source, progress)
+    folder, record = found, None
     if move_project and (place or read_only):
         raise TagfixError("a project is moved by opening its collection for writing, without --project")
     if not place:
@@ -79,16 +79,17 @@ def open(
         if not read_only and (note := offer(store)):
             progress.note(note)
         result = Project(store, open_workers(jobs, cluster, projects_home()))
-        result.whereabouts = [] if place else _whereabouts(store)
+        result.whereabouts = [] if place else _whereabouts(store, found)
         opened.pop_all()
     return result
 
 
-def _whereabouts(store: Store) -> list[str]:
+def _whereabouts(store: Store, found: Path) -> list[str]:
+    """`found` is where the project was before this opening, which may have moved or copied it."""
     sentences, folder = [], store.database.folder
     if store.is_empty and store.started_elsewhere:
         sentences.append("This collection's project is not on this machine, so a new one starts")
-    if store.is_empty and not (store.database.read_only or is_inside(folder)):
+    if (store.is_empty or folder != found) and not (store.database.read_only or is_inside(folder)):
         sentences.append(f"The project is kept in {folder}")
     if has_old_folder(store.home):
         sentences.append(

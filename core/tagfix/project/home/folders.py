@@ -60,7 +60,6 @@ class ProjectFolders:
         with records.explained():
             if is_inside(folder):
                 _copy_out(folder, private)
-                progress.note(f"{folder} is read-only, so the project goes on in a copy: {private}")
             elif folder.is_dir() and not private.exists():
                 shutil.move(folder, private)
         return private
@@ -75,7 +74,6 @@ class ProjectFolders:
                     locks.callback(writer_lock(folder).release)
                 for folder in progress.track("Moving the project", projects, len(projects)):
                     _copy_out(folder, self.record.folder / folder.name)
-            progress.note(f"Moved the project from {inside} to {self.record.folder}")
         with writing(inside):
             _delete(moved)
             if projects:

@@ -99,7 +99,6 @@ def claim_record(collection: Path, progress: Progress) -> Record:
                 progress.step("Copying the project")
                 for left_by_a_kill in projects_home().glob(f"{COPYING}*"):
                     shutil.rmtree(left_by_a_kill)
-                progress.note(f"This is a copy of {record.collection}, so it gets a copy of that project")
                 original, record = (
                     record,
                     replace(record, id=secrets.token_hex(16), collection=str(real_path(collection))),
