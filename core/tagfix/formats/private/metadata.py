@@ -32,12 +32,15 @@ _TEXTS = (269, tiff.DESCRIPTION, 285, 315, 0x8298, 0x9286, 0xA430, 0xA436, *rang
 """Document and page name, description, artist, copyright, comment, owner, title, and Windows' fields."""
 _EXIF_NAME = b"Exif\0\0"
 
-_BLOCK_STARTS = re.compile(
-    rb"(?P<tiff>II\*\0|MM\0\*|\A(?:II|MM))|(?P<xmp><rdf:RDF)|(?P<iptc>8BIM\x04\x04)|(?P<gif>\AGIF8)"
-    rb"|(?P<position>\xa9xyz.{4}[-+]\d\d|quicktime\.location|GPSLatitude)",
-    re.DOTALL,
-)
-"""A motion photo's video and a signed manifest name a position in these ways."""
+_BLOCK_STARTS = {
+    "tiff": (rb"II\*\0", rb"MM\0\*"),
+    "xmp": (rb"<rdf:RDF",),
+    "iptc": (rb"8BIM\x04\x04",),
+    # As a motion photo's video and a signed manifest name it.
+    "position": (rb"(?s)\xa9xyz.{4}[-+]\d\d", rb"quicktime\.location", rb"GPSLatitude"),
+}
+"""Patterns that each start with plain bytes are found far faster than one that joins them."""
+_FILE_STARTS = {b"II": "tiff", b"MM": "tiff", b"GI": "gif"}
 
 
 @dataclass(frozen=True)
@@ -102,13 +105,16 @@ class Cleaner:
 
     def finds_private(self, data: bytes) -> bool:
         """Whether bytes of any structure, such as a RAW file, have a block with something to take out."""
-        for found in _BLOCK_STARTS.finditer(data):
+        starts = [(_FILE_STARTS[data[:2]], 0)] if data[:2] in _FILE_STARTS else []
+        for kind, patterns in _BLOCK_STARTS.items():
+            starts += [(kind, found.start()) for pattern in patterns for found in re.finditer(pattern, data)]
+        for kind, start in dict.fromkeys(starts):
             with suppress(*DAMAGE):
-                if self._is_private(found.lastgroup, data, found.start()):
+                if self._is_private(kind, data, start):
                     return True
         return False
 
-    def _is_private(self, kind: str | None, data: bytes, start: int) -> bool:
+    def _is_private(self, kind: str, data: bytes, start: int) -> bool:
         if kind == "xmp":
             # The root declares prefixes that the fields may use.
             root = data.rfind(b"<x:xmpmeta", max(start - 4096, 0), start)
