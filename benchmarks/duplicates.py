@@ -108,9 +108,14 @@ def cost(options: argparse.Namespace, folder: Path) -> None:
         project.run(views={"image": folder / "features.npz"})
         learning, began = time.perf_counter() - began, time.perf_counter()
         progress = tagfix.Progress(lambda stage, *_: stages.__setitem__(stage, time.perf_counter() - began))
+        used = time.process_time()
         count = len(project.duplicates(progress=progress))
+        used = time.process_time() - used
         grouping, encoding = time.perf_counter() - began, project.estimate_seconds(views={})
-    print(f"{options.images:,} images: {count:,} groups in {grouping:.0f} s; the stages ended at {stages}")
+    print(
+        f"{options.images:,} images: {count:,} groups in {grouping:.0f} s, and {used:.0f} s of processor time"
+    )
+    print(f"The stages ended at {stages}")
     print(f"A run on supplied features: {learning:.0f} s, so {grouping / learning:.2f} of it")
     print(f"Encoding would add about {encoding:.0f} s, so {grouping / (learning + encoding):.3f} of it")
 

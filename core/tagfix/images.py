@@ -21,7 +21,8 @@ from tagfix.formats.suffixes import RAW_SUFFIXES
 MAX_PIXELS = 300_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
 HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"hevm", b"hevs", b"mif1", b"msf1")
-BACKGROUND = "white"
+BACKGROUND, DARK_BACKGROUND = "white", "#404040"
+NEARLY_WHITE = 224
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -63,7 +64,7 @@ def _register_heif() -> None:
 
 
 def load_image(path: Path | str, max_side: int | None = None) -> Image.Image:
-    """The picture as upright sRGB on white, shrunk to fit `max_side`. Of an animation, the first frame."""
+    """The picture as upright, opaque sRGB, shrunk to fit `max_side`. Of an animation, the first frame."""
     path = Path(path)
     try:
         if path.suffix.lower() in RAW_SUFFIXES:
@@ -152,7 +153,15 @@ def _srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
         image = image.convert(image.mode[:-1])
     transform = _to_srgb(profile, image.mode) if isinstance(profile, bytes) else None
     image = transform.apply(image) if transform else image.convert("RGB")
-    return Image.composite(image, Image.new("RGB", image.size, BACKGROUND), alpha) if alpha else image
+    return _on_background(image, alpha) if alpha else image
+
+
+def _on_background(image: Image.Image, alpha: Image.Image) -> Image.Image:
+    """White, unless the picture would vanish on it, as a white icon does."""
+    shown = Image.composite(image, Image.new("RGB", image.size, BACKGROUND), alpha)
+    if alpha.getbbox() and np.asarray(shown).min() > NEARLY_WHITE:
+        return Image.composite(image, Image.new("RGB", image.size, DARK_BACKGROUND), alpha)
+    return shown
 
 
 @lru_cache(maxsize=16)

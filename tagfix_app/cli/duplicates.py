@@ -20,7 +20,8 @@ def duplicates(
         bool, typer.Option("--agree", help="Give each group's images the same tags, keeping them all.")
     ] = False,
     keep_best: Annotated[
-        bool, typer.Option("--keep-best", help="Exclude all but each group's best copy.")
+        bool,
+        typer.Option("--keep-best", help="Exclude all but each group's best copy, which gets their tags."),
     ] = False,
     differ: Annotated[
         list[str] | None,
@@ -44,7 +45,7 @@ def duplicates(
                 say(note)
             typer.echo(f"Recorded {counted(review.recorded, 'verdict')}.")
         if keep_best:
-            typer.echo(f"Excluded {counted(project.keep_best(*groups), 'image')}.")
+            typer.echo(f"Excluded {counted(project.keep_best(*groups, progress=progress), 'image')}.")
     if settles:
         return
     header, rows = ["group", "image", "kind"], []

@@ -44,13 +44,17 @@ class Duplicates(ProjectBase):
         """Give all the images of each group the same tags, as one step.
 
         `keep` names the differing tags that a person has chosen; the others are removed. Without it, a tag
-        follows the latest verdict on any copy, or else goes to all, and the changes count as unseen.
+        follows the latest verdict on any copy, or else goes to all, and the changes count as unseen. A group
+        whose tags exclude each other is then left alone, and named in the notes.
         """
         return settling.agree(self._store, groups, keep)
 
-    def keep_best(self, *groups: DuplicateGroup) -> int:
-        """Exclude all but each group's `best` copy, and say how many that were."""
-        return self.exclude(image for group in groups for image in {*group.images} - {group.best})
+    def keep_best(self, *groups: DuplicateGroup, progress: Progress | None = None) -> int:
+        """Exclude all but each group's `best` copy, and say how many that were.
+
+        The best takes over the others' tags, unseen, in the same step. `progress` gets notes on that.
+        """
+        return settling.keep_best(self._store, groups, progress or Progress())
 
     def mark_different(self, images: Sequence[str]) -> None:
         """Remember that these images are no copies of the others in their groups."""

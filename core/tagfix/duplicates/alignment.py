@@ -3,25 +3,30 @@
 Pictures of like things agree in their broad shapes. Only copies also agree in their details.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from tagfix.duplicates.sketch import COLOUR, COLOUR_SIDE, GREY, SIDE
+from tagfix.duplicates.warps import fill_moments, fill_warped, match_probes
 
 ZOOMS = 1.15 ** np.arange(-2, 3)
 SHIFTS = np.linspace(-0.45, 0.45, 9)
-"""Coordinates run from −1 to 1 across a picture."""
 PROBE = np.linspace(-0.6, 0.6, 8)
 POSES = np.array(
     [np.diag([down, across])[::order] for order in (1, -1) for down in (1, -1) for across in (1, -1)]
 )
 """The four quarter turns, each also mirrored."""
-PLAUSIBLE = 0.6
-"""A pair whose broad shapes correlate less than this at every pose, zoom and shift is not refined."""
-REFINEMENT = (1.5, 1.5, 1.5, 0.8, 0.8, 0.8)
-"""The blur, in pixels, at each step."""
+UNMOVED = np.eye(2, 3, dtype=np.float32)
+PLAUSIBLE = 0.7
+"""A pair is given up once it correlates less than this where it fits best."""
+BROAD_BLUR, FINE_BLUR = 1.3, 0.8
+"""In pixels."""
+STEPS = 3
+SAME_PIXELS = 0.1
+"""A copy in another size or quality differs by less than this share of the picture's contrast."""
 FAINTEST_COLOUR = 0.005
 
 
@@ -32,128 +37,142 @@ class Likeness(NamedTuple):
     """The share of a picture that the other covers, for the one where that is less."""
     colour_gap: np.ndarray
     """How far their colours differ there, as a share of the colours' strength."""
+    warps: np.ndarray
 
 
 def likeness(first: np.ndarray, second: np.ndarray) -> Likeness:
-    """For each pair of sketches. All three are 0 for a pair whose broad shapes already differ."""
-    greys = [_planes(sketches, GREY, SIDE)[:, 0] for sketches in (first, second)]
-    broad, warps = _search(*(_band(grey, 1.2, 6) for grey in greys))
-    result = np.zeros((3, len(first)), np.float32)
-    if len(chosen := np.flatnonzero(broad > PLAUSIBLE)):
-        fixed, moving = (grey[chosen] for grey in greys)
-        warps = warps[chosen]
-        for blur in REFINEMENT:
-            warps = _refined(_band(fixed, blur, 4 * blur), _band(moving, blur, 4 * blur), warps)
-        own, other = (_planes(sketches[chosen], COLOUR, COLOUR_SIDE) for sketches in (first, second))
-        result[:, chosen] = *_detail(fixed, moving, warps), _colour_gap(own, other, warps)
-    return Likeness(*result)
+    """For each pair of sketches. The figures are 0 for a pair whose broad shapes already differ."""
+    fixed, moving = (_planes(sketches, GREY, SIDE)[:, 0] for sketches in (first, second))
+    bands = band(fixed, BROAD_BLUR, 2), band(moving, BROAD_BLUR, 2)
+    correlation, warps = _search(*bands)
+    alive = _refine(*bands, warps, np.flatnonzero(correlation > PLAUSIBLE))
+    fine_warps = warps[alive]
+    kept = _refine(
+        band(fixed[alive], FINE_BLUR), band(moving[alive], FINE_BLUR), fine_warps, np.arange(len(alive))
+    )
+    warps[alive], alive = fine_warps, alive[kept]
+    detail, overlap, colour_gap = np.zeros((3, len(first)), np.float32)
+    detail[alive], overlap[alive] = _detail(fixed[alive], moving[alive], warps[alive])
+    # A smooth picture has so little detail that recompression can drown it.
+    same = np.abs(fixed - moving).max(axis=(1, 2)) < SAME_PIXELS * np.ptp(fixed, axis=(1, 2))
+    detail[same], overlap[same], warps[same] = 1, 1, UNMOVED
+    alive = np.flatnonzero(overlap)
+    own, other = (_planes(sketches[alive], COLOUR, COLOUR_SIDE) for sketches in (first, second))
+    colour_gap[alive] = _colour_gap(own, other, warps[alive])
+    return Likeness(detail, overlap, colour_gap, warps)
+
+
+def blurred(pictures: np.ndarray, blur: float, shrink: int = 1) -> np.ndarray:
+    side = pictures.shape[-1]
+    kernel = _blurring(side, blur, shrink)
+    return kernel @ (pictures.reshape(-1, side) @ kernel.T).reshape(len(pictures), side, len(kernel))
+
+
+def band(pictures: np.ndarray, blur: float, shrink: int = 1) -> np.ndarray:
+    """The shapes of about that size."""
+    return blurred(pictures, blur, shrink) - blurred(pictures, 4 * blur, shrink)
+
+
+def warped(pictures: np.ndarray, warps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pictures' values at the warped pixels, and 1 for those that lie inside."""
+    values, inside = np.empty((2, *pictures.shape), np.float32)
+    fill_warped(np.ascontiguousarray(pictures), warps, values, inside)
+    return values, inside
+
+
+def standard(pictures: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """The pictures' inner parts, centred and at unit length."""
+    means = _products(pictures, inside) / _products(inside, inside).clip(min=1)
+    centred = (pictures - means[:, None, None]) * inside
+    return centred / (np.sqrt(_products(centred, centred))[:, None, None] + 1e-6)
+
+
+def refined(fixed: np.ndarray, moving: np.ndarray, warps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One Gauss-Newton step on the warps, and the correlations before it.
+
+    It is Lucas and Kanade's, in the inverse compositional form.
+    """
+    moments = np.empty((len(fixed), 9, 9), np.float32)
+    fill_moments(np.ascontiguousarray(fixed), *warped(moving, warps), moments)
+    sums, counts = moments[:, 8, :8], moments[:, 8, 8, None, None].clip(min=1)
+    centred = moments[:, :8, :8] - sums[:, :, None] * sums[:, None] / counts
+    own, other = (np.sqrt(centred[:, term, term, None, None].clip(min=0)) + 1e-6 for term in (6, 7))
+    curvature = centred[:, :6, :6] / own**2 + 0.05 * np.eye(6, dtype=np.float32)
+    steps = np.linalg.solve(curvature, (centred[:, :6, 6:7] / own - centred[:, :6, 7:] / other) / own)
+    return warps + warps[:, :, :2] @ steps.reshape(-1, 2, 3), centred[:, 6, 7] / (own * other).ravel()
+
+
+def _refine(fixed: np.ndarray, moving: np.ndarray, warps: np.ndarray, alive: np.ndarray) -> np.ndarray:
+    """Improve the warps of these pairs in place, and say which of them stay plausible."""
+    for step in range(STEPS):
+        warps[alive], correlation = refined(fixed[alive], moving[alive], warps[alive])
+        alive = alive[correlation > PLAUSIBLE] if step else alive
+    return alive
 
 
 def _planes(sketches: np.ndarray, part: slice, side: int) -> np.ndarray:
-    return sketches[:, part].astype(np.float32).reshape(len(sketches), -1, side, side)
+    planes = (part.stop - part.start) // side**2
+    return sketches[:, part].astype(np.float32).reshape(len(sketches), planes, side, side)
 
 
-def _blurred(pictures: np.ndarray, blur: float) -> np.ndarray:
-    kernel = gaussian_filter1d(np.eye(SIDE, dtype=np.float32), blur, axis=0)
-    return kernel @ pictures @ kernel.T
+def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.einsum("nij,nij->n", first, second)
 
 
-def _band(pictures: np.ndarray, fine: float, coarse: float) -> np.ndarray:
-    return _blurred(pictures, fine) - _blurred(pictures, coarse)
+@cache
+def _blurring(side: int, blur: float, shrink: int) -> np.ndarray:
+    kernel = gaussian_filter1d(np.eye(side, dtype=np.float32), blur, axis=0)
+    return kernel.reshape(-1, shrink, side).mean(axis=1)
 
 
-def _sampler(places: np.ndarray) -> np.ndarray:
-    """The matrix that interpolates a row of pixels at these places."""
-    pixels = ((places + 1) * SIDE / 2 - 0.5).clip(0, SIDE - 1)
-    return (1 - np.abs(pixels[:, None] - np.arange(SIDE))).clip(min=0).astype(np.float32)
+def _pixels(places: np.ndarray, side: int) -> np.ndarray:
+    return ((places + 1) * side / 2 - 0.5).clip(0, side - 1.001).astype(np.float32)
 
 
 def _search(fixed: np.ndarray, moving: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The best correlation of the first picture's middle with the second, and the warp that gives it."""
-    count, side, sampler = len(fixed), len(PROBE), _sampler(PROBE)
-    middle = sampler @ fixed @ sampler.T
-    middle -= middle.mean(axis=(1, 2), keepdims=True)
-    middle /= np.linalg.norm(middle, axis=(1, 2), keepdims=True) + 1e-6
+    (count, _, width), side = fixed.shape, len(PROBE)
+    sampler = (1 - np.abs(_pixels(PROBE, width)[:, None] - np.arange(width, dtype=np.float32))).clip(min=0)
+    middle = standard(sampler @ fixed @ sampler.T, np.ones((count, side, side), np.float32))
     grid = np.indices((side, side)).reshape(2, -1) - (side - 1) / 2
-    rows, columns = np.rint(POSES.transpose(0, 2, 1) @ grid + (side - 1) / 2).astype(int).transpose(1, 0, 2)
-    posed, scores = middle[:, rows, columns].transpose(0, 2, 1), []
-    for zoom in ZOOMS:
-        sampler = _sampler((SHIFTS[:, None] + zoom * PROBE).ravel())
-        patches = (sampler @ moving @ sampler.T).reshape(count, len(SHIFTS), side, len(SHIFTS), side)
-        patches = patches.transpose(0, 1, 3, 2, 4).reshape(count, -1, side**2)
-        squares = np.einsum("npi,npi->np", patches, patches) - np.einsum("npi->np", patches) ** 2 / side**2
-        scores.append(patches @ posed / np.sqrt(squares.clip(min=1e-8))[..., None])
-    flat = np.stack(scores, axis=1).reshape(count, -1)
-    zooms, down, across, poses = np.unravel_index(
-        flat.argmax(axis=1), (len(ZOOMS), len(SHIFTS), len(SHIFTS), len(POSES))
+    rows, columns = np.rint(POSES.transpose(0, 2, 1) @ grid + (side - 1) / 2).astype(int).transpose(1, 2, 0)
+    probes = np.ascontiguousarray(middle.transpose(1, 2, 0)[rows, columns]).reshape(
+        side, side, len(POSES), count
     )
+    moving = np.ascontiguousarray(moving.transpose(1, 2, 0))
+    best = np.zeros((len(ZOOMS), 2, count), np.float32)
+    for zoom, own in zip(ZOOMS, best, strict=True):
+        weights, cells = np.modf(_pixels(SHIFTS[:, None] + zoom * PROBE, width))
+        match_probes(probes, moving, cells.astype(np.uint32), weights, own)
+    zooms = best[:, 0].argmax(axis=0)
+    correlations, places = best[zooms, :, np.arange(count)].T
+    down, across, poses = np.unravel_index(places.astype(int), (len(SHIFTS), len(SHIFTS), len(POSES)))
     shifts = SHIFTS[np.stack([down, across], axis=1), None]
     warps = np.concatenate([ZOOMS[zooms, None, None] * POSES[poses], shifts], axis=2)
-    return flat.max(axis=1), warps.astype(np.float32)
-
-
-def _grid(side: int) -> np.ndarray:
-    """The pixels' places as columns of (down, across, 1)."""
-    places = (np.indices((side, side)).reshape(2, -1) + 0.5) * 2 / side - 1
-    return np.vstack([places, np.ones(side**2)]).astype(np.float32)
-
-
-def _warped(pictures: np.ndarray, warps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pictures' values at the warped pixels, a row for each, and which of those lie inside."""
-    count, side, _ = pictures.shape
-    places = warps @ _grid(side)
-    pixels = ((places + 1) * (side / 2) - 0.5).clip(0, side - 1.001)
-    whole = np.floor(pixels)
-    down, across = (pixels - whole).transpose(1, 0, 2)
-    corner = (whole[:, 0] * side + whole[:, 1]).astype(np.intp) + side**2 * np.arange(count)[:, None]
-    a, b, c, d = (pictures.ravel()[offset:].take(corner) for offset in (0, 1, side, side + 1))
-    top, bottom = a + (b - a) * across, c + (d - c) * across
-    return top + (bottom - top) * down, np.maximum(np.abs(places[:, 0]), np.abs(places[:, 1])) < 1
-
-
-def _standard(rows: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' inner parts, centred and at unit length, and their former lengths."""
-    rows = rows * inside
-    rows -= inside * (rows.sum(axis=1) / inside.sum(axis=1, dtype=np.float32).clip(min=1))[:, None]
-    lengths = np.sqrt(np.einsum("ni,ni->n", rows, rows))[:, None] + 1e-6
-    return rows / lengths, lengths
-
-
-def _refined(fixed: np.ndarray, moving: np.ndarray, warps: np.ndarray) -> np.ndarray:
-    """One Gauss-Newton step on the affine warps (Lucas and Kanade, in the inverse compositional form)."""
-    count = len(fixed)
-    warped, inside = _warped(moving, warps)
-    target, lengths = _standard(fixed.reshape(count, -1), inside)
-    slopes = np.stack(np.gradient(fixed, 2 / SIDE, axis=(1, 2)), axis=1).reshape(count, 2, 1, -1)
-    jacobian = (slopes * (inside / lengths)[:, None, None] * _grid(SIDE)).reshape(count, 6, -1)
-    curvature = jacobian @ jacobian.transpose(0, 2, 1) + 0.05 * np.eye(6, dtype=np.float32)
-    steps = np.linalg.solve(curvature, jacobian @ (target - _standard(warped, inside)[0])[..., None])
-    return warps + warps[:, :, :2] @ steps.reshape(count, 2, 3)
+    return correlations, warps.astype(np.float32)
 
 
 def _detail(fixed: np.ndarray, moving: np.ndarray, warps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    warped, inside = _warped(moving, warps)
-    mask = inside.reshape(fixed.shape).astype(np.float32)
+    values, inside = warped(moving, warps)
 
     def details(pictures: np.ndarray) -> np.ndarray:
         fine, coarse = (
-            _blurred(pictures * mask, blur) / (_blurred(mask, blur) + 1e-6) for blur in (0.8, 1.6)
+            blurred(pictures * inside, blur) / (blurred(inside, blur) + 1e-6) for blur in (0.8, 1.6)
         )
-        band = (fine - coarse).reshape(len(pictures), -1)
         # The square root keeps one strong edge, such as a horizon, from outweighing all the rest.
-        return _standard(band / np.sqrt(np.abs(band) + 0.004), inside)[0]
+        return standard((fine - coarse) / np.sqrt(np.abs(fine - coarse) + 0.004), inside)
 
-    correlation = np.einsum("ni,ni->n", details(fixed), details(warped.reshape(fixed.shape)))
-    return correlation, inside.mean(axis=1) * np.abs(np.linalg.det(warps[:, :, :2])).clip(max=1)
+    shares = inside.mean(axis=(1, 2)) * np.abs(np.linalg.det(warps[:, :, :2])).clip(max=1)
+    return _products(details(fixed), details(values)), shares
 
 
 def _colour_gap(fixed: np.ndarray, moving: np.ndarray, warps: np.ndarray) -> np.ndarray:
-    (first, inside), (second, _) = (_warped(np.ascontiguousarray(moving[:, p]), warps) for p in (0, 1))
-    own, other = fixed.reshape(len(fixed), 2, -1), np.stack([first, second], axis=1)
+    (first, inside), (second, _) = (warped(moving[:, plane], warps) for plane in (0, 1))
+    other = np.stack([first, second], axis=1)
     gap, strength = (
-        np.sqrt((np.square(part).sum(axis=1) * inside).mean(axis=1))
-        for part in (own - other, abs(own) + abs(other))
+        np.sqrt((np.square(part).sum(axis=1) * inside).mean(axis=(1, 2)))
+        for part in (fixed - other, abs(fixed) + abs(other))
     )
     # A black-and-white copy is still a copy.
-    is_grey = np.minimum(abs(own).max(axis=(1, 2)), abs(other).max(axis=(1, 2))) < FAINTEST_COLOUR
+    is_grey = np.minimum(*(abs(part).max(axis=(1, 2, 3)) for part in (fixed, other))) < FAINTEST_COLOUR
     return np.where(is_grey, 0, gap / (strength + 0.1))

@@ -50,15 +50,18 @@ class DuplicateGroup:
         """Read from the files when first asked for."""
         return tuple(_size(self._root / image) for image in self.images)
 
-    @property
+    @cached_property
     def best(self) -> str:
-        """The copy to keep: one in a test or validation split, then the most pixels, then the most bytes."""
+        """The copy to keep: one in a test or validation split, and of those the better picture."""
+        from tagfix.duplicates.quality import best_of
 
-        def merit(place: int) -> tuple[int, ...]:
-            width, height, size = self.sizes[place]
-            return precedence(self.splits[place]), width * height, size, -len(self.images[place])
-
-        return self.images[max(range(len(self.images)), key=merit)]
+        first = max(map(precedence, self.splits))
+        images = [
+            image for image, split in zip(self.images, self.splits, strict=True) if precedence(split) == first
+        ]
+        images.sort(key=len)  # A copy's name is usually the original's with something added.
+        is_settled = self.kind == "exact" or len(images) == 1
+        return images[0 if is_settled else best_of([self._root / image for image in images])]
 
 
 @dataclass(frozen=True)
@@ -151,10 +154,7 @@ def _listings(state: State, groups: np.ndarray, every_split: bool) -> Iterable[l
 
 
 def _size(file: Path) -> Size:
-    from tagfix.errors import TagfixError
-    from tagfix.images import load_image
+    from tagfix.images import image_size
 
-    try:
-        return Size(*load_image(file).size, status_of(file).size)
-    except TagfixError:
-        return Size(0, 0, 0)
+    size = image_size(file)
+    return Size(*size, status_of(file).size) if size else Size(0, 0, 0)

@@ -67,7 +67,10 @@ def _search(store: Store, workers: Workers, progress: Progress) -> None:
     _, firsts, places = np.unique(np.array(digests, str), return_index=True, return_inverse=True)
     rows = np.arange(len(ids))
     contents = np.where(view.present, firsts[places], rows)
-    groups = near_groups(np.asarray(view.features), view.present & (contents == rows), workers, progress)
+    among = view.present & (contents == rows)
+    groups = near_groups(
+        np.asarray(view.features), among, lambda row: store.root / paths[row], workers, progress
+    )
     groups = groups[contents]
     kept = np.flatnonzero(np.bincount(groups)[groups] > 1)
     names = np.array([paths[row] for row in kept], str)

@@ -6,7 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from tagfix.duplicates.groups import DuplicateGroup
+from tagfix.duplicates.pooling import TagPooling, seen_verdicts
 from tagfix.errors import TagfixError
+from tagfix.formats.disk import counted, some_of
+from tagfix.progress import Progress
+from tagfix.project.arrangement import caption_decision
 from tagfix.project.decisions import EXCLUSION, Decision
 from tagfix.project.keys import NO_KEYS, find, holds, pair_keys
 from tagfix.project.log import Answer, Origin, new_verdicts
@@ -47,34 +51,71 @@ def _may_cover(state: State, image: int, verdict: Verdict) -> bool:
 
 def agree(store: Store, groups: Sequence[DuplicateGroup], chosen: Collection[str] | None) -> Review:
     with store.lock:
-        state, keys, wanted = store.state, [NO_KEYS], [np.zeros(0, bool)]
+        state, keys, wanted, undecided = store.state, [NO_KEYS], [np.zeros(0, bool)], []
+        pooling = TagPooling(store)
         for group in groups:
-            images = _ids(store, group.images)
-            for tag in (lookup.tag_id(state, name) for name in group.differing_tags):
-                own = pair_keys(images, tag)
-                held = holds(state.wanted, own)
-                keep = _is_there(state, own) if chosen is None else state.tags.names[tag] in chosen
-                changed = held != keep
-                if chosen is None:
-                    changed &= ~holds(_seen(state, own)["key"], own)
-                keys.append(own[changed])
-                wanted.append(np.full(changed.sum(), keep))
+            images = np.unique(_ids(store, group.images))
+            tags = np.array([state.tags.ids[name] for name in group.differing_tags], np.int64)
+            if chosen is None:
+                keep, disputed = pooling.pooled(images, tags)
+                if disputed.any():
+                    undecided.append(group.images[0])
+                    continue
+            else:
+                keep = np.array([name in chosen for name in group.differing_tags], bool)
+            own, keep = (
+                pair_keys(np.tile(images, len(tags)), np.repeat(tags, len(images))),
+                np.repeat(keep, len(images)),
+            )
+            changed = holds(state.wanted, own) != keep
+            if chosen is None:
+                changed &= ~np.isin(own, seen_verdicts(state, own)["key"])
+            keys.append(own[changed])
+            wanted.append(keep[changed])
         origin = Origin.TWIN if chosen is None else Origin.SEEN
         entries = new_verdicts(np.concatenate(keys), np.concatenate(wanted), login_name(), origin)
         about = f"{len(groups):,} groups" if len(groups) != 1 else f"the copies of {groups[0].images[0]}"
-        return log_verdicts(store, f"Made the tags of {about} agree", entries)
+        review = log_verdicts(store, f"Made the tags of {about} agree", entries)
+    if undecided:
+        review.notes.append(
+            f"The copies of {some_of(undecided)} are left as they are, since their tags exclude each other. "
+            "Answer for one of them which is right, and make them agree again."
+        )
+    return review
 
 
-def _seen(state: State, keys: np.ndarray) -> np.ndarray:
-    places = find(state.standing_keys, keys)
-    verdicts = state.standing[np.sort(places[places >= 0])]
-    return verdicts[verdicts["seen"] & (verdicts["answer"] <= Answer.YES)]
-
-
-def _is_there(state: State, keys: np.ndarray) -> bool:
-    """The latest verdict by eye decides. Otherwise it is, since tags are more often missing than wrong."""
-    seen = _seen(state, keys)
-    return not len(seen) or bool(seen["answer"][seen["position"].argmax()] == Answer.YES)
+def keep_best(store: Store, groups: Sequence[DuplicateGroup], progress: Progress) -> int:
+    """The best copy takes over the others' tags, and a caption if it has none."""
+    bests = [group.best for group in progress.track("Comparing the copies", groups, len(groups))]
+    with store.lock:
+        state, keys, others, captions, undecided = store.state, [NO_KEYS], [NO_KEYS], {}, []
+        pooling = TagPooling(store)
+        for group, path in zip(groups, bests, strict=True):
+            images, (best,) = np.unique(_ids(store, group.images)), _ids(store, [path]).tolist()
+            tags = np.array([state.tags.ids[name] for name in group.differing_tags], np.int64)
+            (keep, disputed), own = pooling.pooled(images, tags), pair_keys(best, tags)
+            lacking = keep & ~holds(state.wanted, own) & ~np.isin(own, seen_verdicts(state, own)["key"])
+            keys.append(own[lacking & ~disputed])
+            undecided += [path] * bool((lacking & disputed).any())
+            others.append(images[images != best])
+            if not state.texts[best] and (text := max((state.texts[image] for image in images), key=len)):
+                captions[best] = text
+        ids = np.unique(np.concatenate(others))
+        if not len(ids := ids[~state.excluded[ids]]):
+            return 0
+        decisions = [Decision(EXCLUSION, images=ids, value=True, reviewer=login_name())]
+        decisions += [caption_decision(captions, login_name())] if captions else []
+        entries = new_verdicts(np.concatenate(keys), Answer.YES, login_name(), Origin.TWIN)
+        review = log_verdicts(store, f"Excluded {_named(store, ids)}", entries, decisions)
+    if review.recorded:
+        progress.note(f"The best copies took over {counted(review.recorded, 'tag')} from the others.")
+    if undecided:
+        progress.note(
+            f"{some_of(undecided)}: did not take over the tags that exclude each other; review them."
+        )
+    for note in review.notes:
+        progress.note(note)
+    return len(ids)
 
 
 def mark_different(store: Store, images: Sequence[str]) -> None:

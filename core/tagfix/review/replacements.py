@@ -18,7 +18,7 @@ from tagfix.review.carrying import carried
 @lru_cache(maxsize=2)
 def replacements(iteration: StoredIteration | None, given: Given) -> np.ndarray:
     """Image ids × (its class, the one that would replace it), with -1 for none. Empty without classes."""
-    if not _has_classes(iteration):
+    if not has_classes(iteration):
         return NO_KEYS
     images, pairs = images_of(given.keys), proposals(iteration, given).pairs
     classes = np.full((len(given.catalog.images.paths), 2), -1)
@@ -41,7 +41,7 @@ def whole_changes(store: Store, entries: np.ndarray) -> tuple[np.ndarray, int]:
     state, suggested = store.state, NO_KEYS
     unseen = (entries["origin"] == Origin.BULK) & (entries["answer"] <= Answer.YES)
     with suppress(TagfixError):  # A damaged iteration must not cost a verdict.
-        if unseen.any() and _has_classes(iteration := store.iterations.get()):
+        if unseen.any() and has_classes(iteration := store.iterations.get()):
             suggested = proposals(iteration, state.given).pairs.keys
     if not (unseen := unseen & holds(suggested, entries["key"])).any():
         return entries, 0
@@ -68,5 +68,5 @@ def halves_note(count: int) -> str:
     return f"Changes that nobody saw and that would not leave exactly one class were left out: {count:,}."
 
 
-def _has_classes(iteration: StoredIteration | None) -> bool:
+def has_classes(iteration: StoredIteration | None) -> bool:
     return iteration is not None and ["classes", "True"] in [row[:2] for row in iteration.assumptions]

@@ -50,6 +50,10 @@ class Encoder(ABC):
     def encode(self, source: Any) -> np.ndarray:
         """The features of a text, or of an image: a `Path`, which a cluster checks that its workers see."""
 
+    def finish(self, rows: np.ndarray) -> np.ndarray:
+        """Complete what `encode` gave for several inputs, where arithmetic on all at once is faster."""
+        return rows
+
     def store(self, cache: Path) -> FeatureStore:
         return FeatureStore(cache / f"{self.name}-{fingerprint(self.space, self.variant)}", self.width)
 
@@ -131,4 +135,7 @@ def _encode_shard(encoder: Encoder, sources: list[Path | str]) -> list[np.ndarra
             results.append(encoder.encode(source))
         except Unreadable as error:
             results.append(str(error))
+    if places := [place for place, result in enumerate(results) if not isinstance(result, str)]:
+        for place, row in zip(places, encoder.finish(np.array([results[p] for p in places])), strict=True):
+            results[place] = row
     return results

@@ -91,7 +91,9 @@ class Groups(QWidget):
             for tag in group.differing_tags:
                 QListWidgetItem(tag, self.tags).setCheckState(Qt.CheckState.Checked)
             self._show_copies(group, None)
-            self.task.start(lambda _: group.best, lambda best: self._show_copies(group, best))
+            self.task.start(
+                lambda _: (group.best, group.sizes), lambda read: self._show_copies(group, read[0])
+            )
         else:
             self.copies.set_count(0)
         differ = self.tags.count() > 0
@@ -125,11 +127,15 @@ class Groups(QWidget):
     def _agree(self) -> None:
         items = map(self.tags.item, range(self.tags.count()))
         keep = [item.text() for item in items if item.checkState() == Qt.CheckState.Checked]
-        self._settled(self._project.make_tags_agree(self.group, keep=keep))
+        self._settled(self._project.make_tags_agree(self.group, keep=keep).notes)
 
     def _keep_best(self) -> None:
-        self._project.keep_best(self.group)
-        self._settled()
+        self._settled(self._keep_best_of([self.group]))
+
+    def _keep_best_of(self, groups: Sequence[tagfix.DuplicateGroup]) -> list[str]:
+        notes: list[str] = []
+        self._project.keep_best(*groups, progress=tagfix.Progress(on_note=notes.append))
+        return notes
 
     def _differ(self) -> None:
         """From the list, all of them. From among the images, the selected ones."""
@@ -141,29 +147,32 @@ class Groups(QWidget):
             "Make the tags agree",
             "A tag that any copy has goes to all, unless you have answered no on one. "
             "The changes count as unseen.",
-            lambda groups: self._project.make_tags_agree(*groups),
+            lambda groups: self._project.make_tags_agree(*groups).notes,
         )
 
     def _keep_all_best(self) -> None:
         self._ask(
             "Keep the best copies",
-            "The others are excluded from the learning, and from exports to a new place. No file is touched.",
-            lambda groups: self._project.keep_best(*groups),
+            "The others are excluded from the learning, and from exports to a new place. "
+            "The best takes over their tags. No file is touched.",
+            self._keep_best_of,
         )
 
-    def _ask(self, title: str, text: str, work: Callable[[Sequence[tagfix.DuplicateGroup]], object]) -> None:
+    def _ask(
+        self, title: str, text: str, work: Callable[[Sequence[tagfix.DuplicateGroup]], list[str]]
+    ) -> None:
         groups, steps = self.groups, len(self._project.history.steps())
 
-        def done(result: object) -> None:
-            self._settled(result, len(self._project.history.steps()) > steps)
+        def done(notes: list[str]) -> None:
+            self._settled(notes, len(self._project.history.steps()) > steps)
 
         heading = f"{title} in {counted(len(groups), 'group')}"
         Message(
             self, heading, text, title, lambda: self._controller.wait(title, lambda _: work(groups), done)
         ).open()
 
-    def _settled(self, result: object = None, changed: bool = True) -> None:
-        for note in result.notes if isinstance(result, tagfix.Review) else ():
+    def _settled(self, notes: Sequence[str] = (), changed: bool = True) -> None:
+        for note in notes:
             self._controller.warned.emit(note)
         if changed:
             # Until the list is made anew, a second key press must not act on the settled group.

@@ -103,9 +103,11 @@ class DuplicatesPage(Page):
     def _show_leaks(self, leaks: tagfix.Leaks) -> None:
         self._leaking = leaks.images
         self.end_leaks.setEnabled(bool(leaks.images))
-        self.summary.setText(
-            f"{leaks} Test and validation keep their copies." if leaks.images else str(leaks)
+        advice = " Test and validation keep their copies." * bool(leaks.images)
+        advice += " A file that two splits list leaks until an export leaves out the duplicates." * bool(
+            leaks.listed_twice
         )
+        self.summary.setText(f"{leaks}{advice}")
         self.groups.show_groups(leaks.groups, "")
 
     def _show_candidates(self, candidates: Sequence[tagfix.ExclusionCandidate]) -> None:
