@@ -1,5 +1,6 @@
 import pytest
 
+from tagfix import Rule
 from tagfix.formats.keywords.keyword_list import KeywordList, indented_text, plain_text, read_keyword_list
 
 AWKWARD = ["[cat]", "{solo}", "x|y", '"quoted"', "\\m/", "a\tb", "two\u2028lines", "[é\x1b]"]
@@ -34,3 +35,12 @@ def test_ordinary_names_are_written_as_lightroom_does():
 def test_a_category_without_keywords_does_not_become_a_tag(tmp_path):
     keywords = KeywordList({"dog": None, "places": None}, {}, {"places"})
     assert list(read(tmp_path, indented_text(keywords)).parents) == ["dog"]
+
+
+def test_importing_its_own_list_changes_no_rule(opened, tmp_path):
+    project = opened({"a.png": ["[dog]", "animal", "pet"]})
+    project.rules.add([Rule("[dog]", "implies", parent) for parent in ("animal", "pet")])
+    (tmp_path / "list.txt").write_text(project.vocabulary.export_list(), "utf-8")
+    project.vocabulary.import_list(tmp_path / "list.txt")
+    assert {rule.other for rule in project.rules.all()} == {"animal", "pet"}
+    assert project.vocabulary.unlisted() == []

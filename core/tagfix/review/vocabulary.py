@@ -176,9 +176,10 @@ class Vocabulary:
         ids = dict(
             zip(names, self._store.state.tags.register([*map(plain_tag, names)]).tolist(), strict=True)
         )
-        families = defaultdict(list)
+        families, parents = defaultdict(list), rule_graph(self._store.state).parents
         for name, parent in keywords.parents.items():
-            if parent is not None:
+            # A list shows one parent of each tag, and moving the tag there would drop its others.
+            if parent is not None and ids[parent] not in parents.get(ids[name], ()):
                 families[ids[parent]].append(ids[name])
         categories = [ids[name] for name in sorted(keywords.categories)]
         self._append_checked(
