@@ -122,6 +122,7 @@ def test_a_photo_library_keeps_its_keywords_paths_and_captions(tmp_path):
         "<rdf:Description ",
         '<rdf:Description xmlns:exif="http://ns.adobe.com/exif/1.0/" exif:GPSLatitude="48,6N" ',
     )
+    files["b_01.jpg.xmp"] = files["b.jpg.xmp"]
     with tagfix.open(
         lay_out(tmp_path / "in", files), options=tagfix.ReadOptions(input_format="xmp")
     ) as project:
@@ -129,7 +130,8 @@ def test_a_photo_library_keeps_its_keywords_paths_and_captions(tmp_path):
     copy = read(tmp_path / "out", input_format="xmp")
     assert tags_of(copy) == {"a.jpg": ["dog", "Jane Private"], "b.jpg": ["cat"]}
     assert copy.parents == {"dog": ("Animals",)} and contents(tmp_path / "out")["a.jpg"] == files["a.jpg"]
-    assert b"GPS" not in contents(tmp_path / "out")["b.jpg.xmp"]
+    assert contents(tmp_path / "out").keys() == files.keys()
+    assert not [name for name, data in contents(tmp_path / "out").items() if b"GPS" in data]
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -107,10 +107,9 @@ def with_new_fields_everywhere(collection: Collection, plan: WritePlan) -> Write
         return plan
     before = {path: read() for path, read in sources.items()}
     after = before | {path: file.render() for path, file in written.items()}
+    found = faults(after)
     for key in ("tags", "text"):
-        if (key, "splits") in faults(after) and not any(
-            _has(path, data, key) for path, data in before.items()
-        ):
+        if (key, "splits") in found and not any(_has(path, data, key) for path, data in before.items()):
             after = _with_field(after, key)
     files: list[FileWrite] = [
         ready(path, data, collection.digests[path]) for path, data in after.items() if data != before[path]

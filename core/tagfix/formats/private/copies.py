@@ -82,15 +82,12 @@ class Copies:
 
     def cleaned(self, plan: WritePlan) -> WritePlan:
         """Files that tagfix cannot rewrite are looked through now, so that the refusal comes first."""
-        self._owners |= {
-            sidecar: image
-            for path, image in list(self._owners.items())
-            for sidecar in (path.with_suffix(xmp.EXTENSION), path.with_name(path.name + xmp.EXTENSION))
-        }
+        by_name = {path.with_suffix(""): image for path, image in self._owners.items()} | self._owners
         files, refused = [], []
         for file in plan.files:
-            if file.path in self._owners and suffix_of(file.path.name) not in sidecar.EXTENSIONS:
-                file = replace(file, render=partial(self._cleaned, file))
+            if is_image(file.path.name) or suffix_of(file.path.name) == xmp.EXTENSION:
+                image = by_name.get(file.path) or by_name.get(file.path.with_suffix(""), "")
+                file = replace(file, render=partial(self._cleaned, file, image))
                 if is_image(file.path.name) and suffix_of(file.path.name) not in WRITABLE_SUFFIXES:
                     try:
                         file.render()
@@ -138,8 +135,8 @@ class Copies:
             )
         return True
 
-    def _cleaned(self, file: FileWrite) -> bytes:
-        data, removed = file.render(), self._removed(self._owners[file.path])
+    def _cleaned(self, file: FileWrite, image: str) -> bytes:
+        data, removed = file.render(), self._removed(image)
         if not is_image(file.path.name):
             return Cleaner(removed, None).xmp(data)
         encoding, keywords = self._collection.source.options.encoding, []
