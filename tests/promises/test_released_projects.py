@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from PIL import Image
 
 import tagfix
 from promises.released import RELEASED, contents, later_contents
@@ -56,6 +57,20 @@ def test_the_latest_verdict_still_stands_where_it_stood(folder):
             old.execute(f"INSERT INTO verdicts VALUES ({','.join('?' * width)})", [*row, None][:width])
     with tagfix.open(folder) as project:
         assert "undone" in project.image("a/002.png").tags
+
+
+def test_the_few_pixels_that_format_2_kept_still_tell_an_edit_from_another_picture(tmp_path):
+    folder = shutil.copytree(RELEASED / "format-2", tmp_path / "photos")
+    (folder / "tagfix").rename(folder / ".tagfix")
+    (folder / "a").mkdir()
+    picture = Image.radial_gradient("L").convert("RGB")
+    with closing(sqlite3.connect(folder / ".tagfix/metadata.jsonl/project.sqlite")) as old, old:
+        look = picture.resize((12, 12)).tobytes()
+        old.execute("UPDATE images SET look = ? WHERE path IN ('a/000.png', 'a/002.png')", [look])
+    picture.save(folder / "a/000.png")
+    Image.linear_gradient("L").save(folder / "a/002.png")
+    with tagfix.open(folder) as project:
+        assert [each.image for each in project.doubtful_pictures()] == ["a/002.png"]
 
 
 def test_its_models_still_explain_and_predict(folder):

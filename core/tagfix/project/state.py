@@ -39,6 +39,19 @@ class Given:
         keys = edited(self.catalog.evidence, self.catalog.evidence_since, self.edits)
         return union(keys[(keys >= 0) & self.catalog.images.listed[images_of(keys)]])
 
+    def with_edits(self, edits: tuple[TagEdit, ...]) -> "Given":
+        """Edits that follow the present ones are applied to today's pairs, so that none is replayed."""
+        if edits == self.edits:
+            return self
+        given = Given(self.catalog, edits)
+        later = edits[len(self.edits) :]
+        # A redone edit may be older than a reading, whose pairs it must leave alone.
+        is_new = later and later[0].position > self.catalog.evidence_since.max(initial=0)
+        if is_new and edits[: -len(later)] == self.edits:
+            keys = edited(self.keys, 0, later)
+            vars(given)["keys"] = union(keys[keys >= 0])
+        return given
+
     @cached_property
     def in_files(self) -> np.ndarray:
         """The sorted pairs that the files hold now, under their names there and under today's."""
@@ -155,11 +168,16 @@ class State:
     def vocabulary(self) -> list[int]:
         """The tags that were given or added, and their ancestors, by name."""
         tags = {*np.flatnonzero(self.given.counts).tolist(), *tags_of(self.added).tolist(), *new_tags(self)}
-        tags |= {ancestor for tag in tags for ancestor in self.keywords.ancestors.get(tag, ())}
+        ancestors = self.keywords.ancestors
+        tags |= {ancestor for tag in tags & ancestors.keys() for ancestor in ancestors[tag]}
         return sorted(tags, key=self.tags.names.__getitem__)
 
     def in_vocabulary(self, tag: int) -> bool:
-        return (tag < len(self.given.counts) and self.given.counts[tag] > 0) or tag in self.vocabulary
+        if tag < len(self.given.counts) and self.given.counts[tag] > 0:
+            return True
+        # The latest verdicts spare a run of edits with one new tag the whole list.
+        just_added, _ = self._changed_by(self.votes.standing.patch)
+        return tag in tags_of(just_added) or tag in self.vocabulary
 
     def is_left_out(self, tag: int) -> bool:
         return tag in self.given.left_out or self.tags.names[tag] in self.catalog.internal_tags
@@ -190,15 +208,21 @@ class State:
 
     def with_log(self, log: Log) -> "State":
         """After one more batch."""
-        later = log.decisions[len(self.log.decisions) :]
-        only_adds = len(log.inactive) == len(self.log.inactive) and len(log.edits) == len(self.log.edits)
+        later, new_edits = log.decisions[len(self.log.decisions) :], log.edits[len(self.log.edits) :]
+        only_adds = len(log.inactive) == len(self.log.inactive)
         if only_adds and not any(decision.kind in (SAME_PICTURE, SET_ASIDE) for decision in later):
             votes = self.votes.after(self._counted(log.verdict_parts[-1]))
-            return replace(self, log=log, votes=votes, decisions=self.decisions.extended(later))
+            if not new_edits:
+                return replace(self, log=log, votes=votes, decisions=self.decisions.extended(later))
+            given = self.given.with_edits(self.given.edits + new_edits)
+            state = State(given, log, self.tags, votes, Decisions(self.decisions.logged + later, given.edits))
+            moves_verdicts = np.isin(
+                tags_of(votes.latest.rows["key"]), [edit.tag for edit in new_edits]
+            ).any()
+            return state._replayed() if moves_verdicts else state
         edits = log.active_edits()
-        given = self.given if edits == self.given.edits else Given(self.catalog, edits)
         decisions = self.decisions.changed_to(log.active_decisions(), edits)
-        return replace(self, given=given, log=log, decisions=decisions)._replayed()
+        return replace(self, given=self.given.with_edits(edits), log=log, decisions=decisions)._replayed()
 
     def supposing(self, verdicts: np.ndarray) -> "State":
         """The state if these verdicts were given too."""

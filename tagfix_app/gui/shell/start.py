@@ -78,6 +78,7 @@ class StartPage(QWidget):
             item.setData(Qt.ItemDataRole.UserRole, (collection, project))
         self.recent.setCurrentRow(0)
         self.recent.setFixedHeight(len(recent) * max(self.recent.sizeHintForRow(0), 0) + 4)
+        self.tabs.setCurrentIndex(0 if recent else 1)
         self._show_lists()
         self.projects.refresh()
         (self.recent if recent else self.buttons["open_folder"]).setFocus()
@@ -86,7 +87,6 @@ class StartPage(QWidget):
         self.problem.setText(sentence(with_place_of_flags(message, "under “With options…”")))
 
     def _show_lists(self) -> None:
-        self.tabs.setTabVisible(0, bool(self.recent.count()))
         self._lists.setVisible(bool(self.recent.count() or self.projects.projects))
 
     def _show_busy(self, busy: bool) -> None:

@@ -71,7 +71,8 @@ class ProjectFolders:
             self.record = records.claim_record(self.collection, progress)
             with records.explained(), ExitStack() as locks:
                 for folder in projects:
-                    locks.callback(writer_lock(folder).release)
+                    with writing(folder):
+                        locks.callback(writer_lock(folder).release)
                 for folder in progress.track("Moving the project", projects, len(projects)):
                     _copy_out(folder, self.record.folder / folder.name)
         with writing(inside):
