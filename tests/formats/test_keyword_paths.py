@@ -36,6 +36,22 @@ def test_a_new_path_reaches_every_field(tmp_path, path):
     assert (tmp_path / "a.xmp").read_text() == in_every_field(*path)
 
 
+def test_a_path_that_grows_keeps_each_renamed_part_in_its_place(tmp_path):
+    def packet(flat, path):
+        copy = "<pdf:Keywords xmlns:pdf='http://ns.adobe.com/pdf/1.3/'>{}</pdf:Keywords>"
+        return xmp(copy.format(", ".join(flat[:2])), dc_subject=flat, lr_hierarchicalSubject=[path])
+
+    lay_out(tmp_path, {"a.xmp": packet(["Italy", "Rome"], "Italy|Rome")}, ["a.jpg"])
+    export_in_place(tmp_path, {"a.jpg": Edit(paths={"Rome": ("EU", "Italia", "Rome")})})
+    assert (tmp_path / "a.xmp").read_text() == packet(["Italia", "Rome", "EU"], "EU|Italia|Rome")
+
+
+def test_an_empty_column_with_a_decomposed_accent_takes_the_tag(tmp_path):
+    lay_out(tmp_path, {"t.csv": f"image,cat,{DECOMPOSED}\na.jpg,1,0\nb.jpg,0,0\n"})
+    export_in_place(tmp_path, {"b.jpg": Edit(add=(COMPOSED,))})
+    assert contents(tmp_path)["t.csv"].decode() == f"image,cat,{DECOMPOSED}\na.jpg,1,0\nb.jpg,0,1\n"
+
+
 @needs_exiftool
 def test_exiftool_reads_a_new_path_within_an_image(tmp_path):
     image = jpeg(in_every_field("Places", "Italy", "Rome"), [b"Places", b"Italy", b"Rome"])

@@ -114,7 +114,7 @@ class Features:
 
 def _tag_names(state: State, images: list[int]) -> list[tuple[str, ...]]:
     slots, names = given_slots(state.given), state.tags.names
-    held = ((slot.today for slot in map(Slot._make, slots[image]) if slot.given) for image in images)
+    held = ((slot.today for slot in map(Slot._make, slots[image]) if slot.held) for image in images)
     return [tuple(names[tag] for tag in tags) for tags in held]
 
 

@@ -105,6 +105,10 @@ class Difference:
         rename = {
             names[old]: names[new] for old, new in decided.successors.items() if names[old] in item.tags
         }
+        # A tag that was merged into another and then given again may as well stay.
+        for tag in set(rename).intersection(tags).difference(rename.values()):
+            if rename[tag] in item.tags and rename[tag] not in rename:
+                del rename[tag]
         kept = {rename.get(tag, tag) for tag in item.tags}
         edit = Edit(
             add=tuple(tag for tag in tags if tag not in kept),

@@ -9,6 +9,7 @@ from tagfix.collection import Collection, Item, Source
 from tagfix.formats.base import Edits, check_holds
 from tagfix.formats.disk import changed_since_read, counted, some_of
 from tagfix.formats.edits import Edit
+from tagfix.formats.spelling import plain_tag
 
 
 @dataclass
@@ -84,7 +85,7 @@ def revised(
     )
     for name, tags in _tags_by_name(decided).items():
         if found[name] != tags:
-            check_holds(source.path, found[name], tags)
+            check_holds(source.path, [*map(plain_tag, found[name])], [*map(plain_tag, tags)])
     losses = {}
     for kind, what, pending in (("order", "order of tags", _moves), ("text", "text", _new_texts)):
         if names := sorted({file.document.entries[index].path for index in pending(file.document, by_name)}):

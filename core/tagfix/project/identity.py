@@ -109,6 +109,8 @@ class Matching:
         to_hash = [place for place in self._loose if self.files[place].size in sizes]
         for place in self._progress.track("Recognising the images", to_hash, len(to_hash)):
             self.files[place] = self.files[place]._replace(digest=content_digest(self._file(place)))
+        # Among equal files, the inode says more than a name that a renumbering may have passed on.
+        self._match(lambda file: file.digest and (file.digest, file[:3]), self._lost)
         self._match(lambda file: file.digest, self._lost)
         # An image that was never hashed is known by less. A move to another drive keeps a file's time.
         self._match(lambda file: file.size and file[:2], self._unhashed(), agreeing=True)

@@ -30,7 +30,9 @@ LISTED_PROBLEMS = 10
 
 def take_in(store: "Store", collection: Collection, stamp: str | None, progress: Progress) -> None:
     before, stored = store.state, store.fingerprints.all()
-    known = Known(before.catalog.images, stored, set(before.log.decided_images().tolist()), before.log.heirs)
+    # An undo would give an exported image its old tags back, so it needs proof as well.
+    decided = np.union1d(before.log.decided_images(), before.catalog.slots["image"])
+    known = Known(before.catalog.images, stored, set(decided.tolist()), before.log.heirs)
     paths, same_tags = [item.path for item in collection.items], tag_comparison(collection, before)
     matching = Matching(collection.root, paths, known, same_tags, progress)
     location.refuse_other_pictures(store.database, collection, matching, before)

@@ -8,17 +8,20 @@ import numpy as np
 
 from tagfix.collection import Collection
 from tagfix.project.catalog import Catalog
+from tagfix.project.edits import TagEdit
 from tagfix.project.keys import pair_keys, tags_of
 from tagfix.project.state import State
 from tagfix.project.waiting_edits import waiting_since
 
 
-def with_hierarchy(before: State, catalog: Catalog, own_work: str) -> Catalog:
+def with_hierarchy(before: State, catalog: Catalog, own_work: str, respelled: Sequence[TagEdit]) -> Catalog:
     """The catalog of a new reading, with the links that are new and were not decided."""
     old, ids = before.catalog, before.tags.ids
     if own_work == "restoring" or catalog.parents == old.parents:
         return catalog
     then, now = (_direct_parents(each.parents, ids) for each in (old, catalog))
+    new_ids = {edit.tag: edit.new_tag for edit in respelled}
+    then = {new_ids.get(tag, tag): new_ids.get(parent, parent) for tag, parent in then.items()}
     kept = np.ones(len(old.hierarchy), bool)
     if not own_work:
         held = {*np.unique(tags_of(catalog.in_files)).tolist(), *now.values()}
@@ -50,11 +53,8 @@ def with_branches_joined(collection: Collection, before: State, own_work: str) -
         return collection
     known = {before.tags.names[tag] for tag in before.vocabulary}
     named = {tag for item in collection.items for tag in item.tags}.union(collection.parents)
-    leaves = {
-        name: leaf
-        for name in sorted(named - known)
-        if (leaf := name.rpartition("|")[2]) in known and (own_work or name in old.branches)
-    }
+    fresh = {name for name in named - known if own_work and name.rpartition("|")[2] in known}
+    leaves = {name: name.rpartition("|")[2] for name in sorted(fresh | named.intersection(old.branches))}
     named.update(*collection.parents.values())
     counts = Counter(leaves.values())
     # A branch at the top has the plain name already.

@@ -3,11 +3,9 @@
 import io
 import json
 import sqlite3
-from collections import Counter
+from itertools import pairwise
 
 import numpy as np
-
-from tagfix.project.keys import pair_keys, union
 
 TO_FORMAT_2 = """
 ALTER TABLE images ADD COLUMN inode INTEGER NOT NULL DEFAULT 0;
@@ -62,40 +60,53 @@ def migrate(copy: sqlite3.Connection, version: int) -> None:
 
 def _to_format_3(copy: sqlite3.Connection) -> None:
     copy.executescript(TO_FORMAT_3)
-    _keep_direct_links(copy)
-    _make_slots(copy)
+    # The files have the names that the edits up to the last export gave.
+    ((exported,),) = copy.execute(
+        "SELECT coalesce(max(position), 0) FROM edits JOIN batches ON batch = id "
+        "WHERE time < (SELECT max(time) FROM exports WHERE state != 'restored')"
+    )
+    _link_keywords(copy, exported)
+    _make_slots(copy, exported)
     _save_looks_as_images(copy)
 
 
 def _to_format_2(copy: sqlite3.Connection) -> None:
     """`Origin` keeps the numbers of format 1's `seen`."""
     copy.executescript(TO_FORMAT_2)
+
+
+def _link_keywords(copy: sqlite3.Connection, exported: int) -> None:
+    """From the files' paths. No edit of a parent had reached those, so all edits are still to apply."""
     ids = dict(copy.execute("SELECT name, id FROM tags"))
-    links = [
-        (ids[parent], ids[child])
+    paths = {
+        ids[child]: [ids[name] for name in (*parents, child)]
         for (text,) in copy.execute("SELECT json FROM facts WHERE name = 'parents'")
         for child, parents in json.loads(text).items()
-        for parent in parents
-        if child in ids
-    ]
-    keys = union(pair_keys(*np.array(links, np.int64).reshape(-1, 2).T))
-    arrays = {"hierarchy": keys, "hierarchy_since": np.zeros_like(keys)}
-    copy.executemany(
-        "INSERT INTO arrays VALUES (?, ?)", [(name, a.astype("<i8").tobytes()) for name, a in arrays.items()]
-    )
+        if all(name in ids for name in (*parents, child))
+    }
+    edits = copy.execute("SELECT position, tag, new_tag FROM edits ORDER BY position DESC").fetchall()
+    new_names, edited_at = {new for _, _, new in edits}, {tag: position for position, tag, _ in edits}
+    evidence, read_at = _array(copy, "evidence") >> 32, _array(copy, "evidence_since")
+    last_read = dict(zip(evidence[read_at.argsort()].tolist(), np.sort(read_at).tolist(), strict=True))
+    in_files, links = set((_array(copy, "in_files") >> 32).tolist()), []
+    for tag, path in paths.items():
+        # A name that was edited may have come back since, from another edit or from another program.
+        times = {exported if tag in new_names and tag in edited_at else 0}
+        if last_read.get(tag, -1) >= edited_at.get(tag, np.inf):
+            times.add(last_read[tag])
+        for since in times:
+            links += [(since, child << 32 | parent) for parent, child in pairwise(path)]
+    # An undo of a rename that was exported finds the old name's place.
+    for _, tag, new in edits:
+        if new in paths and tag not in paths and tag not in in_files and new not in last_read:
+            paths[tag] = [*paths[new][:-1], tag]
+            links.append((0, tag << 32 | paths[tag][-2]))
+    columns = np.array(sorted(set(links)), "<i8").reshape(-1, 2).T
+    for name, column in zip(("hierarchy_since", "hierarchy"), columns, strict=True):
+        copy.execute("REPLACE INTO arrays VALUES (?, ?)", (name, column.tobytes()))
 
 
-def _keep_direct_links(copy: sqlite3.Connection) -> None:
-    """Format 2 linked a keyword to every ancestor. Its parent is the one that has the most itself."""
-    links, since = _array(copy, "hierarchy"), _array(copy, "hierarchy_since")
-    depths = Counter((links >> 32).tolist())
-    deepest_last = np.argsort([depths[parent] for parent in (links & 0xFFFFFFFF).tolist()], kind="stable")
-    kept = list(dict(zip((links[deepest_last] >> 32).tolist(), deepest_last.tolist(), strict=True)).values())
-    for name, array in (("hierarchy", links), ("hierarchy_since", since)):
-        copy.execute("REPLACE INTO arrays VALUES (?, ?)", (name, array[kept].tobytes()))
-
-
-def _make_slots(copy: sqlite3.Connection) -> None:
+def _make_slots(copy: sqlite3.Connection, exported: int) -> None:
     """For the images that an export has changed: the order that format 2 logged before, then the file's."""
     slots: dict[int, list[tuple[int, ...]]] = {}
     query = (
@@ -109,11 +120,6 @@ def _make_slots(copy: sqlite3.Connection) -> None:
         slots = former | slots
         for image in images if kind == "order overruled" else ():
             slots.pop(image, None)
-    # The files have the names that the edits up to the last export gave.
-    ((exported,),) = copy.execute(
-        "SELECT coalesce(max(position), 0) FROM edits JOIN batches ON batch = id "
-        "WHERE time < (SELECT max(time) FROM exports WHERE state != 'restored')"
-    )
     in_files, evidence = _array(copy, "in_files"), _array(copy, "evidence")
     as_read = dict(zip(evidence.tolist(), _array(copy, "evidence_since").tolist(), strict=True))
     new_names = {tag for (tag,) in copy.execute("SELECT new_tag FROM edits")}

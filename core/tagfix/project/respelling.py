@@ -115,7 +115,7 @@ def _successors(state: State, reading: Reading) -> dict[int, list[int]]:
             successors[tag] = []
         elif parts and all(piece in _letters(item.text) for piece in rest.split()):
             successors[tag] = [state.tags.ids[name] for name in parts]
-    for tag in state.vocabulary:
+    for tag in sorted({*state.vocabulary, *tags_of(before).tolist()}):
         if (plain := plain_tag(names[tag])) not in (names[tag], ""):
             successors[tag] = state.tags.register([plain]).tolist()
     return successors

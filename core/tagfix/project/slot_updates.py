@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from tagfix.formats import plain_tag
 from tagfix.formats.garbage import without_garbage_collection
 from tagfix.project.catalog import SLOT, Catalog
 from tagfix.project.edits import TagEdit, edited
-from tagfix.project.keys import pair_keys, tags_of
+from tagfix.project.keys import find, holds, pair_keys, pick, tags_of
 from tagfix.project.slots import (
     NONE,
     Arrangement,
@@ -16,6 +17,7 @@ from tagfix.project.slots import (
     Slot,
     file_slots,
     flattened,
+    given_slots,
     in_lines,
     reads_as,
     tag_order,
@@ -26,7 +28,7 @@ from tagfix.project.state import State
 @without_garbage_collection()
 def with_slots(before: State, catalog: Catalog, own_work: str, respelled: Sequence[TagEdit]) -> Catalog:
     """The catalog of a new reading, with its slots. `own_work` is `Exports.unsettled`."""
-    old = _respelled(before.catalog, respelled)
+    old = _respelled(before, respelled)
     if not (own_work or len(old.slots)):
         return catalog
     files = ByImage(file_slots(catalog))
@@ -41,7 +43,23 @@ def with_slots(before: State, catalog: Catalog, own_work: str, respelled: Sequen
         return replace(catalog, slots=slots)
     order = tag_order(before.with_catalog(old) if respelled else before)
     new = (slot for image in changed.tolist() for slot in _revised(order.of(image), files[image]))
-    return replace(catalog, slots=np.append(slots[~theirs], _as_decided(before, np.fromiter(new, SLOT))))
+    return replace(catalog, slots=np.append(slots[~theirs], np.fromiter(new, SLOT)))
+
+
+def names_in_files(state: State, today: np.ndarray) -> np.ndarray:
+    """The pair that stands for each pair of the evidence in its file. `today` has them after all edits."""
+    slots, in_files = given_slots(state.given).rows, np.sort(state.catalog.in_files)
+    slots = slots[holds(in_files, pair_keys(slots["image"], slots["written"]))]
+    written, named = pair_keys(slots["image"], slots["written"]), np.full(len(today), -1)
+    # A tag that was merged, or is now read differently, may have no slot of its own.
+    for field, keys in (("today", today), ("tag", state.catalog.evidence)):
+        own = pair_keys(slots["image"], slots[field])
+        order = np.argsort(own)
+        places = pick(order, find(own[order], keys), -1)
+        found = (places >= 0) & (keys >= 0)
+        found[found] = slots["today"][places[found]] == tags_of(today[found])
+        named[found] = written[places[found]]
+    return named
 
 
 def _revised(decided: Arrangement, file: list[tuple[int, ...]]) -> Iterator[tuple[int, ...]]:
@@ -50,9 +68,12 @@ def _revised(decided: Arrangement, file: list[tuple[int, ...]]) -> Iterator[tupl
     if set(flattened(lines)) == decided.wanted:
         first = decided.first_line
         slots = [
-            Slot(image, tag, since, first if line == NONE else line, *names, today, given)
-            for image, tag, since, line, written, _, today, given in slots
-            for names in [(today if today in decided.wanted else NONE, written)]
+            slot._replace(
+                line=first if slot.line == NONE else slot.line,
+                written=slot.today if slot.today in decided.wanted else NONE,
+                earlier=slot.written,
+            )
+            for slot in slots
         ]
         if reads_as(lines, decided.lines):
             yield from (slot.stored for slot in slots)
@@ -66,19 +87,6 @@ def _revised(decided: Arrangement, file: list[tuple[int, ...]]) -> Iterator[tupl
         yield from [s._replace(line=line).stored for s in by_name.get(tag, {}).values()] or [row]
 
 
-def _as_decided(state: State, slots: np.ndarray) -> np.ndarray:
-    """An added tag's slot gets the name in its verdict, since the renames after that can be undone."""
-    verdicts = state.log.verdicts
-    if len(verdicts):
-        keys = verdicts["key"][
-            np.minimum(verdicts["position"].searchsorted(slots["since"]), len(verdicts) - 1)
-        ]
-        renamed = edited(keys, slots["since"], state.given.edits) == pair_keys(slots["image"], slots["tag"])
-        added = renamed & (slots["earlier"] == NONE) & np.isin(slots["since"], verdicts["position"])
-        slots["tag"][added] = tags_of(keys[added])
-    return slots
-
-
 def _changed_images(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     """The images whose file has other tags, or has them in other places. Both are sorted by image."""
     count = max(old["image"].max(initial=0), new["image"].max(initial=0)) + 1
@@ -88,11 +96,19 @@ def _changed_images(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     return np.flatnonzero(changed)
 
 
-def _respelled(catalog: Catalog, renames: Sequence[TagEdit]) -> Catalog:
+def _respelled(state: State, renames: Sequence[TagEdit]) -> Catalog:
     """The last reading, with the names that its files are read with now."""
+    catalog = state.catalog
     if not renames:
         return catalog
-    slots = catalog.slots.copy()
+    # Only a kept slot remembers that an edit of the old name is still to be written.
+    rows = given_slots(state.given).rows
+    written = tags_of(edited(pair_keys(rows["image"], rows["written"]), -1, renames))
+    names = state.tags.names
+    same_word = [edit.tag for edit in renames if plain_tag(names[edit.tag]) == names[edit.new_tag]]
+    waits = np.isin(rows["written"], same_word) & (written != rows["today"])
+    keep = np.isin(rows["image"], np.append(catalog.slots["image"], rows["image"][waits]))
+    slots = rows[keep][list(SLOT.names or ())].astype(SLOT)
     for name in ("written", "earlier"):
         slots[name] = tags_of(edited(pair_keys(slots["image"], slots[name]), -1, renames))
     in_files, line_pairs = (edited(keys, -1, renames) for keys in (catalog.in_files, catalog.line_pairs))

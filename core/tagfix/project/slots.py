@@ -15,7 +15,8 @@ import numpy as np
 from tagfix.project.arrangement import decided_orders, led_by
 from tagfix.project.catalog import SLOT, Catalog
 from tagfix.project.edits import edited
-from tagfix.project.keys import find, holds, images_of, pair_keys, pick, tags_of, union
+from tagfix.project.keys import find, holds, images_of, pair_keys, pick, tags_of
+from tagfix.project.log import Answer
 from tagfix.project.state import Given, State
 
 NONE = -1
@@ -35,7 +36,8 @@ class Slot(NamedTuple):
     earlier: int
     today: int
     """The tag after all edits."""
-    given: bool
+    held: bool
+    """Whether the evidence has that tag or, for a verdict's slot, whether it is added."""
 
     @property
     def stored(self) -> tuple[int, ...]:
@@ -79,21 +81,22 @@ def file_slots(catalog: Catalog) -> np.ndarray:
 def given_slots(given: Given) -> ByImage:
     """The `Slot` rows that no verdict has made."""
     catalog, kept, read = given.catalog, given.catalog.slots, file_slots(given.catalog)
-    explained = union(pair_keys(kept["image"], kept["written"]))
+    evidence = edited(catalog.evidence, catalog.evidence_since, given.edits)
+    if not len(kept) and np.array_equal(pair_keys(read["image"], read["tag"]), catalog.evidence):
+        return ByImage(_with_fates(read, evidence, evidence >= 0))
+    explained = np.sort(pair_keys(kept["image"], kept["written"]))
     slots = np.concatenate([kept, read[~holds(explained, pair_keys(read["image"], read["tag"]))]])
     today = edited(pair_keys(slots["image"], slots["tag"]), slots["since"], given.edits)
     # What an export has removed needs a slot again if that is undone, and may have lost its own.
-    if len(kept) or len(catalog.evidence) != len(catalog.in_files) or not holds(given.keys, today).all():
-        evidence = edited(catalog.evidence, catalog.evidence_since, given.edits)
-        lost = (evidence >= 0) & ~holds(union(today), evidence)
-        slots = np.append(slots, as_slots(catalog.evidence[lost], catalog.evidence_since[lost], NONE, False))
-        today = np.append(today, evidence[lost])
+    lost = (evidence >= 0) & ~holds(np.sort(today), evidence)
+    slots = np.append(slots, as_slots(catalog.evidence[lost], catalog.evidence_since[lost], NONE, False))
+    today = np.append(today, evidence[lost])
     return ByImage(_with_fates(slots, today, holds(given.keys, today)))
 
 
-def _with_fates(slots: np.ndarray, today: np.ndarray, given: np.ndarray | bool) -> np.ndarray:
-    rows = np.zeros(len(slots), [*SLOT.descr, ("today", "<i4"), ("given", "?")])
-    rows[list(SLOT.names or ())], rows["today"], rows["given"] = slots, tags_of(today), given
+def _with_fates(slots: np.ndarray, today: np.ndarray, held: np.ndarray) -> np.ndarray:
+    rows = np.zeros(len(slots), [*SLOT.descr, ("today", "<i4"), ("held", "?")])
+    rows[list(SLOT.names or ())], rows["today"], rows["held"] = slots, tags_of(today), held
     return rows
 
 
@@ -106,10 +109,19 @@ class TagOrder:
 
     @cached_property
     def _added(self) -> ByImage:
-        """In the order of their verdicts."""
+        """In the order of their verdicts, and under the names in those, since a rename can be undone."""
         state = self._state
-        since = state.standing["position"][find(state.standing_keys, state.added)]
-        slots = _with_fates(as_slots(state.added, since, NONE, in_file=False), state.added, False)
+        keys, since = state.added, state.standing["position"][find(state.standing_keys, state.added)]
+        today = keys
+        if targets := [edit.new_tag for edit in state.given.edits if edit.action == "rename"]:
+            logged = state.log.active_verdicts()
+            logged = logged[(logged["answer"] == Answer.YES) & ~logged["given"]]
+            moved = edited(logged["key"], logged["position"], state.given.edits)
+            renamed = np.isin(tags_of(moved), targets)
+            own = ~np.isin(since, logged["position"][renamed])
+            keys, today = np.append(keys[own], logged["key"][renamed]), np.append(keys[own], moved[renamed])
+            since = np.append(since[own], logged["position"][renamed])
+        slots = _with_fates(as_slots(keys, since, NONE, in_file=False), today, holds(state.added, today))
         return ByImage(slots[np.argsort(since)])
 
     @cached_property
@@ -120,11 +132,11 @@ class TagOrder:
 
     def of(self, image: int) -> "Arrangement":
         slots = list(map(Slot._make, self._given[image]))
-        wanted = {slot.today for slot in slots if slot.given}.difference(t for _, t in self._removed[image])
+        wanted = {slot.today for slot in slots if slot.held}.difference(t for _, t in self._removed[image])
         if added := list(map(Slot._make, self._added[image])):
-            placed = {slot.today for slot in slots}
-            slots += [slot for slot in added if slot.today not in placed]
-            wanted.update(slot.today for slot in added)
+            placed = {(slot.tag, slot.today) for slot in slots}
+            slots += [slot for slot in added if (slot.tag, slot.today) not in placed]
+            wanted.update(slot.today for slot in added if slot.held)
         return Arrangement(slots, wanted, (*self._pinned, *self._orders.get(image, ())))
 
 

@@ -14,7 +14,7 @@ from tagfix.project.edits import TagEdit, edited
 from tagfix.project.keys import holds, images_of, pair_keys, union, without
 from tagfix.project.keyword_updates import with_hierarchy
 from tagfix.project.log import Answer
-from tagfix.project.slot_updates import with_slots
+from tagfix.project.slot_updates import names_in_files, with_slots
 from tagfix.project.state import State
 from tagfix.project.waiting_edits import with_waiting_edits
 
@@ -89,10 +89,9 @@ def reconcile(
     vanished = union(without(without(old.in_files, sorted_now), own_removed))
 
     today = edited(old.evidence, old.evidence_since, state.given.edits)
-    # A pair vanishes under the name that the file had for it: today's or, if an edit is yet to be
-    # exported, the one under which it was read.
-    unexported = holds(without(union(old.in_files), state.wanted), old.evidence)
-    kept = ~holds(vanished, np.where(unexported, old.evidence, today))
+    kept = np.ones(len(today), bool)
+    if len(vanished):
+        kept = ~holds(vanished, edited(names_in_files(state, today), -1, respelled))
     fresh = without(appeared, union(old.evidence[kept & (today == old.evidence)]))
     unknown_lines = unknown[images_of(old.line_pairs)]
     catalog = Catalog(
@@ -123,5 +122,6 @@ def reconcile(
         vanished[state.answers(vanished) == Answer.YES],
     ]
     catalog = with_waiting_edits(state, catalog)
-    catalog = with_hierarchy(state, with_slots(state, catalog, own_work, respelled), own_work)
+    catalog = with_slots(state, catalog, own_work, respelled)
+    catalog = with_hierarchy(state, catalog, own_work, respelled)
     return catalog, union(*overruled)

@@ -7,7 +7,7 @@ from enum import Enum
 from itertools import pairwise, takewhile
 
 from tagfix.collection import Lines
-from tagfix.formats.captions.clues import FULL_STOPS
+from tagfix.formats.captions.clues import FULL_STOPS, MARKS
 from tagfix.formats.captions.kohya import Weighted
 from tagfix.formats.captions.style import CAPTION, LINE_BREAK, Masked, Style
 from tagfix.formats.edits import Edit
@@ -52,7 +52,7 @@ def edited(style: Style, content: str, edit: Edit, newline: str, parting: Partin
         if parting is not Parting.USUAL and tags and not captions and editor.mark.strip():
             tail = editor.mark + tail.lstrip(editor.mark)  # one comma shows that spaces part nothing
         if captions and not masked.captions:
-            tail = tail.lstrip(FULL_STOPS)
+            tail = tail.lstrip(FULL_STOPS + (MARKS + " ") * body.endswith(CAPTION))
     body = editor.with_pinned_first(body, edit.pinned)
     if not body:
         return newline if tokens else content  # kohya fails on a file of no bytes

@@ -96,13 +96,13 @@ class CaptionFinder:
         lines = list(_FILLED_LINE.finditer(content))
         text = lines[self.own_line].group()
         pieces = [text[start:end] for start, end, _ in pieces_of(text)]
-        tags = sum(map(self.clues.is_listed, pieces))
-        if self.layout == "lines":
-            is_caption = tags < (2 if len(lines) == 2 else 1)
-        elif self.layout == "tags":
-            is_caption = not tags and len(pieces) == 1 and self.clues[text].opens
+        is_new = not any(map(self.clues.is_listed, pieces))
+        if self.layout == "tags":
+            is_caption = is_new and len(pieces) == 1 and self.clues[text].opens
+        elif len(pieces) == 1:
+            is_caption = is_new or (self.layout == "lines" and len(lines) == 2)
         else:
-            is_caption = not tags and (len(pieces) == 1 or text[0].isupper())
+            is_caption = is_new and not text[0].islower()
         return [lines[self.own_line].span()] if is_caption and text[-1] not in MARKS else []
 
     def best(self, line: _Line) -> tuple[float, _Reading]:
@@ -145,7 +145,7 @@ def _own_line(files: list[list[_Line]], layout: str) -> int | None:
         return -1 if 2 * sum(len(lines[0].pieces) > 1 for lines in files) > len(files) else None
     if 2 * sum(len(lines) > 2 and len(lines[1].pieces) == 1 for lines in files) > len(files):
         return None
-    leads = sum(sum(lines[0].scores) - sum(lines[-1].scores) for lines in files)
+    leads = sum((sum(lines[0].scores) > 0) - (sum(lines[-1].scores) > 0) for lines in files)
     return 0 if leads > 0 else -1
 
 

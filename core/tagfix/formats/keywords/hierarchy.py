@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 
 from tagfix.collection import Collection, Keyword
 from tagfix.formats.edits import Edit
@@ -189,7 +188,7 @@ class Revision:
         """The new text, if it changes."""
         self.faces = {name: new for name, new in edit.faces.items() if name in old.faces}
         self.is_empty = final == old.keywords and self.text is None and not self.faces
-        self.fresh = [keyword for keyword in self.final if keyword not in old.keywords]
+        self.fresh = [keyword for keyword in self.final if keyword not in old.keywords or keyword in changes]
         self._gone = parts_of(old.keywords) - parts_of(final)
         # Once a path repeats a flat keyword, only an entry in the hierarchy shows that it is a keyword too.
         within_paths = parts_of(keyword for keyword in self.final if len(keyword) > 1)
@@ -202,8 +201,8 @@ class Revision:
         moved = [(old, new) for old, new in self._changes.items() if new]
         successors: dict[str, str] = {}
         for old, new in moved:
-            lost = (part for part in old[:-1] if part in self._gone)
-            successors |= dict(zip(lost, (part for part in new[:-1] if part not in old), strict=False))
+            lost = (part for part in old[-2::-1] if part in self._gone)
+            successors |= dict(zip(lost, (part for part in new[-2::-1] if part not in old), strict=False))
         return successors | {old[-1]: new[-1] for old, new in moved}
 
     def spelled(self, keyword: Keyword) -> Keyword:
@@ -253,10 +252,11 @@ class Revision:
     def _copied(self, entry: Keyword) -> Keyword | None:
         if entry in self._changes:
             return self._changes[entry]
-        if any(entry == old[: len(entry)] for old in self._changes):  # an ancestor
-            return self._flat(entry[-1]) and tuple(chain(*filter(None, map(self._flat, entry))))
+        leaf = self._flat(entry[-1])
+        if len(entry) > 1 and any(entry == old[: len(entry)] for old in self._changes):  # an ancestor
+            return leaf and next((new[: new.index(*leaf) + 1] for new in self.final if leaf[0] in new), entry)
         if len(entry) == 1 or entry[-1:] in self._changes:
-            return (leaf := self._flat(entry[-1])) and entry[:-1] + leaf
+            return leaf and entry[:-1] + leaf
         return entry
 
     def _revised(

@@ -8,6 +8,7 @@ from tagfix.collection import Item
 from tagfix.formats.disk import some_of
 from tagfix.formats.document import Document, placeholder
 from tagfix.formats.edits import Edit
+from tagfix.formats.spelling import usual_spellings
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.header import Table
 from tagfix.formats.tables.roles import TagTable, mark_of
@@ -75,9 +76,12 @@ def _edit_marks(
         if count == holders[old] and new not in columns_of:
             columns_of[new] = columns_of.pop(old)
             changes.cells[table.header_row] |= dict.fromkeys(columns_of[new], new)
-    width = len(table.header)
+    width, headers = len(table.header), usual_spellings(columns_of)
     for index, edit in edits.items():
-        row, decided = table.body[index], edit.applied_to(entries[index].tags)
+        row, decided = (
+            table.body[index],
+            [headers.get(tag, tag) for tag in edit.applied_to(entries[index].tags)],
+        )
         for tag in decided:
             if tag not in columns_of:
                 columns_of[tag] = [width]
