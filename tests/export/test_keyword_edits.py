@@ -109,6 +109,8 @@ def test_a_keyword_that_is_named_by_its_path_follows_its_parent(tmp_path):
         project.vocabulary.rename("Cats", "Felines")
         project.vocabulary.move(["Cars|Jaguar"], "Brands")
         assert exported(project) == {"a": ["Felines|Jaguar"], "b": ["Brands|Jaguar"]}
+        with pytest.raises(tagfix.TagfixError, match=r"would be read as 'Felines\|Jaguar'"):
+            project.vocabulary.delete("Brands")
 
 
 def test_a_keyword_without_its_path_stays_so_and_another_programs_move_stands(tmp_path):

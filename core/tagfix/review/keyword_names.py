@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tagfix.errors import TagfixError
 from tagfix.formats.keywords.hierarchy import name_keywords, split
 from tagfix.project.decisions import Decision
 from tagfix.project.edits import TagEdit, edited_tags
@@ -33,6 +34,13 @@ def with_path_names(
         if "|" not in names[tag] or (tag not in typed and (tag in ancestors or tag in state.keywords.parents))
     }
     right = name_keywords(paths.values())[0]
+    nested = {right[path]: path for path in paths.values() if len(path) > 1}
+    for tag, path in paths.items():
+        if len(path) == 1 and tag in state.keywords.parents and right[path] in nested:
+            raise TagfixError(
+                f"without a parent, {names[tag]!r} would be read as {'|'.join(nested[right[path]])!r}; "
+                "rename one of the two first"
+            )
     wrong = sorted(tag for tag, path in paths.items() if right[path] != names[tag])
     new = dict(zip(wrong, state.tags.register([right[paths[tag]] for tag in wrong]).tolist(), strict=True))
     renames = [TagEdit("rename", tag, new[tag], reviewer=login_name()) for tag in wrong]
