@@ -176,6 +176,11 @@ def test_a_short_caption_shows_by_its_line(tmp_path, texts, edit, after):
     assert (contents(tmp_path)["00.txt"].decode(), readings(tmp_path)[0][1]) == (after, edit.text)
 
 
+def test_a_last_line_stays_a_tag_where_each_line_is_one(tmp_path):
+    texts = ["dog\nsks\nA dog runs, and it is wet.\n", "cat\nsks\nA cat naps on a sofa.\n", "sks\nRome\n"]
+    assert readings(folder_of(tmp_path, texts), layout="lines")[2] == (["sks", "Rome"], "")
+
+
 def test_the_layout_is_shown_can_be_set_and_is_asked_for_where_unclear(tmp_path):
     folder = folder_of(tmp_path / "a", ["sks, a photo of a dog", "sks, a photo of a cat"])
     collection = read(folder)

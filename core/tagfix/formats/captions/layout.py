@@ -137,16 +137,22 @@ def find_layout(path: Path, sample: Sequence[str], clues: Clues, chosen: str | N
     }
     captions = [reading.score for reading in free if reading.last]
     threshold = min(max(0.3 * median(captions or [0]), 0.3), _EXCEPTION[0])
-    return CaptionFinder(clues, layout, exceptions, threshold, _own_line(files, layout))
+    return CaptionFinder(clues, layout, exceptions, threshold, _own_line(files, sample, layout))
 
 
-def _own_line(files: list[list[_Line]], layout: str) -> int | None:
+def _own_line(files: list[list[_Line]], sample: Sequence[str], layout: str) -> int | None:
     if layout != "lines":
         return -1 if 2 * sum(len(lines[0].pieces) > 1 for lines in files) > len(files) else None
-    if 2 * sum(len(lines) > 2 and len(lines[1].pieces) == 1 for lines in files) > len(files):
+    if 2 * sum(map(_has_a_tag_a_line, sample)) > len(sample):
         return None
     leads = sum((sum(lines[0].scores) > 0) - (sum(lines[-1].scores) > 0) for lines in files)
     return 0 if leads > 0 else -1
+
+
+def _has_a_tag_a_line(content: str) -> bool:
+    """Besides its caption, which is its first or its last line."""
+    bare = [set(line).isdisjoint(MARKS) for line in _FILLED_LINE.findall(content)]
+    return len(bare) > 2 and (all(bare[1:]) or all(bare[:-1]))
 
 
 def _likeliest(path: Path, files: list[list[_Line]], sample: Sequence[str], clues: Clues) -> str:
