@@ -37,7 +37,8 @@ def best_of(files: Sequence[Path]) -> int:
     merits = list(map(_merit, files))
     best, *others = sorted(range(len(files)), key=merits.__getitem__, reverse=True)
     # A larger copy gives way only on proof, since excluding the original would be the worse mistake.
-    rivals = [place for place in others if merits[place].worth and merits[place][-1] >= merits[best][-1]]
+    readable = (place for place in others if merits[place].worth)
+    rivals = [place for place in readable if merits[place].has_colour >= merits[best].has_colour]
     spectrum = _spectrum(files[best]) if rivals else np.zeros(0)
     for place in rivals:
         if _is_made_from(spectrum, other := _spectrum(files[place])):
