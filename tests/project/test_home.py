@@ -116,6 +116,15 @@ def test_an_export_of_the_original_takes_no_decision_from_an_unopened_copy(photo
     assert texts(copy) == DECIDED
 
 
+def test_an_original_whose_place_a_copy_has_taken_keeps_its_backups(photos, tmp_path):
+    with tagfix.open(photos) as project:
+        project.export(in_place=True)
+    shutil.copytree(renamed := photos.rename(tmp_path / "renamed"), photos)
+    with tagfix.open(renamed) as project:
+        project.restore()
+    assert (texts(renamed), texts(photos)) == (GIVEN, DECIDED)
+
+
 def test_a_read_only_collection_needs_no_option(tmp_path, no_writing, monkeypatch):
     folder = make_sidecars(tmp_path / "photos", GIVEN)
     with tagfix.open(folder) as project:

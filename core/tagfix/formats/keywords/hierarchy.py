@@ -254,7 +254,9 @@ class Revision:
             return self._changes[entry]
         leaf = self._flat(entry[-1])
         if len(entry) > 1 and any(entry == old[: len(entry)] for old in self._changes):  # an ancestor
-            return leaf and next((new[: new.index(leaf[0]) + 1] for new in self.final if leaf[0] in new), entry)
+            return leaf and next(
+                (new[: new.index(leaf[0]) + 1] for new in self.final if leaf[0] in new), entry
+            )
         if len(entry) == 1 or entry[-1:] in self._changes:
             return leaf and entry[:-1] + leaf
         return entry

@@ -162,5 +162,5 @@ def _stand_in(collection: Path) -> Path:
 
 
 def _since_copy(collection: Path) -> tuple[float, float]:
-    # No way of copying keeps this time of a file.
-    return (collection / id_file.NAME).lstat().st_ctime, time.time()
+    """No copy keeps these times. The folder's is the later one if it is itself the original, renamed."""
+    return max(path.lstat().st_ctime for path in (collection / id_file.NAME, collection)), time.time()
