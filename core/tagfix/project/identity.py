@@ -144,10 +144,11 @@ class Matching:
         """The loose files and the lost images that have each trait and name in common."""
         places, images = defaultdict(list), defaultdict(list)
         for image in self._lost.intersection(among):
-            images[trait(self._stored[image]), name(self._known.paths[image])].append(image)
-        for place in self._loose:
+            if value := trait(self._stored[image]):
+                images[value, name(self._known.paths[image])].append(image)
+        for place in self._loose if images else ():
             places[trait(self.files[place]), name(self._paths[place])].append(place)
-        return [(places[key], images[key]) for key in places if key[0] and key in images]
+        return [(places[key], images[key]) for key in places if key in images]
 
     def _match_by_look(self) -> Pairs:
         """Finds pictures that were retagged, resized or converted, and returns those that only look alike."""
