@@ -9,13 +9,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tagfix.project.arrangement import decided_orders, led_by
 from tagfix.project.catalog import SLOT, Catalog
 from tagfix.project.edits import edited
-from tagfix.project.keys import find, holds, images_of, pair_keys, pick, tags_of
+from tagfix.project.keys import NO_KEYS, find, holds, images_of, pair_keys, pick, tags_of
 from tagfix.project.log import Answer
 from tagfix.project.state import Given, State
 
@@ -100,6 +101,21 @@ def _with_fates(slots: np.ndarray, today: np.ndarray, held: np.ndarray) -> np.nd
     return rows
 
 
+def _additions_before_renames(state: State) -> tuple[np.ndarray, ...]:
+    """The pair and the position of each yes that a rename or merge has touched, and its pair today."""
+    if not (renames := [edit for edit in state.given.edits if edit.action == "rename"]):
+        return NO_KEYS, NO_KEYS, NO_KEYS
+    rows = state.log.active_verdicts()
+    rows = rows[(rows["answer"] == Answer.YES) & ~rows["given"] & (rows["position"] < renames[-1].position)]
+    today = edited(rows["key"], rows["position"], state.given.edits)
+    touched = np.isin(tags_of(today), [edit.new_tag for edit in renames])
+    return rows["key"][touched], rows["position"][touched], today[touched]
+
+
+_renamed_additions: WeakKeyDictionary[Given, tuple[np.ndarray, ...]] = WeakKeyDictionary()
+"""Later verdicts do not change them, so the log is not searched after each."""
+
+
 class TagOrder:
     """Get one from `tag_order`."""
 
@@ -111,16 +127,13 @@ class TagOrder:
     def _added(self) -> ByImage:
         """In the order of their verdicts, and under the names in those, since a rename can be undone."""
         state = self._state
-        keys, since = state.added, state.standing["position"][find(state.standing_keys, state.added)]
-        today = keys
-        if targets := [edit.new_tag for edit in state.given.edits if edit.action == "rename"]:
-            logged = state.log.active_verdicts()
-            logged = logged[(logged["answer"] == Answer.YES) & ~logged["given"]]
-            moved = edited(logged["key"], logged["position"], state.given.edits)
-            renamed = np.isin(tags_of(moved), targets)
-            own = ~np.isin(since, logged["position"][renamed])
-            keys, today = np.append(keys[own], logged["key"][renamed]), np.append(keys[own], moved[renamed])
-            since = np.append(since[own], logged["position"][renamed])
+        if state.given not in _renamed_additions:
+            _renamed_additions[state.given] = _additions_before_renames(state)
+        keys, since, today = _renamed_additions[state.given]
+        positions = state.standing["position"][find(state.standing_keys, state.added)]
+        others = ~np.isin(positions, since)
+        keys, today = np.append(keys, state.added[others]), np.append(today, state.added[others])
+        since = np.append(since, positions[others])
         slots = _with_fates(as_slots(keys, since, NONE, in_file=False), today, holds(state.added, today))
         return ByImage(slots[np.argsort(since)])
 

@@ -155,10 +155,8 @@ class Export(Dialog):
     def _show_plan(self, plan: tagfix.ExportPlan) -> None:
         def cells(place: int) -> tuple[str, ...]:
             change = plan.changes[place]
-            shown = dict.fromkeys(
-                ("rename", "move", "face"), f"{change.tag} → {change.new_tag or '(no name)'}"
-            )
-            shown["order"] = change.new_tag
+            shown = dict.fromkeys(("rename", "face"), f"{change.tag} → {change.new_tag or '(no name)'}")
+            shown["order"] = shown["move"] = change.new_tag
             shown["caption"] = " ".join(change.new_tag.split()) or "(removed)"
             action, tag = CHANGES.get(change.action, change.action), shown.get(change.action, change.tag)
             return change.image, action, tag, percent(change.probability), change.decided_by
