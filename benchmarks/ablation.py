@@ -9,11 +9,11 @@ from scipy import sparse
 
 import datasets
 from quality import mean, print_row
-from tagfix.learn.contract import Labels, View
-from tagfix.learn.mitl import Mitl
+from tagfix.encoders.tfidf import tfidf
+from tagfix.model.contract import Labels, View
+from tagfix.model.mitl import Mitl
 from tagfix.progress import Progress
 from tagfix.settings import Settings
-from tagfix.views.text import tfidf
 from tagfix.workers import Workers
 
 PARTS = {

@@ -10,10 +10,10 @@ import numpy as np
 import datasets
 import tagfix
 from datasets import Benchmark
-from tagfix.insight.audit.draw import Design, Draw, Population
-from tagfix.insight.audit.estimate import Figures, Tally, error_count, figures
-from tagfix.insight.audit.population import population
-from tagfix.project.keys import images_of, tags_of
+from tagfix.audit.draw import Design, Draw, Population
+from tagfix.audit.estimate import Figures, Tally, error_count, figures
+from tagfix.audit.population import population
+from tagfix.keys import images_of, tags_of
 
 BENCHMARKS = ("mirflickr-mixed", "mirflickr-natural", "corel5k-mixed", "ucmerced-real")
 COLUMNS = (

@@ -21,15 +21,15 @@ import colabeling_peers as peers
 import colabeling_tasks as tasks
 from colabeling_tasks import Trial
 from tagfix import CoLabeling
-from tagfix.learn.colabeling.method import CoLabelingMethod
-from tagfix.learn.colabeling.problem import Problem, Solution
-from tagfix.learn.colabeling.rounds import Recipe
-from tagfix.learn.colabeling.split import split_in_two
-from tagfix.learn.contract import Labels, Method, Outcome
-from tagfix.learn.methods import iteration_limit, method_class
+from tagfix.methods import iteration_limit, method_class
+from tagfix.methods.colabeling.method import CoLabelingMethod
+from tagfix.methods.colabeling.problem import Problem, Solution
+from tagfix.methods.colabeling.rounds import Recipe
+from tagfix.methods.colabeling.two_groups import split_in_two
+from tagfix.model.contract import Labels, Method, Outcome
 from tagfix.progress import Progress
-from tagfix.project.iterations import is_settled
 from tagfix.settings import Settings
+from tagfix.store.iterations import is_settled
 from tagfix.workers import Workers
 
 COSTS = (0.1, 0.3, 1, 3)

@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 from sklearn.svm import LinearSVC
 
 from colabeling_tasks import Trial
-from tagfix.learn.colabeling.problem import Matrix
+from tagfix.methods.colabeling.problem import Matrix
 
 ROUNDS = 10
 

@@ -12,10 +12,10 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize
 
 import datasets
-from tagfix.learn.colabeling.components import fit_components, reduce
-from tagfix.learn.colabeling.problem import Matrix
-from tagfix.learn.contract import View
-from tagfix.views.text import tfidf
+from tagfix.encoders.tfidf import tfidf
+from tagfix.methods.colabeling.components import fit_components, reduce
+from tagfix.methods.colabeling.problem import Matrix
+from tagfix.model.contract import View
 
 BAGS, BAG_SIZE, FEWEST_FOR_BAGS = 25, 15, 225
 GROUP_SIZE = 200

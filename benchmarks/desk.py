@@ -16,10 +16,10 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
-from tagfix_app.gui.pages.by_tag import ByTagPage
+from tagfix_app.gui.review.by_tag_page import ByTagPage
 from tagfix_app.gui.shell.application import running
+from tagfix_app.gui.shell.request import Request
 from tagfix_app.gui.shell.window import Window
-from tagfix_app.gui.state.request import Request
 
 VERDICTS = 200
 KEY_PAUSES = (0.06, 0.06, 0.06, 0.25)

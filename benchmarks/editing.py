@@ -17,8 +17,8 @@ from PySide6.QtWidgets import QApplication
 
 from desk import Paints, pause, wait_until
 from tagfix_app.gui.shell.application import running
+from tagfix_app.gui.shell.request import Request
 from tagfix_app.gui.shell.window import Window
-from tagfix_app.gui.state.request import Request
 
 IMAGES, TAGS, TAGS_AN_IMAGE = 100_000, 20_000, 10
 SELECTED, MERGED, REPEATS = 10_000, 1000, 3

@@ -22,10 +22,10 @@ from PIL import Image
 import datasets
 import tagfix
 from tagfix.cores import available_cores
-from tagfix.views import ViewInput, build_views
-from tagfix.views.encoding import encode_all
-from tagfix.views.models import DINOV2
-from tagfix.views.pretrained import Dinov2
+from tagfix.encoders import ViewInput, build_views
+from tagfix.encoders.encoding import encode_all
+from tagfix.encoders.models import DINOV2
+from tagfix.encoders.pretrained import Dinov2
 from tagfix.workers import Workers
 
 PHOTO_SIZE = (4032, 3024)

@@ -16,13 +16,13 @@ from threadpoolctl import threadpool_limits
 import datasets
 from paper_baselines import LEARNERS, ONLY_FOR, ROUNDS
 from paper_trials import COSTS, TRAINING, draw_trials, f1_of_views, run, validate
-from tagfix.learn.contract import View
-from tagfix.learn.paper.step import Rules
-from tagfix.learn.paper.views import centre_of, scaled
+from tagfix.encoders import ViewInput, build_views
+from tagfix.encoders.tfidf import fit_vocabulary, tfidf
+from tagfix.methods.paper.step import Rules
+from tagfix.methods.paper.two_views import centre_of, scaled
+from tagfix.model.contract import View
 from tagfix.progress import Progress
 from tagfix.settings import Settings
-from tagfix.views import ViewInput, build_views
-from tagfix.views.text import fit_vocabulary, tfidf
 from tagfix.workers import Workers
 
 NOISES = list(product(("missing", "wrong"), (10, 20, 30, 40)))

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.stats import rankdata
 
 from paper_trials import EXTRA, Learner, Stage, Trial
-from tagfix.learn.mss2k.descent import solve
-from tagfix.learn.mss2k.neighbours import nearest_by_tags
-from tagfix.learn.mss2k.problem import Problem, couple
-from tagfix.learn.paper.step import TOLERANCE, Classifier, Rules, learn_step
-from tagfix.learn.paper.weights import joint_opinion
+from tagfix.methods.mss2k.descent import solve
+from tagfix.methods.mss2k.problem import Problem, couple
+from tagfix.methods.mss2k.tag_neighbours import nearest_by_tags
+from tagfix.methods.paper.reweighting import joint_opinion
+from tagfix.methods.paper.step import TOLERANCE, Classifier, Rules, learn_step
 
 ROUNDS = 5
 LEAST_MEMBERSHIPS = (0.0, 0.1, 0.25, 0.5, 0.75)

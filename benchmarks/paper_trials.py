@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from datasets import f1
-from tagfix.learn.contract import View
-from tagfix.learn.paper.step import Rules
+from tagfix.methods.paper.step import Rules
+from tagfix.model.contract import View
 
 TRAINING, TEST, EXTRA = np.split(np.arange(700), [300, 500])
 """A trial's rows. Half of each part is positive, and only co-training sees the extra ones, untagged."""

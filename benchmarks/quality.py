@@ -10,7 +10,7 @@ import numpy as np
 import datasets
 import tagfix
 from datasets import Benchmark, Scores
-from tagfix.learn.contract import KEPT_ERROR
+from tagfix.model.contract import KEPT_ERROR
 
 FIRST = ("mixed", "missing", "wrong", "clean", "few", "natural")
 BENCHMARKS = (

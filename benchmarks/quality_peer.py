@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from datasets import Benchmark, Scores
-from tagfix.views.text import tfidf
+from tagfix.encoders.tfidf import tfidf
 
 FOLDS = 5
 COSTS = (1, 3, 10, 30, 100)

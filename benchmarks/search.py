@@ -14,8 +14,8 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 import tagfix
-from tagfix.views.encoding import Encoder
-from tagfix.views.pretrained import Dinov2, Siglip
+from tagfix.encoders.encoding import Encoder
+from tagfix.encoders.pretrained import Dinov2, Siglip
 
 PHOTOS = 2_000
 LEAST_POSITIVES = 30

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from tagfix.learn.mss2k.descent import solve
-from tagfix.learn.mss2k.neighbours import nearest_by_tags
-from tagfix.learn.mss2k.problem import Problem, couple
-from tagfix.learn.mss2k.reference import solve_with_cvxpy
+from tagfix.methods.mss2k.descent import solve
+from tagfix.methods.mss2k.problem import Problem, couple
+from tagfix.methods.mss2k.reference import solve_with_cvxpy
+from tagfix.methods.mss2k.tag_neighbours import nearest_by_tags
 
 FAST_REPEATS = 25
 

@@ -23,7 +23,7 @@ analysis = Analysis(
     datas=collect_data_files("tagfix") + collect_data_files("tagfix_app"),
     excludes=UNDER_THE_GPL + UNUSED + ONLY_FOR_THE_PYTHON_INTERFACE,
     # numba keeps compiled code only for a function whose source file exists.
-    module_collection_mode={"tagfix.learn": "py", "tagfix.duplicates": "py"},
+    module_collection_mode={"tagfix.model": "py", "tagfix.methods": "py", "tagfix.duplicates": "py"},
 )
 notices.refuse_gpl_codecs(name for name, _, _ in analysis.binaries)
 notices.write(LICENCES, [source for _, source, _ in analysis.pure + analysis.binaries])

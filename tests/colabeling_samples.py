@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from tagfix.learn.contract import View
+from tagfix.model.contract import View
 
 
 def make_views(truth, seed=0, noise=1.0):

@@ -1,12 +1,22 @@
-"""Keeps every test away from the user's folders and screen, and fails one that leaves a thread behind."""
+"""Keeps every test away from the user's folders and screen, and fails one that leaves a thread behind.
 
+The collections that several features test with are here too.
+"""
+
+import json
 import os
 import sys
 import tempfile
 import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from PIL import Image
+
+import tagfix
+from harbour import Harbour
+from sample_collection import make_sample
 
 # Threads that Qt owns, and those that a library starts once for the whole process.
 LASTING_THREADS = ("Dummy", "Dask-Offload", "Profile", "tqdm")
@@ -70,3 +80,54 @@ def no_leaked_thread():
     for thread in started:
         thread.join(5)
     assert not [thread.name for thread in started if thread.is_alive()], "these threads are still running"
+
+
+@pytest.fixture
+def sample(tmp_path):
+    return make_sample(tmp_path / "photos")
+
+
+@pytest.fixture
+def project(sample):
+    with sample.open() as opened:
+        yield opened
+
+
+@pytest.fixture
+def learned(sample, project):
+    sample.learn(project)
+    return project
+
+
+@pytest.fixture
+def collection(tmp_path):
+    """Writes a collection from {path: tags} and {path: text}, and gives its folder."""
+
+    def write(tags, texts=None):
+        folder, rows = tmp_path / "photos", []
+        for number, (name, own) in enumerate(tags.items()):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            Image.new("RGB", (4, 4), (number % 256, number // 256, 0)).save(folder / name)
+            rows.append({"file_name": name, "tags": own, "text": (texts or {}).get(name, "")})
+        (folder / "metadata.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
+        return folder
+
+    return write
+
+
+@pytest.fixture
+def opened(collection):
+    with ExitStack() as projects:
+        yield lambda *contents: projects.enter_context(tagfix.open(collection(*contents), jobs=1))
+
+
+@pytest.fixture
+def harbour(tmp_path):
+    return Harbour(tmp_path)
+
+
+@pytest.fixture
+def learned_harbour(harbour):
+    with harbour.open() as project:
+        harbour.learn(project)
+        yield project

@@ -3,9 +3,9 @@
 import numpy as np
 
 from sample_collection import TAGS
-from tagfix.engine import features
-from tagfix.learn.contract import NameEvidence
-from tagfix.learn.numerics import unit_rows
+from tagfix.learning import features
+from tagfix.model.contract import NameEvidence
+from tagfix.model.numerics import unit_rows
 
 
 def understand_names(sample, monkeypatch):

@@ -12,38 +12,38 @@ if TYPE_CHECKING:
     from tagfix.api.project import Project, open
     from tagfix.api.searching import Matches
     from tagfix.arrays import Findings, find_errors
+    from tagfix.audit.estimate import Interval
+    from tagfix.audit.result import Audit, Question
+    from tagfix.audit.spot_check import SpotCheck
+    from tagfix.audit.status import Status
     from tagfix.demo.cleaning import Demo, run_demo
     from tagfix.duplicates.candidates import ExclusionCandidate
     from tagfix.duplicates.groups import DuplicateGroup, Leaks
-    from tagfix.engine.prediction import PredictedTag
-    from tagfix.engine.splitting import Split
-    from tagfix.engine.synonyms import Synonym
+    from tagfix.editing.browsing import Image, Images, Tag
+    from tagfix.editing.image_editor import Editor
+    from tagfix.encoders import device_name
+    from tagfix.explain.inspector import Inspector
+    from tagfix.explain.results import Agreement, Effect, Explanation, Flip, IterationFigures
     from tagfix.export.changes import Change
     from tagfix.export.exporter import ExportPlan, Restored
     from tagfix.formats import FORMATS, WRITABLE_FORMATS
     from tagfix.images import load_image
-    from tagfix.insight.audit.estimate import Interval
-    from tagfix.insight.audit.result import Audit, Question
-    from tagfix.insight.inspector import Inspector
-    from tagfix.insight.results import Agreement, Effect, Explanation, Flip, IterationFigures
-    from tagfix.insight.spot_check import SpotCheck
-    from tagfix.insight.status import Status
     from tagfix.inspection import inspect
-    from tagfix.learn.assumptions import Assumption
-    from tagfix.learn.colabeling.estimator import CoLabeling
-    from tagfix.learn.mss2k.estimator import MSS2K
-    from tagfix.project.home.listing import StoredProject, delete_project, projects
-    from tagfix.project.iterations import Iteration
-    from tagfix.project.space import Space
-    from tagfix.review.browsing import Image, Images, Tag
-    from tagfix.review.doubtful import DoubtfulPicture
-    from tagfix.review.editing import Editor
+    from tagfix.learning.prediction import PredictedTag
+    from tagfix.methods.colabeling.estimator import CoLabeling
+    from tagfix.methods.mss2k.estimator import MSS2K
+    from tagfix.model.assumptions import Assumption
+    from tagfix.review.doubtful_pictures import DoubtfulPicture
     from tagfix.review.history import History, Step
-    from tagfix.review.rules import BrokenRule, Rule, Rules
     from tagfix.review.suggestions import Suggestion, Suggestions
     from tagfix.review.verdicts import Review, Verdict
-    from tagfix.review.vocabulary import Vocabulary
-    from tagfix.views import device_name
+    from tagfix.rules.rulebook import BrokenRule, Rule, Rules
+    from tagfix.store.home.all_projects import StoredProject, delete_project, projects
+    from tagfix.store.iterations import Iteration
+    from tagfix.store.space import Space
+    from tagfix.vocabulary.dividing import Split
+    from tagfix.vocabulary.synonyms import Synonym
+    from tagfix.vocabulary.tag_editor import Vocabulary
 
 __version__ = "1.1.0"
 __all__ = [
@@ -121,35 +121,35 @@ _LAZY = {
     "demo.cleaning": ("Demo", "run_demo"),
     "duplicates.candidates": ("ExclusionCandidate",),
     "duplicates.groups": ("DuplicateGroup", "Leaks"),
-    "engine.prediction": ("PredictedTag",),
-    "engine.splitting": ("Split",),
-    "engine.synonyms": ("Synonym",),
+    "learning.prediction": ("PredictedTag",),
+    "vocabulary.dividing": ("Split",),
+    "vocabulary.synonyms": ("Synonym",),
     "export.changes": ("Change",),
     "export.exporter": ("ExportPlan", "Restored"),
     "formats": ("FORMATS", "WRITABLE_FORMATS"),
     "images": ("load_image",),
-    "insight.audit.estimate": ("Interval",),
-    "insight.audit.result": ("Audit", "Question"),
-    "insight.inspector": ("Inspector",),
-    "insight.results": ("Agreement", "Effect", "Explanation", "Flip", "IterationFigures"),
-    "insight.spot_check": ("SpotCheck",),
-    "insight.status": ("Status",),
+    "audit.estimate": ("Interval",),
+    "audit.result": ("Audit", "Question"),
+    "explain.inspector": ("Inspector",),
+    "explain.results": ("Agreement", "Effect", "Explanation", "Flip", "IterationFigures"),
+    "audit.spot_check": ("SpotCheck",),
+    "audit.status": ("Status",),
     "inspection": ("inspect",),
-    "learn.assumptions": ("Assumption",),
-    "learn.colabeling.estimator": ("CoLabeling",),
-    "learn.mss2k.estimator": ("MSS2K",),
-    "project.home.listing": ("StoredProject", "delete_project", "projects"),
-    "project.iterations": ("Iteration",),
-    "project.space": ("Space",),
-    "review.browsing": ("Image", "Images", "Tag"),
-    "review.doubtful": ("DoubtfulPicture",),
-    "review.editing": ("Editor",),
+    "model.assumptions": ("Assumption",),
+    "methods.colabeling.estimator": ("CoLabeling",),
+    "methods.mss2k.estimator": ("MSS2K",),
+    "store.home.all_projects": ("StoredProject", "delete_project", "projects"),
+    "store.iterations": ("Iteration",),
+    "store.space": ("Space",),
+    "editing.browsing": ("Image", "Images", "Tag"),
+    "review.doubtful_pictures": ("DoubtfulPicture",),
+    "editing.image_editor": ("Editor",),
     "review.history": ("History", "Step"),
-    "review.rules": ("BrokenRule", "Rule", "Rules"),
+    "rules.rulebook": ("BrokenRule", "Rule", "Rules"),
     "review.suggestions": ("Suggestion", "Suggestions"),
     "review.verdicts": ("Review", "Verdict"),
-    "review.vocabulary": ("Vocabulary",),
-    "views": ("device_name",),
+    "vocabulary.tag_editor": ("Vocabulary",),
+    "encoders": ("device_name",),
 }
 
 

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from tagfix.errors import TagfixError
-from tagfix.learn.contract import KEPT_ERROR, Labels, Verdicts, View
-from tagfix.learn.methods import iteration_limit, method_class
+from tagfix.methods import iteration_limit, method_class
+from tagfix.model.contract import KEPT_ERROR, Labels, Verdicts, View
 from tagfix.progress import Progress
-from tagfix.project.iterations import is_settled
 from tagfix.settings import Settings
+from tagfix.store.iterations import is_settled
 from tagfix.workers import Workers
 
 Matrix: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix

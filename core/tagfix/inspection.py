@@ -9,7 +9,7 @@ from tagfix.errors import TagfixError
 from tagfix.formats import read_collection
 from tagfix.images import load_image
 from tagfix.progress import Progress
-from tagfix.project.location import locate
+from tagfix.store.location import locate
 from tagfix.workers import Workers
 
 TRIAL_SIDE = 32

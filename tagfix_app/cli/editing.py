@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tagfix_app.cli.reviewing import Where, by_rules
+from tagfix_app.cli.review import Where, by_rules
 from tagfix_app.cli.rules import say_done
 from tagfix_app.cli.target import Commands, Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix_app.cli.reviewing import Where
+from tagfix_app.cli.review import Where
 from tagfix_app.cli.target import Commands, Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say
 from tagfix_app.plurals import counted

@@ -7,7 +7,7 @@ import typer
 
 import tagfix
 from tagfix_app.cli import rules
-from tagfix_app.cli.reviewing import Folder, Text, Where
+from tagfix_app.cli.review import Folder, Text, Where
 from tagfix_app.cli.rules import say_done
 from tagfix_app.cli.target import Commands, Target, on_collection
 from tagfix_app.cli.terminal import deliver, print_csv, say, view_cells

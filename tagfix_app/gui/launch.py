@@ -17,7 +17,7 @@ def open_window(
     """Return the exit status once it is closed. Raises `TagfixError` if this system cannot show it."""
     require_qt()
     from tagfix_app.gui.shell.application import running
-    from tagfix_app.gui.state.request import Request
+    from tagfix_app.gui.shell.request import Request
 
     request = Request(collection, project, options or ReadOptions()) if collection else None
     with running(request, jobs, cluster) as (application, _):

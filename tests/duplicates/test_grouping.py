@@ -8,7 +8,7 @@ import tagfix
 from duplicates.album import EDITS, picture
 from tagfix.duplicates import nearest
 from tagfix.duplicates.candidates import outliers
-from tagfix.learn.contract import View
+from tagfix.model.contract import View
 from tagfix.workers import Workers
 
 

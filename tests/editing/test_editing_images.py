@@ -1,7 +1,7 @@
 import pytest
 
 import tagfix
-from tagfix_app.gui.state.typed import join_tags, split_tags
+from tagfix_app.gui.widgets.typed_tags import join_tags, split_tags
 
 TAGS = {"a.png": ["dog", "park"], "b.png": ["dog", "animals"], "c.png": ["cat"]}
 TEXTS = {"a.png": "A man and a woman", "b.png": "a MAN (old)"}

@@ -97,7 +97,7 @@ def test_a_query_limits_an_export_in_place(project):
 
 
 def test_a_part_goes_to_a_new_place_with_its_images_and_without_the_excluded(tmp_path):
-    from tagfix.project.decisions import EXCLUSION, Decision
+    from tagfix.store.decisions import EXCLUSION, Decision
 
     sample = make_sample(tmp_path / "in", count=12)
     first, *others = sorted(name for name, tags in sample.given.items() if "cat" in tags)

@@ -9,8 +9,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tagfix_app.gui.shell.opening import Opening
+from tagfix_app.gui.shell.request import Request
 from tagfix_app.gui.shell.window import Window
-from tagfix_app.gui.state.request import Request
 
 PATIENCE_SECONDS = 40
 

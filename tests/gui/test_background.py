@@ -5,8 +5,8 @@ from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 import tagfix
-from tagfix_app.gui.parts.tasks import Task
-from tagfix_app.gui.parts.thumbnails import Thumbnails
+from tagfix_app.gui.widgets.tasks import Task
+from tagfix_app.gui.widgets.thumbnails import Thumbnails
 
 
 def until(condition):

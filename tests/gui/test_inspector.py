@@ -2,14 +2,14 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QWidget
 
-from insight.harbour import MARKUP, OWN_VIEW, Harbour
+from harbour import MARKUP, OWN_VIEW, Harbour
 from tagfix_app.gui import theme
-from tagfix_app.gui.inspector.gallery import SELECTED
-from tagfix_app.gui.inspector.page import NO_ITERATION, PLOTS, InspectorPage
-from tagfix_app.gui.parts.tasks import Task
+from tagfix_app.gui.explain.gallery import SELECTED
+from tagfix_app.gui.explain.inspector_view import NO_ITERATION, PLOTS, InspectorPage
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.shell.preferences import Preferences
-from tagfix_app.gui.state.session import Session
+from tagfix_app.gui.shell.session import Session
+from tagfix_app.gui.widgets.tasks import Task
 
 Key = Qt.Key
 

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from tagfix_app.gui.parts.caption_box import CaptionBox
+from tagfix_app.gui.editing.caption_box import CaptionBox
 from tagfix_app.gui.shell.commands import COMMANDS
 
 KEYS = [key for command in COMMANDS.values() if command.at_cursor for key in command.keys]

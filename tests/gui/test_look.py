@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QMenu, QWidget
 
 import tagfix
 from tagfix_app.gui import theme
-from tagfix_app.gui.parts.widgets import no_mnemonic, tooltip
 from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES
+from tagfix_app.gui.widgets.basics import no_mnemonic, tooltip
 from tagfix_app.log import log_path
 
 MARKUP = "<b>a&b</b>"

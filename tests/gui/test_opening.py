@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 import tagfix
 from gui.driving import HeldRun
 from sample_collection import make_sample, pairs
-from tagfix_app.gui.pages.by_tag import ByTagPage
+from tagfix_app.gui.review.by_tag_page import ByTagPage
 
 
 @pytest.fixture

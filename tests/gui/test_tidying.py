@@ -1,5 +1,5 @@
 from sample_collection import make_sample
-from tagfix_app.gui.state import session
+from tagfix_app.gui.shell import session
 
 TYPED = [
     *[["dog", "color", "canon eos"], ["cat", "colour", "nikon d40"], ["dog", "color", "glass"]] * 3,

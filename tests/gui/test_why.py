@@ -5,9 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
 import tagfix
-from insight.harbour import AMPERSAND, CLEAR, FORGOTTEN, MARKUP, Harbour
-from tagfix_app.gui.parts.thumbnails import Thumbnails
-from tagfix_app.gui.why.panel import NOTHING_CHOSEN, WhyPanel
+from harbour import AMPERSAND, CLEAR, FORGOTTEN, MARKUP, Harbour
+from tagfix_app.gui.explain.why_panel import NOTHING_CHOSEN, WhyPanel
+from tagfix_app.gui.widgets.thumbnails import Thumbnails
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from pathlib import Path
 import tagfix
 from sample_collection import make_sample
 from tagfix import Verdict
-from tagfix.project.database import SCHEMA_VERSION
+from tagfix.store.database import SCHEMA_VERSION
 
 RELEASED = Path(__file__).with_name("projects")
 

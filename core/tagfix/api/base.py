@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Self
 
 from tagfix.collection import Problem, ReadOptions
 from tagfix.progress import Progress
-from tagfix.project.home.folders import has_old_folder
-from tagfix.project.store import Store
+from tagfix.store.home.folders import has_old_folder
+from tagfix.store.store import Store
 from tagfix.workers import Workers
 
 # What learns is imported when it is first used, so that the window shows a collection sooner.
 if TYPE_CHECKING:
-    from tagfix.engine.runner import Engine
+    from tagfix.learning.runner import Engine
 
 
 AnyPath = str | PathLike[str]
@@ -41,7 +41,7 @@ class ProjectBase:
 
     @property
     def _engine(self) -> "Engine":
-        from tagfix.engine.runner import Engine
+        from tagfix.learning.runner import Engine
 
         with self._store.lock:
             self._started = self._started or Engine(self._store, self._workers)

@@ -6,14 +6,15 @@ from typing import Unpack
 import numpy as np
 
 from tagfix.api.base import ProjectBase
+from tagfix.editing import browsing
+from tagfix.editing.browsing import Image, Images, ImageSet, Tag
+from tagfix.editing.image_editor import Editor
 from tagfix.progress import Progress
-from tagfix.project.store import Store
-from tagfix.review import browsing, lookup
-from tagfix.review.browsing import Image, Images, ImageSet, Tag
-from tagfix.review.editing import Editor
-from tagfix.review.query import as_term
 from tagfix.review.suggestions import Query, Suggestions, select
-from tagfix.review.vocabulary import Vocabulary
+from tagfix.search.query import as_term
+from tagfix.store import lookup
+from tagfix.store.store import Store
+from tagfix.vocabulary.tag_editor import Vocabulary
 from tagfix.workers import Workers
 
 
@@ -24,7 +25,7 @@ class Browsing(ProjectBase):
         store.find_duplicates = self._find_duplicates
 
     def _find_duplicates(self) -> None:
-        from tagfix.duplicates.searching import search
+        from tagfix.duplicates.finding import search
 
         if (catalog := self._store.state.catalog) is not self._searched:
             search(self._store, self._workers, Progress())

@@ -83,6 +83,6 @@ class Duplicates(ProjectBase):
         return candidates(self._engine, progress or Progress())
 
     def _search_for_duplicates(self, progress: Progress | None) -> None:
-        from tagfix.duplicates.searching import search
+        from tagfix.duplicates.finding import search
 
         search(self._store, self._workers, progress or Progress())

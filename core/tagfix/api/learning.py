@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from tagfix.api.base import AnyPath, ProjectBase
 from tagfix.progress import Progress
-from tagfix.project.iterations import Iteration
 from tagfix.settings import Settings
+from tagfix.store.iterations import Iteration
 
 # What learns is imported when it is first used, so that the window shows a collection sooner.
 if TYPE_CHECKING:
-    from tagfix.engine.prediction import PredictedTag
-    from tagfix.engine.splitting import Split
-    from tagfix.learn.assumptions import Assumption
+    from tagfix.learning.prediction import PredictedTag
+    from tagfix.model.assumptions import Assumption
+    from tagfix.vocabulary.dividing import Split
 
 
 class Learning(ProjectBase):
@@ -49,13 +49,13 @@ class Learning(ProjectBase):
 
     def advice(self, **settings: Any) -> str | None:
         """Which other encoder or method did better in the benchmarks, on a collection like this one."""
-        from tagfix.engine.advice import advice
+        from tagfix.learning.advice import advice
 
         return advice(self._store.state, self._changed(settings))
 
     def assumptions(self) -> list["Assumption"]:
         """What the last iteration took for granted, and why. `run(assume={name: False})` overrules one."""
-        from tagfix.learn.assumptions import from_rows
+        from tagfix.model.assumptions import from_rows
 
         last = self._store.iterations.get()
         return from_rows(last.assumptions if last else ())
@@ -73,7 +73,7 @@ class Learning(ProjectBase):
 
         `use` names the views to go by (all, by default). `views` supplies their own features.
         """
-        from tagfix.engine import prediction
+        from tagfix.learning import prediction
 
         supplied = {name: str(Path(path).absolute()) for name, path in (views or {}).items()}
         return prediction.predict(
@@ -92,9 +92,9 @@ class Learning(ProjectBase):
 
         `share` is the smaller group's share of the images, if you know it.
         """
-        from tagfix.engine import splitting
+        from tagfix.vocabulary import dividing
 
-        return splitting.split(self._engine, tag, share, self._changed(settings), progress or Progress())
+        return dividing.split(self._engine, tag, share, self._changed(settings), progress or Progress())
 
     def _changed(self, changes: dict[str, Any]) -> Settings:
         if "views" in changes:

@@ -1,9 +1,9 @@
 """The calls for files that may or may not hold a known picture."""
 
 from tagfix.api.base import ProjectBase
-from tagfix.review import doubtful
-from tagfix.review.browsing import ImageSet
-from tagfix.review.doubtful import DoubtfulPicture
+from tagfix.editing.browsing import ImageSet
+from tagfix.review import doubtful_pictures as doubtful
+from tagfix.review.doubtful_pictures import DoubtfulPicture
 
 
 class Pictures(ProjectBase):

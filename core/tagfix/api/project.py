@@ -18,12 +18,12 @@ from tagfix.collection import ReadOptions
 from tagfix.errors import TagfixError
 from tagfix.formats import project_name, read_stamped
 from tagfix.progress import Progress
-from tagfix.project.home.copying import DATABASE
-from tagfix.project.home.folders import INSIDE, ProjectFolders, has_old_folder, is_inside
-from tagfix.project.home.records import projects_home
-from tagfix.project.location import FOUND_FROM_FOLDER, home_of, locate
-from tagfix.project.store import Store
-from tagfix.review.split_projects import offer
+from tagfix.splits.split_projects import offer
+from tagfix.store.home.atomic_copy import DATABASE
+from tagfix.store.home.folders import INSIDE, ProjectFolders, has_old_folder, is_inside
+from tagfix.store.home.records import projects_home
+from tagfix.store.location import FOUND_FROM_FOLDER, home_of, locate
+from tagfix.store.store import Store
 
 
 class Project(Learning, Browsing, Recording, Inspecting, Duplicates, Searching, Relating, Freeing, Pictures):

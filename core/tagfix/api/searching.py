@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tagfix.api.base import AnyPath, ProjectBase
+from tagfix.editing.browsing import Images
 from tagfix.errors import TagfixError
 from tagfix.progress import Progress
-from tagfix.project.state import State
-from tagfix.project.store import Store
-from tagfix.review.browsing import Images
-from tagfix.review.query import images_where
+from tagfix.search.query import images_where
+from tagfix.store.state import State
+from tagfix.store.store import Store
 
 if TYPE_CHECKING:
-    from tagfix.engine.search import Search
+    from tagfix.search.ranking import Search
 
 
 class Matches(Images):
@@ -71,6 +71,6 @@ class Searching(ProjectBase):
 
     @cached_property
     def _search(self) -> "Search":
-        from tagfix.engine.search import Search
+        from tagfix.search.ranking import Search
 
         return Search(self._store, self._workers)

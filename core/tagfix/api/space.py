@@ -1,8 +1,8 @@
 """The calls that show and free the project folder's space."""
 
 from tagfix.api.base import ProjectBase
-from tagfix.project import space
-from tagfix.project.space import Space
+from tagfix.store import space
+from tagfix.store.space import Space
 
 
 class Freeing(ProjectBase):

@@ -7,8 +7,8 @@ from tagfix.duplicates.groups import leaks
 from tagfix.errors import TagfixError
 from tagfix.formats import is_held_out
 from tagfix.progress import Progress
-from tagfix.review import protection, split_projects
 from tagfix.review.verdicts import Review
+from tagfix.splits import protection, split_projects
 
 
 class Splits(ProjectBase):
@@ -44,7 +44,7 @@ class Splits(ProjectBase):
 
     def _leaked(self, progress: Progress) -> np.ndarray:
         """A mask over the image ids, of the copies that an export without leaks leaves out."""
-        from tagfix.duplicates.searching import search
+        from tagfix.duplicates.finding import search
 
         if len(self.splits) < 2:
             raise TagfixError(f"{self.source}: has no splits to leak between; open the whole data set")

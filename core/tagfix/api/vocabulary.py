@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from tagfix.api.base import ProjectBase
 from tagfix.progress import Progress
-from tagfix.review.rules import Rules
+from tagfix.rules.rulebook import Rules
 
 # What learns is imported when it is first used, so that the window shows a collection sooner.
 if TYPE_CHECKING:
-    from tagfix.engine.synonyms import Synonym
+    from tagfix.vocabulary.synonyms import Synonym
 
 
 class Relating(ProjectBase):
@@ -23,7 +23,7 @@ class Relating(ProjectBase):
         They are found by spelling, and checked against the pictures once those are encoded. `meaning` also
         compares the names with MiniLM, which is downloaded on first use.
         """
-        from tagfix.engine.synonyms import name_meanings, synonyms
+        from tagfix.vocabulary.synonyms import name_meanings, synonyms
 
         store, state, progress = self._store, self._store.state, progress or Progress()
         built = (

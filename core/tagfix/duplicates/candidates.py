@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagfix.duplicates.searching import sketched
+from tagfix.duplicates.finding import sketched
 from tagfix.duplicates.sketch import SIZE, are_blank
-from tagfix.engine.runner import Engine
-from tagfix.learn.contract import View
-from tagfix.learn.numerics import blocks, unit_rows
+from tagfix.learning.runner import Engine
+from tagfix.model.contract import View
+from tagfix.model.numerics import blocks, unit_rows
 from tagfix.progress import Progress
 
 TINY_SIDE = 32

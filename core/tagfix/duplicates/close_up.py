@@ -20,7 +20,7 @@ from tagfix.duplicates.alignment import (
     warped,
 )
 from tagfix.duplicates.sketch import GREY, SIDE
-from tagfix.views.encoding import Unreadable, read_pixels
+from tagfix.encoders.encoding import Unreadable, read_pixels
 
 FAINT_EDGE, STRONG_EDGE = 0.05, 0.25
 """As shares of the picture's strongest."""

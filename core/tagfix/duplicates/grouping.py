@@ -13,7 +13,7 @@ from tagfix.duplicates.alignment import likeness
 from tagfix.duplicates.close_up import agree_close_up, are_mostly_ground
 from tagfix.duplicates.nearest import nearest
 from tagfix.duplicates.sketch import LAYOUT, PALETTE, are_blank
-from tagfix.learn.numerics import blocks
+from tagfix.model.numerics import blocks
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tagfix.duplicates.membership import twin_labels
 from tagfix.formats import precedence
-from tagfix.project.fingerprints import status_of
-from tagfix.project.keys import images_of, tags_of
-from tagfix.project.state import State
-from tagfix.project.store import Store
-from tagfix.review.rows import Rows
-from tagfix.review.twins import twin_labels
+from tagfix.keys import images_of, tags_of
+from tagfix.lazy_list import Rows
+from tagfix.store.fingerprints import status_of
+from tagfix.store.state import State
+from tagfix.store.store import Store
 
 
 class Size(NamedTuple):

@@ -6,7 +6,7 @@ It does without faiss, whose OpenMP library aborts on macOS beside that of sciki
 import numpy as np
 
 from tagfix.duplicates.warps import compiled
-from tagfix.learn.numerics import blocks
+from tagfix.model.numerics import blocks
 from tagfix.progress import Progress
 from tagfix.workers import Workers
 

@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from tagfix.duplicates.groups import DuplicateGroup
-from tagfix.duplicates.pooling import TagPooling, seen_verdicts
+from tagfix.duplicates.membership import DIFFERENT, twin_groups, twin_labels
+from tagfix.duplicates.tag_pooling import TagPooling, seen_verdicts
 from tagfix.errors import TagfixError
 from tagfix.formats.disk import counted, some_of
+from tagfix.keys import NO_KEYS, find, holds, pair_keys
 from tagfix.progress import Progress
-from tagfix.project.arrangement import caption_decision
-from tagfix.project.decisions import EXCLUSION, Decision
-from tagfix.project.keys import NO_KEYS, find, holds, pair_keys
-from tagfix.project.log import Answer, Origin, new_verdicts
-from tagfix.project.state import State
-from tagfix.project.store import Store
-from tagfix.review import lookup
-from tagfix.review.twins import DIFFERENT, twin_groups, twin_labels
 from tagfix.review.verdicts import Review, Verdict, log_verdicts, login_name
+from tagfix.store import lookup
+from tagfix.store.arrangement import caption_decision
+from tagfix.store.decisions import EXCLUSION, Decision
+from tagfix.store.log import Answer, Origin, new_verdicts
+from tagfix.store.state import State
+from tagfix.store.store import Store
 
 
 def twins_of(store: Store, path: str) -> tuple[str, ...]:

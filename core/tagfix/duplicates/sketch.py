@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 
 from tagfix.duplicates.warps import compiled
-from tagfix.learn.numerics import unit_rows
-from tagfix.views.encoding import Encoder, read_pixels
+from tagfix.encoders.encoding import Encoder, read_pixels
+from tagfix.model.numerics import unit_rows
 
 SIDE, COLOUR_SIDE = 32, 8
 DECODED_SIDE, MARKS_SIDE = 2 * SIDE, 8 * SIDE

@@ -11,12 +11,12 @@ import numpy as np
 from tagfix.collection import Collection, Item, Lines
 from tagfix.formats.edits import Edit
 from tagfix.formats.garbage import without_garbage_collection
-from tagfix.project import arrangement
-from tagfix.project.arrangement import decided_captions, decided_orders
-from tagfix.project.keys import images_of, union, without
-from tagfix.project.log import Answer
-from tagfix.project.slots import Arrangement, flattened, given_slots, reads_as, tag_order
-from tagfix.project.state import State
+from tagfix.keys import images_of, union, without
+from tagfix.store import arrangement
+from tagfix.store.arrangement import decided_captions, decided_orders
+from tagfix.store.log import Answer
+from tagfix.store.slots import Arrangement, flattened, given_slots, reads_as, tag_order
+from tagfix.store.state import State
 
 DECIDED_BY = ("bulk acceptance", "verdict", "rule, after a verdict", "verdict on a twin", "audit answer")
 """In the order of `Origin`."""

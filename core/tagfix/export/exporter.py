@@ -23,16 +23,16 @@ from tagfix.formats.disk import counted, some_of
 from tagfix.formats.edits import WritePlan
 from tagfix.formats.registry import format_named
 from tagfix.formats.targets import find_target
+from tagfix.keys import holds, images_of
 from tagfix.progress import Progress
-from tagfix.project.arrangement import FORMER_CAPTION, caption_decision
-from tagfix.project.edits import edited
-from tagfix.project.keys import holds, images_of
-from tagfix.project.log import NO_VERDICTS, Answer, Origin, new_verdicts
-from tagfix.project.store import Store
 from tagfix.review.replacements import halves_note, whole_changes
 from tagfix.review.suggestions import select
 from tagfix.review.verdicts import completed, login_name
 from tagfix.spreadsheet import spreadsheet_csv
+from tagfix.store.arrangement import FORMER_CAPTION, caption_decision
+from tagfix.store.log import NO_VERDICTS, Answer, Origin, new_verdicts
+from tagfix.store.store import Store
+from tagfix.store.tag_edits import edited
 
 _PART_WRITTEN = {"order": "order", "caption": "text"}
 

@@ -13,9 +13,9 @@ from tagfix.formats.base import Format
 from tagfix.formats.disk import counted, some_of
 from tagfix.formats.edits import Edit
 from tagfix.formats.keywords.hierarchy import split
-from tagfix.project.edits import edited_tags
-from tagfix.project.keyword_tree import MOVE, keyword_tree
-from tagfix.project.state import State
+from tagfix.store.keyword_tree import MOVE, keyword_tree
+from tagfix.store.state import State
+from tagfix.store.tag_edits import edited_tags
 
 
 class Keywords:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tagfix.formats.disk import counted
-from tagfix.project.store import Store
-from tagfix.review.query import images_where
+from tagfix.search.query import images_where
+from tagfix.store.store import Store
 
 
 def chosen_images(

@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from tagfix.formats.private.removed import Removals
-from tagfix.project.keys import images_of, tags_of, union, without
-from tagfix.project.scrubbing import lost_words, scrubbed_words
-from tagfix.project.state import State
+from tagfix.keys import images_of, tags_of, union, without
+from tagfix.store.scrubbing import lost_words, scrubbed_words
+from tagfix.store.state import State
 
 
 def removals(state: State) -> Removals:

@@ -13,11 +13,11 @@ from tagfix.export import journal
 from tagfix.export.backup import Backup
 from tagfix.files import real_path
 from tagfix.formats.registry import format_named
+from tagfix.keys import holds, images_of, union
 from tagfix.progress import Progress
-from tagfix.project.exports import Export
-from tagfix.project.keys import holds, images_of, union
-from tagfix.project.moves import FormerPaths
-from tagfix.project.store import Store
+from tagfix.store.exports import Export
+from tagfix.store.moves import FormerPaths
+from tagfix.store.store import Store
 
 
 @dataclass(frozen=True)

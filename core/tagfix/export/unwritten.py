@@ -5,11 +5,11 @@ import numpy as np
 from tagfix.export.changes import changed_pairs
 from tagfix.formats.disk import counted, some_of
 from tagfix.formats.edits import WritePlan
-from tagfix.project.arrangement import decided_captions
-from tagfix.project.doubts import ASK_ABOUT_DOUBTS, open_doubts
-from tagfix.project.keys import holds, images_of, pair_keys, tags_of, union
-from tagfix.project.log import Answer
-from tagfix.project.state import State
+from tagfix.keys import holds, images_of, pair_keys, tags_of, union
+from tagfix.store.arrangement import decided_captions
+from tagfix.store.doubts import ASK_ABOUT_DOUBTS, open_doubts
+from tagfix.store.log import Answer
+from tagfix.store.state import State
 
 
 def waiting(state: State, chosen: np.ndarray) -> list[str]:

@@ -1,1 +1,1 @@
-"""What a reviewer sees and does: suggestions, verdicts, the vocabulary and the history."""
+"""Suggestions, verdicts, and the history of what was decided."""

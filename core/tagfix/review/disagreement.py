@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tagfix.project.iterations import StoredIteration
-from tagfix.project.keys import pick, places_of
-from tagfix.project.proposals import current_tag_ids
-from tagfix.project.state import State
+from tagfix.keys import pick, places_of
+from tagfix.store.current_pairs import current_tag_ids
+from tagfix.store.iterations import StoredIteration
+from tagfix.store.state import State
 
 MARGIN = 0.15
 """One view must lie this far above an even chance, and another this far below."""

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.project.decisions import SET_ASIDE, Decision
-from tagfix.project.keys import images_of, tags_of
-from tagfix.project.log import Answer
-from tagfix.project.state import State
-from tagfix.project.store import Store
-from tagfix.review.lookup import folded, images_containing
-from tagfix.review.query import images_where
-from tagfix.review.rows import Rows
+from tagfix.keys import images_of, tags_of
+from tagfix.lazy_list import Rows
 from tagfix.review.verdicts import ANSWERS, ORIGINS, Verdict, as_verdicts, login_name
+from tagfix.search.query import images_where
 from tagfix.spreadsheet import spreadsheet_csv
+from tagfix.store.decisions import SET_ASIDE, Decision
+from tagfix.store.log import Answer
+from tagfix.store.lookup import folded, images_containing
+from tagfix.store.state import State
+from tagfix.store.store import Store
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ import numpy as np
 
 from tagfix.errors import TagfixError
 from tagfix.formats.disk import counted, some_of
-from tagfix.project.audits import StoredAudit
-from tagfix.project.database import now
-from tagfix.project.edits import edited
-from tagfix.project.keys import holds, tags_of, union
-from tagfix.project.log import Answer, Authority
-from tagfix.project.moves import FormerPaths
-from tagfix.project.state import State
+from tagfix.keys import holds, tags_of, union
+from tagfix.store.audits import StoredAudit
+from tagfix.store.database import now
+from tagfix.store.log import Answer, Authority
+from tagfix.store.moves import FormerPaths
+from tagfix.store.state import State
+from tagfix.store.tag_edits import edited
 
 
 def former_image(state: State, former: FormerPaths, path: str, tag: str, time: str) -> int | None:

@@ -6,13 +6,13 @@ from functools import lru_cache
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.project.iterations import StoredIteration
-from tagfix.project.keys import NO_KEYS, holds, images_of, tags_of, without
-from tagfix.project.log import Answer, Origin, new_verdicts
-from tagfix.project.proposals import proposals
-from tagfix.project.state import Given
-from tagfix.project.store import Store
-from tagfix.review.carrying import carried
+from tagfix.keys import NO_KEYS, holds, images_of, tags_of, without
+from tagfix.rules.carrying import carried
+from tagfix.store.current_pairs import proposals
+from tagfix.store.iterations import StoredIteration
+from tagfix.store.log import Answer, Origin, new_verdicts
+from tagfix.store.state import Given
+from tagfix.store.store import Store
 
 
 @lru_cache(maxsize=2)

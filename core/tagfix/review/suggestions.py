@@ -8,24 +8,24 @@ from typing import Literal, TextIO, TypedDict
 
 import numpy as np
 
+from tagfix.duplicates.membership import twin_groups
+from tagfix.editing.browsing import ImageSet, image_ids, largest_first
 from tagfix.errors import TagfixError, require_choice
-from tagfix.project.iterations import StoredIteration, StoredPairs
-from tagfix.project.keys import NO_KEYS, find, holds, images_of, pair_keys, pick, tag_span, tags_of
-from tagfix.project.log import Answer
-from tagfix.project.proposals import LIKELY, proposals
-from tagfix.project.state import State
-from tagfix.project.store import Store
-from tagfix.review import lookup
-from tagfix.review.browsing import ImageSet, image_ids, largest_first
+from tagfix.keys import NO_KEYS, find, holds, images_of, pair_keys, pick, tag_span, tags_of
+from tagfix.lazy_list import Rows
 from tagfix.review.disagreement import disagreement
-from tagfix.review.query import images_where
 from tagfix.review.replacements import replacements
-from tagfix.review.rows import Rows
-from tagfix.review.taught import taught_tags
-from tagfix.review.twins import twin_groups
+from tagfix.review.taught_tags import taught_tags
 from tagfix.review.verdicts import Verdict
 from tagfix.review.visibility import invisible_tags
+from tagfix.search.query import images_where
 from tagfix.spreadsheet import guarded
+from tagfix.store import lookup
+from tagfix.store.current_pairs import LIKELY, proposals
+from tagfix.store.iterations import StoredIteration, StoredPairs
+from tagfix.store.log import Answer
+from tagfix.store.state import State
+from tagfix.store.store import Store
 
 STATES = ("open", "accepted", "rejected", "unsure", "flagged")
 OPEN, ACCEPTED, REJECTED, UNSURE, FLAGGED = range(len(STATES))
@@ -197,14 +197,14 @@ def select(
         keep &= disagreement(state, iteration)(tags_of(pairs.keys), pairs.view_presence)
     pairs = pairs if keep.all() else pairs.take(np.flatnonzero(keep))
     if order == "informative" and tag is not None and tag_id in taught_tags(state):
-        from tagfix.learn.questions import teaching_order
+        from tagfix.model.questions import teaching_order
 
         ranked = pairs.take(teaching_order(pairs.error, (reviewed["answer"] == Answer.YES).any()))
         return _with_copies(store, ranked, copies).take(slice(limit))
     if order == "likely" or iteration is None:
         ranked = pairs.take(np.argsort(-pairs.error, kind="stable")[: None if copies else limit])
         return _with_copies(store, ranked, copies).take(slice(limit))
-    from tagfix.learn.questions import informative_order
+    from tagfix.model.questions import informative_order
 
     presence = np.nan_to_num(np.where(pairs.given, 1 - pairs.error, pairs.error), nan=0.5)
     seed = iteration.summary.settings.seed + iteration.summary.step

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tagfix.errors import TagfixError
 from tagfix.formats import read_table
-from tagfix.project.state import State
 from tagfix.review.verdicts import Line, Verdict
 from tagfix.spreadsheet import unguarded
+from tagfix.store.state import State
 
 OTHER_ANSWERS = {
     "y": "yes",

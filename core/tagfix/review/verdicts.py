@@ -12,20 +12,21 @@ import numpy as np
 
 from tagfix.errors import TagfixError, require_choice
 from tagfix.formats import plain_tag
+from tagfix.keys import find, holds, images_of, last_of_each, pair_keys, tags_of
+from tagfix.lazy_list import Rows
 from tagfix.progress import Progress
-from tagfix.project.database import now
-from tagfix.project.decisions import Decision
-from tagfix.project.keys import find, holds, images_of, last_of_each, pair_keys, tags_of
-from tagfix.project.log import SEEN_ORIGINS, Answer, Authority, Origin, new_verdicts
-from tagfix.project.moves import FormerPaths
-from tagfix.project.proposals import proposals
-from tagfix.project.state import State
-from tagfix.project.store import Store
-from tagfix.review import lookup, pooling
-from tagfix.review.carrying import carried
-from tagfix.review.protection import admitted, left_out_note
+from tagfix.review import pooling
 from tagfix.review.replacements import halves_note, whole_changes
-from tagfix.review.rows import Rows
+from tagfix.rules.carrying import carried
+from tagfix.splits.protection import admitted, left_out_note
+from tagfix.store import lookup
+from tagfix.store.current_pairs import proposals
+from tagfix.store.database import now
+from tagfix.store.decisions import Decision
+from tagfix.store.log import SEEN_ORIGINS, Answer, Authority, Origin, new_verdicts
+from tagfix.store.moves import FormerPaths
+from tagfix.store.state import State
+from tagfix.store.store import Store
 
 ANSWERS = ("no", "yes", "unsure", "retract", "overruled")
 """In the order of `Answer`. Only tagfix itself records the last."""

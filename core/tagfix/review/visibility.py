@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tagfix.project.iterations import StoredIteration
-from tagfix.project.keys import NO_KEYS, pick
-from tagfix.project.proposals import current_tag_ids
-from tagfix.project.state import State
+from tagfix.keys import NO_KEYS, pick
 from tagfix.review.disagreement import LEAST_QUALITY
+from tagfix.store.current_pairs import current_tag_ids
+from tagfix.store.iterations import StoredIteration
+from tagfix.store.state import State
 
 SURELY_BELOW = 0.75
 """The ROC AUC must also be below this by two standard errors, so that a rare tag is not judged by chance."""

@@ -1,1 +1,1 @@
-"""The parts of the Audit page."""
+"""The Status and Audit pages."""

@@ -1,1 +1,1 @@
-"""The parts of the Duplicates page."""
+"""The Duplicates page."""

@@ -10,9 +10,9 @@ from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QPainter
 
 from tagfix_app.gui import theme
-from tagfix_app.gui.parts.cards import PictureGrid
-from tagfix_app.gui.parts.painting import badge, write
-from tagfix_app.gui.parts.thumbnails import Thumbnails
+from tagfix_app.gui.widgets.cards import PictureGrid
+from tagfix_app.gui.widgets.painting import badge, write
+from tagfix_app.gui.widgets.thumbnails import Thumbnails
 
 
 class Card(NamedTuple):

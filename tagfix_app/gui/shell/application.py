@@ -13,13 +13,13 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from tagfix import TagfixError
-from tagfix_app.gui.dialogs.base import Message
-from tagfix_app.gui.parts.tasks import describe
 from tagfix_app.gui.shell.opening import Opening
+from tagfix_app.gui.shell.request import Request
 from tagfix_app.gui.shell.window import Window
-from tagfix_app.gui.state.request import Request
-from tagfix_app.gui.state.wording import sentence
 from tagfix_app.gui.theme import RESOURCES
+from tagfix_app.gui.widgets.dialog import Message
+from tagfix_app.gui.widgets.tasks import describe
+from tagfix_app.gui.wording import sentence
 from tagfix_app.log import log_path
 
 SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0002

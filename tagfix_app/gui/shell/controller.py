@@ -9,15 +9,15 @@ from PySide6.QtCore import QObject, QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QAbstractScrollArea, QPushButton, QSplitter, QWidget
 
 import tagfix
-from tagfix_app.gui.dialogs.waiting import Waiting
-from tagfix_app.gui.parts.tasks import Task
-from tagfix_app.gui.parts.thumbnails import Thumbnails
-from tagfix_app.gui.parts.widgets import button
+from tagfix_app.gui import wording
+from tagfix_app.gui.search.filters import Filters
 from tagfix_app.gui.shell.commands import COMMANDS, key_of
 from tagfix_app.gui.shell.preferences import Preferences
-from tagfix_app.gui.state import wording
-from tagfix_app.gui.state.filters import Filters
-from tagfix_app.gui.state.session import Session
+from tagfix_app.gui.shell.session import Session
+from tagfix_app.gui.widgets.basics import button
+from tagfix_app.gui.widgets.tasks import Task
+from tagfix_app.gui.widgets.thumbnails import Thumbnails
+from tagfix_app.gui.widgets.waiting_dialog import Waiting
 from tagfix_app.plurals import counted
 
 T = TypeVar("T")

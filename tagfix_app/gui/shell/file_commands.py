@@ -7,10 +7,10 @@ from functools import partial
 from PySide6.QtWidgets import QFileDialog
 
 import tagfix
-from tagfix_app.gui.dialogs.base import Message
-from tagfix_app.gui.dialogs.saving import save_text
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.widgets.dialog import Message
+from tagfix_app.gui.widgets.save_dialog import save_text
 from tagfix_app.plurals import counted
 
 MOST_LISTED = 10

@@ -9,9 +9,9 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from tagfix_app.gui import theme
-from tagfix_app.gui.parts.widgets import no_mnemonic
 from tagfix_app.gui.shell.commands import COMMANDS, MENUS
 from tagfix_app.gui.shell.preferences import Preferences
+from tagfix_app.gui.widgets.basics import no_mnemonic
 
 RELEARN_AFTER = (0, 10, 25, 50, 100, 250)
 ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.AboutRole}

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from tagfix_app.gui.parts.tasks import Task
-from tagfix_app.gui.parts.widgets import column, label
 from tagfix_app.gui.shell.commands import PAGES
 from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.widgets.basics import column, label
+from tagfix_app.gui.widgets.tasks import Task
 
 
 class Navigation(QFrame):

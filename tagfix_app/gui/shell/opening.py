@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 import tagfix
-from tagfix_app.gui.parts.tasks import Task
-from tagfix_app.gui.state.request import Request
-from tagfix_app.gui.state.session import Session
+from tagfix_app.gui.shell.request import Request
+from tagfix_app.gui.shell.session import Session
+from tagfix_app.gui.widgets.tasks import Task
 
 
 class Opening(QObject):

@@ -15,17 +15,17 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, Q
 import tagfix
 from tagfix_app.demo_folder import default_demo_folder
 from tagfix_app.gui import theme
-from tagfix_app.gui.dialogs.help import About, Keys
-from tagfix_app.gui.dialogs.reading import Choose, OpenWithOptions
-from tagfix_app.gui.parts.tasks import describe
-from tagfix_app.gui.parts.widgets import ShortLabel, frame, label, row
+from tagfix_app.gui.formats.reading_dialog import Choose, OpenWithOptions
 from tagfix_app.gui.shell.commands import Handlers, key_of
+from tagfix_app.gui.shell.help_dialogs import About, Keys
 from tagfix_app.gui.shell.menus import Menus
 from tagfix_app.gui.shell.opening import Opening
 from tagfix_app.gui.shell.preferences import Preferences
-from tagfix_app.gui.shell.start import StartPage
-from tagfix_app.gui.state.request import Request
-from tagfix_app.gui.state.session import Session
+from tagfix_app.gui.shell.request import Request
+from tagfix_app.gui.shell.session import Session
+from tagfix_app.gui.shell.start_page import StartPage
+from tagfix_app.gui.widgets.basics import ShortLabel, frame, label, row
+from tagfix_app.gui.widgets.tasks import describe
 from tagfix_app.plurals import counted
 
 if TYPE_CHECKING:

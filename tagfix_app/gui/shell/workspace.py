@@ -8,26 +8,26 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QSizePolicy, QStackedWidget, QWidget
 
-from tagfix_app.gui.dialogs.bulk import AcceptAbove
-from tagfix_app.gui.dialogs.split import start_split
-from tagfix_app.gui.pages.by_image import ByImagePage
-from tagfix_app.gui.pages.by_tag import ByTagPage
-from tagfix_app.gui.pages.overview import OverviewPage
-from tagfix_app.gui.pages.page import Page
-from tagfix_app.gui.parts.filter_bar import FilterBar
-from tagfix_app.gui.parts.notice import Notice
-from tagfix_app.gui.parts.progress import TaskProgress
-from tagfix_app.gui.parts.tasks import Task
-from tagfix_app.gui.parts.widgets import column, label, row
+from tagfix_app.gui import wording
+from tagfix_app.gui.explain.why_panel import WhyPanel
+from tagfix_app.gui.learning.background_learning import Learning
+from tagfix_app.gui.learning.overview_page import OverviewPage
+from tagfix_app.gui.review.bulk_dialog import AcceptAbove
+from tagfix_app.gui.review.by_image_page import ByImagePage
+from tagfix_app.gui.review.by_tag_page import ByTagPage
+from tagfix_app.gui.search.filter_bar import FilterBar
 from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES, Command, Handlers, key_of
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.shell.file_commands import file_commands
-from tagfix_app.gui.shell.learning import Learning
 from tagfix_app.gui.shell.navigation import Navigation
 from tagfix_app.gui.shell.preferences import Preferences
-from tagfix_app.gui.state import wording
-from tagfix_app.gui.state.session import Session
-from tagfix_app.gui.why.panel import WhyPanel
+from tagfix_app.gui.shell.session import Session
+from tagfix_app.gui.vocabulary.divide_dialog import start_split
+from tagfix_app.gui.widgets.basics import column, label, row
+from tagfix_app.gui.widgets.notice import Notice
+from tagfix_app.gui.widgets.page import Page
+from tagfix_app.gui.widgets.task_progress import TaskProgress
+from tagfix_app.gui.widgets.tasks import Task
 
 P = TypeVar("P", bound=Page)
 

@@ -1,0 +1,190 @@
+"""The images and the tags as they stand, with the verdicts and edits applied."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tagfix.errors import require_choice
+from tagfix.keys import find, images_of, tags_of
+from tagfix.lazy_list import Rows
+from tagfix.search.query import images_where, tag_counts
+from tagfix.store import catalog, lookup
+from tagfix.store.current_pairs import Proposals, current_tag_ids, proposals
+from tagfix.store.iterations import StoredIteration
+from tagfix.store.log import Answer
+from tagfix.store.slots import tags_on
+from tagfix.store.state import State
+from tagfix.store.store import Store
+
+ORDERS = ("folder", "name", "date", "tags", "errors")
+
+
+@dataclass(frozen=True)
+class Image:
+    path: str
+    """Relative to `Project.root`."""
+    tags: tuple[str, ...]
+    text: str
+    excluded: bool = False
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    count: int
+    status: str = "not learned yet"
+    """Or learned, too few examples, or left out."""
+    additions: int = 0
+    """Unreviewed suggestions at 0.5 or more."""
+    removals: int = 0
+    expected_missing: float = 0
+    """The expected number of errors among all the unreviewed pairs."""
+    expected_wrong: float = 0
+    missing_rate: float = math.nan
+    """The estimated share of the images showing it that were not given it."""
+    wrong_rate: float = math.nan
+    """The estimated share of the images given it that do not show it."""
+    view_quality: Mapping[str, float] = field(default_factory=dict)
+    """How well each view predicts it: the held-out ROC AUC."""
+
+
+class Images(Rows[Image]):
+    """A sequence of `Image`, as they stood when it was made."""
+
+    def __init__(self, store: Store, state: State, ids: np.ndarray) -> None:
+        super().__init__(len(ids), lambda place: describe_image(state, int(ids[place])))
+        self._store, self._state, self._ids = store, state, ids
+
+    def paths(self) -> Sequence[str]:
+        paths, ids = self._state.catalog.images.paths, self._ids
+        return Rows(len(ids), lambda place: paths[ids[place]])
+
+    def place_of(self, path: str) -> int | None:
+        places = np.flatnonzero(self._ids == self._state.catalog.images.ids.get(path, -1))
+        return int(places[0]) if len(places) else None
+
+    def take(self, places: Sequence[int]) -> "Images":
+        """Those at these places, as they stand now."""
+        return Images(self._store, self._store.state, self._ids[np.asarray(places, np.int64)])
+
+    def among(self, others: "Images") -> "Images":
+        """Those that are in the other list too, in this order, as they stand now."""
+        return Images(self._store, self._store.state, self._ids[np.isin(self._ids, others._ids)])
+
+    def tag_counts(self) -> dict[str, int]:
+        """How many of them have each tag, the commonest first."""
+        state, among = self._state, np.zeros(len(self._state.catalog.images.paths), bool)
+        among[self._ids] = True
+        given, added, removed = (
+            np.bincount(tags_of(keys[among[images_of(keys)]]), minlength=len(state.tags.names))
+            for keys in (state.given.keys, state.added, state.removed)
+        )
+        return largest_first(state, given + added - removed)
+
+
+ImageSet = Images | Iterable[str]
+
+
+def image_ids(store: Store, images: ImageSet) -> np.ndarray:
+    if isinstance(images, Images):
+        return images._ids
+    known, paths = store.state.catalog.images, [images] if isinstance(images, str) else images
+    return np.array([lookup.image_id(known, store.root, path) for path in paths], np.int64)
+
+
+def describe_image(state: State, image: int) -> Image:
+    tags = tuple(state.tags.names[tag] for tag in tags_on(state, image))
+    return Image(state.catalog.images.paths[image], tags, state.texts[image], bool(state.excluded[image]))
+
+
+def select_images(
+    store: Store, state: State, tag: str | None, folder: str | None, text: str | None, where: str | None
+) -> np.ndarray:
+    """Their ids, by path."""
+    mask = lookup.images_matching(state, folder, text) & images_where(store, where, state)
+    ids = state.catalog.images.in_order[mask[state.catalog.images.in_order]]
+    return ids if tag is None else ids[np.isin(ids, lookup.holders(state, lookup.tag_id(state, tag)))]
+
+
+def sorted_images(
+    store: Store, state: State, iteration: StoredIteration | None, ids: np.ndarray, order: str
+) -> np.ndarray:
+    """`ids` are by path, which settles ties."""
+    require_choice("order", order, ORDERS)
+    images = state.catalog.images
+    if order == "folder":
+        return ids
+    if order == "name":
+        keys = _name_ranks(images)
+    elif order == "date":
+        keys = -_dates(store, images)
+    elif order == "tags":
+        keys = tag_counts(state)
+    else:
+        pairs = proposals(iteration, state.given).pairs
+        error = np.where(state.answers(pairs.keys) <= Answer.UNSURE, 0, pairs.error)
+        keys = -np.bincount(images_of(pairs.keys), error, len(images.paths))
+    return ids[np.argsort(keys[ids], kind="stable")]
+
+
+@lru_cache(maxsize=1)
+def _name_ranks(images: catalog.Images) -> np.ndarray:
+    names = [path.rpartition("/")[2].casefold() for path in images.paths]
+    return np.argsort(sorted(range(len(names)), key=names.__getitem__))
+
+
+_known_dates: WeakKeyDictionary[catalog.Images, np.ndarray] = WeakKeyDictionary()
+
+
+def _dates(store: Store, images: catalog.Images) -> np.ndarray:
+    """When each file was last changed, as noted when the collection was read."""
+    if images not in _known_dates:
+        _known_dates[images] = np.array([file.modified for file in store.fingerprints.all()])
+    return _known_dates[images]
+
+
+def largest_first(state: State, counts: np.ndarray) -> dict[str, int]:
+    tags = np.flatnonzero(counts)
+    named = zip((state.tags.names[tag] for tag in tags.tolist()), counts[tags].tolist(), strict=True)
+    return dict(sorted(named, key=lambda entry: (-entry[1], entry[0])))
+
+
+def describe_tags(state: State, iteration: StoredIteration | None) -> list[Tag]:
+    counts, names = state.counts().tolist(), state.tags.names
+    sums = open_sums(state, proposals(iteration, state.given)).tolist()
+    learned = _learned(state, iteration) if iteration else {}
+    described = []
+    for tag in state.vocabulary:
+        (missing, additions), (wrong, removals) = sums[tag] if tag < len(sums) else ((0, 0), (0, 0))
+        status, *figures = ("left out",) if state.is_left_out(tag) else learned.get(tag, ("not learned yet",))
+        described.append(
+            Tag(names[tag], counts[tag], status, round(additions), round(removals), missing, wrong, *figures)
+        )
+    return described
+
+
+def open_sums(state: State, proposed: Proposals) -> np.ndarray:
+    """`Proposals.sums` over the pairs that are not yet reviewed, on images that are not excluded."""
+    keys = proposed.pairs.keys
+    places = find(keys, state.standing_keys[state.standing["answer"] <= Answer.UNSURE])
+    if state.excluded.any():
+        places = np.union1d(places, np.flatnonzero(state.excluded[images_of(keys)]))
+    return (proposed.totals - proposed.sums(places[places >= 0])).clip(min=0)
+
+
+def _learned(state: State, iteration: StoredIteration) -> dict[int, tuple[Any, ...]]:
+    """By tag id: its status and, if it was learned, the last three fields of `Tag`."""
+    tags, figures = current_tag_ids(iteration, state.given), iteration.figures
+    described: dict[int, tuple[Any, ...]] = dict.fromkeys(tags.tolist(), ("too few examples",))
+    columns = (tags, *(figures[name] for name in ("missing_rate", "wrong_rate", "view_quality")))
+    for tag, missing, wrong, qualities in zip(
+        *(c[figures["learned"]].tolist() for c in columns), strict=True
+    ):
+        views = zip(iteration.summary.views, qualities, strict=True)
+        described[tag] = "learned", missing, wrong, {view: auc for view, auc in views if not math.isnan(auc)}
+    return described

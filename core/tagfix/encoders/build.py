@@ -1,0 +1,240 @@
+"""Makes the views that the settings ask for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from tagfix.collection import Problem
+from tagfix.cores import available_cores
+from tagfix.encoders import tfidf
+from tagfix.encoders.cache import cache_errors, fingerprint
+from tagfix.encoders.choice import pixel_encoder, pixel_views
+from tagfix.encoders.encoding import DECODING_SECONDS, Encoder, encode_all, encode_missing, uncached
+from tagfix.encoders.supplied import load_supplied
+from tagfix.errors import TagfixError
+from tagfix.model.contract import NameEvidence, View
+from tagfix.progress import Progress
+from tagfix.settings import Settings
+from tagfix.workers import Workers
+
+GPU_SPEED_UP = 20
+AS_SPACES = str.maketrans("_-|/:", "     ")
+EVERYDAY_NAMES = ("house", "person", "table", "street", "horse", "mountain", "bread", "boat")
+"""Their mean is what any name has in common with the others, even where a collection has one tag."""
+MISSING = "no such image: put it back, or name its folder with --images"
+
+
+@dataclass(frozen=True)
+class ViewInput:
+    root: Path
+    paths: list[str]
+    digests: list[str]
+    """Each image's content hash, or "" where the file is missing or the pixels are not read."""
+    texts: list[str]
+    tags: list[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class BuiltViews:
+    views: dict[str, View]
+    fitted: dict[str, np.ndarray]
+    """What was fitted to the collection. Passed back, it puts other images in the same spaces."""
+    signature: str
+    """Changes when a model learned on these views no longer fits them."""
+    problems: list[Problem]
+
+
+def build_views(
+    input: ViewInput,
+    settings: Settings,
+    cache: Path,
+    workers: Workers,
+    progress: Progress,
+    fitted: Mapping[str, np.ndarray] | None = None,
+) -> BuiltViews:
+    """With `fitted`, only the views that it was fitted with are made, of those that these images have."""
+    builder = _Builder(input, settings, cache, workers, progress, fitted)
+    with cache_errors(cache):
+        # The user's files come first, so that a mistake in one is reported before the long work.
+        for name, file in settings.views.items():
+            builder.add_supplied(name, Path(file))
+        for name, kind in pixel_views(settings).items():
+            builder.add_pixels(name, kind)
+        if "text" not in settings.views and settings.text_view != "none":
+            builder.add_text()
+    return builder.finish()
+
+
+def name_evidence(
+    built: BuiltViews, words: list[str], settings: Settings, cache: Path, progress: Progress
+) -> NameEvidence | None:
+    """The words in the space of the SigLIP view, if there is one."""
+    view = next((name for name, kind in pixel_views(settings).items() if kind == "siglip"), None)
+    if view not in built.views:
+        return None
+    return names_beside(built.views[view].features, words, settings, cache, progress)
+
+
+def names_beside(
+    images: np.ndarray, words: Sequence[str], settings: Settings, cache: Path, progress: Progress
+) -> NameEvidence:
+    embedded = embed_words([*words, *EVERYDAY_NAMES], settings, cache, progress)
+    return NameEvidence(images, embedded[: len(words)], embedded[len(words) :].mean(axis=0))
+
+
+def embed_words(
+    words: Sequence[str], settings: Settings, cache: Path, progress: Progress, resident: bool = False
+) -> np.ndarray:
+    """A unit row in SigLIP's space for each name or description. See `Encoder.resident`."""
+    from tagfix.encoders.pretrained import SiglipText
+
+    # The tokenizer deletes punctuation, which would join `hot_dog` into one word.
+    plain = (" ".join(each.translate(AS_SPACES).split()) for each in words)
+    prompts = [each if "photo of" in each.lower() else f"a photo of {each}" for each in plain]
+    encoder = SiglipText(settings.model_dir)
+    encoder = encoder.resident() if resident else encoder
+    if not prompts:
+        return np.zeros((0, encoder.width), np.float32)
+    with cache_errors(cache):
+        rows, _ = encode_missing(
+            encoder, prompts, prompts.__getitem__, "Encoding words", cache, Workers(1), progress
+        )
+        return np.array(encoder.store(cache).rows()[rows], np.float32)
+
+
+def estimate_seconds(input: ViewInput, settings: Settings, cache: Path) -> float:
+    """Roughly how long `build_views` needs on all the cores for what is not cached, downloads aside."""
+    jobs = [(pixel_encoder(kind, settings, cache), input.digests) for kind in pixel_views(settings).values()]
+    if settings.text_view == "minilm" and "text" not in settings.views:
+        from tagfix.encoders.pretrained import MiniLm
+
+        jobs.append((MiniLm(settings.model_dir), tfidf.without_tag_lists(input.texts, input.tags)))
+    return sum(
+        encoding_seconds(
+            encoder, len(uncached(names, encoder.store(cache).find(names))), names is input.digests
+        )
+        for encoder, names in jobs
+    )
+
+
+def encoding_seconds(encoder: Encoder, count: int, decodes: bool = True) -> float:
+    each = encoder.seconds / (GPU_SPEED_UP if encoder.variant == "float16" else 1)
+    return count * (each + DECODING_SECONDS * decodes) / available_cores()
+
+
+@dataclass
+class _Builder:
+    input: ViewInput
+    settings: Settings
+    cache: Path
+    workers: Workers
+    progress: Progress
+    earlier: Mapping[str, np.ndarray] | None
+    views: dict[str, View] = field(default_factory=dict)
+    spaces: dict[str, str] = field(default_factory=dict)
+    fitted: dict[str, np.ndarray] = field(default_factory=dict)
+    problems: dict[int, str] = field(default_factory=dict)
+
+    def add_supplied(self, name: str, file: Path) -> None:
+        if not self._wanted(name):
+            return
+        paths, cache = self.input.paths, self.cache / f"supplied-{fingerprint(name)}"
+        view, space, first_id = load_supplied(file, self.input.root, paths, cache, self.progress)
+        if self.earlier is None and paths and not view.present.any():
+            raise TagfixError(
+                f"{file}: none of its ids, such as {first_id!r}, is an image of the collection: "
+                f"use relative paths, such as {paths[0]!r}"
+            )
+        if self.earlier is None and (lacking := int((~view.present).sum())):
+            example = paths[view.present.argmin()]
+            self.progress.note(f"{file} lacks {lacking} of the {len(paths)} images, such as {example!r}")
+        self._add(name, view, space)
+
+    def add_pixels(self, name: str, kind: str) -> None:
+        if not self._wanted(name):
+            return
+        digests, stage = self.input.digests, f"Encoding images ({kind})"
+        encoder = self._sift() if kind == "sift" else pixel_encoder(kind, self.settings, self.cache)
+        view, failures = encode_all(
+            encoder, digests, self._file, stage, self.cache, self.workers, self.progress
+        )
+        self.problems |= failures | {row: MISSING for row, digest in enumerate(digests) if not digest}
+        if self.earlier is None and digests and not view.present.any():
+            raise TagfixError(
+                f"none of the {len(digests)} images can be read, and no --view image=FILE.npz replaces them; "
+                f"{self._file(0)}: {self.problems[0]}"
+            )
+        self._add(name, view, encoder.space)
+
+    def _file(self, row: int) -> Path:
+        return self.input.root / self.input.paths[row]
+
+    def _sift(self) -> Encoder:
+        from tagfix.encoders import sift
+
+        codebook = (self.earlier or {}).get(sift.FITTED_KEY, sift.stored_codebook(self.cache))
+        if self.earlier is None and not codebook.any():
+            files = {digest: self._file(row) for row, digest in enumerate(self.input.digests) if digest}
+            codebook = sift.fit_codebook(files, self.cache, self.workers, self.progress)
+        self.fitted[sift.FITTED_KEY] = codebook
+        return sift.Sift(codebook)
+
+    def add_text(self) -> None:
+        if not self._wanted("text") or not any(self.input.texts):
+            return
+        self.progress.step("Reading the text")
+        texts = tfidf.without_tag_lists(self.input.texts, self.input.tags)
+        if self.earlier is None and (reason := tfidf.why_useless(texts)):
+            self.progress.note(f"the text is not learned from, since {reason}")
+        elif self.settings.text_view == "minilm":
+            from tagfix.encoders.pretrained import MiniLm
+
+            encoder = MiniLm(self.settings.model_dir)
+            view, _ = encode_all(
+                encoder, texts, texts.__getitem__, "Encoding text", self.cache, self.workers, self.progress
+            )
+            self._add("text", view, encoder.space)
+        elif self.earlier is None:
+            self._add_words(texts, tfidf.fit_vocabulary(texts))
+        elif "text_words" in self.earlier:
+            self._add_words(texts, tfidf.Vocabulary(self.earlier["text_words"], self.earlier["text_idf"]))
+
+    def _add_words(self, texts: list[str], vocabulary: tfidf.Vocabulary) -> None:
+        if not len(vocabulary.words):
+            self.progress.note("the text is not learned from, since no word tells some images from others")
+            return
+        self.progress.step("Weighing the words")
+        matrix = tfidf.tfidf(texts, vocabulary)
+        self.fitted |= {"text_words": vocabulary.words, "text_idf": vocabulary.idf}
+        space = f"tfidf {fingerprint(' '.join(vocabulary.words.tolist()))}"
+        self._add("text", View(matrix, np.diff(matrix.indptr) > 0), space)
+
+    def _wanted(self, name: str) -> bool:
+        return self.earlier is None or name in self.earlier["view_names"]
+
+    def _add(self, name: str, view: View, space: str) -> None:
+        if not view.present.any():
+            return
+        if self.earlier is not None:
+            learned = self.earlier["view_widths"][self.earlier["view_names"] == name][0]
+            if learned != (width := view.features.shape[1]):
+                raise TagfixError(
+                    f"{self.settings.views.get(name, name)}: has {width} features an image, but {learned} "
+                    f"were learned from as the view {name!r}: use the same encoder, or run again"
+                )
+        self.views[name], self.spaces[name] = view, space
+
+    def finish(self) -> BuiltViews:
+        names = sorted(self.views, key=lambda name: (name != "image", name != "text", name))
+        self.fitted["view_names"] = np.array(names, str)
+        self.fitted["view_widths"] = np.array(
+            [self.views[name].features.shape[1] for name in names], np.int64
+        )
+        return BuiltViews(
+            {name: self.views[name] for name in names},
+            dict(self.earlier or self.fitted),
+            fingerprint(*(f"{name}={self.spaces[name]}" for name in names)),
+            [Problem(self.input.paths[row], message) for row, message in sorted(self.problems.items())],
+        )

@@ -1,0 +1,155 @@
+"""Features on disk: rows that are only ever appended, and their arrangement in a collection's order."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from filelock import FileLock
+
+from tagfix.errors import TagfixError
+from tagfix.files import TEMPORARY_NAMES, flush, replacing
+from tagfix.model.contract import View
+from tagfix.progress import Progress
+
+KEY_BYTES = 16
+BLOCK_BYTES = 2**25
+KEPT_ARRANGEMENTS = 2
+"""One for the collection, and one for the new images of `predict`."""
+
+
+def fingerprint(*parts: str | bytes) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        data = part.encode(errors="surrogatepass") if isinstance(part, str) else part
+        digest.update(len(data).to_bytes(8, "little") + data)
+    return digest.hexdigest()[:16]
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[BinaryIO]:
+    """A cache file that appears complete or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        yield file
+
+
+@contextmanager
+def cache_errors(cache: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TagfixError(
+            f"{error.filename or cache}: {error.strerror or error}: "
+            "free some space or check the permissions, or choose another folder with --project"
+        ) from error
+
+
+def remove_older(path: Path, kept: int) -> None:
+    """Keep so many of the folder's other files of this kind, counting any that a kill left half written."""
+    others = {*path.parent.glob(f"*{path.suffix}"), *path.parent.glob(TEMPORARY_NAMES)} - {path}
+    keep_newest(others, kept)
+
+
+def keep_newest(paths: Iterable[Path], count: int) -> None:
+    # Windows refuses to delete a file that is still mapped: it goes the next time.
+    with suppress(OSError):
+        for path in sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)[count:]:
+            path.unlink()
+
+
+@dataclass(frozen=True)
+class RowFile:
+    """A matrix with no header, one row after another."""
+
+    path: Path
+    width: int
+    dtype: str = "<f2"
+
+    @property
+    def row_bytes(self) -> int:
+        return self.width * np.dtype(self.dtype).itemsize
+
+    def __len__(self) -> int:
+        return self.path.stat().st_size // self.row_bytes if self.path.exists() else 0
+
+    def mapped(self, count: int) -> np.ndarray:
+        return np.memmap(self.path, self.dtype, "r", shape=(count, self.width))
+
+    def view(self, rows: np.ndarray, progress: Progress) -> View:
+        """These rows as one memory map. Row -1 is an image that lacks the view."""
+        present = rows >= 0
+        if not present.any():
+            return View(np.zeros((len(rows), self.width), self.dtype), present)
+        if np.array_equal(rows, np.arange(len(rows))):
+            return View(self.mapped(len(rows)), present)
+        name = f"{self.path.stem}-{fingerprint(rows.tobytes())}.arranged"
+        arranged = RowFile(self.path.with_name(name), self.width, self.dtype)
+        if len(arranged) == len(rows):
+            with suppress(OSError):
+                arranged.path.touch()
+        else:
+            step = max(1, BLOCK_BYTES // self.row_bytes)
+            with written_whole(arranged.path) as file:
+                for start in range(0, len(rows), step):
+                    progress.step("Arranging features", start, len(rows))
+                    # Mapped anew for each block, so that the pages read do not add up in memory.
+                    block = self.mapped(len(self))[rows[start : start + step]]
+                    block[~present[start : start + step]] = 0
+                    file.write(block.tobytes())
+            remove_older(arranged.path, KEPT_ARRANGEMENTS - 1)
+        return View(arranged.mapped(len(rows)), present)
+
+
+class FeatureStore:
+    """One encoder's features, found by a name for what was encoded: an image's digest, or a text.
+
+    A row counts once its key follows it to disk, so a kill at any moment loses only the last shard.
+    """
+
+    def __init__(self, folder: Path, width: int) -> None:
+        self._folder = folder
+        self._keys = folder / "keys"
+        self._rows = RowFile(folder / "rows", width)
+
+    def __len__(self) -> int:
+        keys = self._keys.stat().st_size // KEY_BYTES if self._keys.exists() else 0
+        return min(keys, len(self._rows))
+
+    def rows(self) -> np.ndarray:
+        """All of them, in the order in which they were added."""
+        return self._rows.mapped(len(self))
+
+    def find(self, names: Sequence[str]) -> np.ndarray:
+        """The row of each name, or -1."""
+        count = len(self)
+        keys = self._keys.read_bytes() if count else b""
+        row_of = {keys[row * KEY_BYTES : (row + 1) * KEY_BYTES]: row for row in range(count)}
+        return np.array([row_of.get(_key(name), -1) for name in names], np.int64)
+
+    def add(self, names: Sequence[str], features: np.ndarray) -> range:
+        """Store the rows, and return their numbers."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._folder / "lock"):
+            count = len(self)
+            self._rows.path.touch()
+            with self._keys.open("ab") as keys, self._rows.path.open("r+b") as rows:
+                if keys.tell() != count * KEY_BYTES or not count:
+                    # The rows were cut short or deleted, so their numbers will be given out again.
+                    keys.truncate(count * KEY_BYTES)
+                    keep_newest(self._folder.glob("*.arranged"), 0)
+                rows.seek(count * self._rows.row_bytes)
+                rows.write(features.astype(self._rows.dtype).tobytes())
+                flush(rows)
+                keys.write(b"".join(map(_key, names)))
+        return range(count, count + len(names))
+
+    def view(self, rows: np.ndarray, progress: Progress) -> View:
+        return self._rows.view(rows, progress)
+
+
+def _key(name: str) -> bytes:
+    return hashlib.blake2b(name.encode(errors="surrogatepass"), digest_size=KEY_BYTES).digest()

@@ -1,0 +1,141 @@
+"""Encodes what the cache lacks, shard by shard, on the workers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from tagfix.encoders.cache import FeatureStore, fingerprint
+from tagfix.errors import TagfixError
+from tagfix.model.contract import View
+from tagfix.progress import Progress
+from tagfix.workers import Workers
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+SHARD_SECONDS = 0.5
+"""Short enough for Cancel to feel prompt, and long enough to outweigh the trip to a worker."""
+DECODING_SECONDS = 0.02
+
+
+class Encoder(ABC):
+    """Turns one input into one row, whatever else is encoded. It is sent to workers, so it holds no model."""
+
+    name: ClassVar[str]
+    width: ClassVar[int]
+    seconds: ClassVar[float]
+    """Roughly what one input takes on one core."""
+
+    @property
+    @abstractmethod
+    def space(self) -> str:
+        """Names the meaning of the features. A model learned in one space fits no other."""
+
+    @property
+    def variant(self) -> str:
+        """What else changes the numbers, though too little to matter to a model."""
+        return ""
+
+    def resident(self) -> Self:
+        """The same encoder for a search: its model stays in memory beside the one that a run uses."""
+        return self
+
+    def prepare(self, progress: Progress) -> None:  # noqa: B027
+        """Fetch what encoding needs. Called once before the workers start, if there is anything to do."""
+
+    @abstractmethod
+    def encode(self, source: Any) -> np.ndarray:
+        """The features of a text, or of an image: a `Path`, which a cluster checks that its workers see."""
+
+    def finish(self, rows: np.ndarray) -> np.ndarray:
+        """Complete what `encode` gave for several inputs, where arithmetic on all at once is faster."""
+        return rows
+
+    def store(self, cache: Path) -> FeatureStore:
+        return FeatureStore(cache / f"{self.name}-{fingerprint(self.space, self.variant)}", self.width)
+
+
+class Unreadable(Exception):
+    """One input cannot be encoded. Unlike a missing model, that does not stop the run."""
+
+
+def read_pixels(path: Path, max_side: int) -> "Image.Image":
+    from tagfix.images import load_image
+
+    try:
+        return load_image(path, max_side)
+    except TagfixError as error:
+        raise Unreadable(str(error).removeprefix(f"{path}: ")) from error
+
+
+def uncached(names: Sequence[str], rows: np.ndarray) -> dict[str, list[int]]:
+    """Where each name that has no row yet occurs. The name "" stands for no input."""
+    places: dict[str, list[int]] = {}
+    for place in np.flatnonzero(rows < 0).tolist():
+        if names[place]:
+            places.setdefault(names[place], []).append(place)
+    return places
+
+
+def encode_all(
+    encoder: Encoder,
+    names: Sequence[str],
+    source_at: Callable[[int], Path | str],
+    stage: str,
+    cache: Path,
+    workers: Workers,
+    progress: Progress,
+) -> tuple[View, dict[int, str]]:
+    """The features of each place's source, cached under its name, and why each unreadable one has none."""
+    rows, failures = encode_missing(encoder, names, source_at, stage, cache, workers, progress)
+    return encoder.store(cache).view(rows, progress), failures
+
+
+def encode_missing(
+    encoder: Encoder,
+    names: Sequence[str],
+    source_at: Callable[[int], Path | str],
+    stage: str,
+    cache: Path,
+    workers: Workers,
+    progress: Progress,
+) -> tuple[np.ndarray, dict[int, str]]:
+    """As `encode_all`, with each place's row in the encoder's store instead of its features."""
+    store = encoder.store(cache)
+    rows = store.find(names)
+    failures: dict[int, str] = {}
+    if waiting := list(uncached(names, rows).values()):
+        encoder.prepare(progress)
+        size = max(1, round(SHARD_SECONDS / (encoder.seconds + DECODING_SECONDS)))
+        shards = [waiting[start : start + size] for start in range(0, len(waiting), size)]
+        tasks = ([source_at(places[0]) for places in shard] for shard in shards)
+        progress.step(stage, 0, len(waiting))
+        for number, results in enumerate(workers.map(_encode_shard, encoder, tasks)):
+            done, features = [], []
+            for places, result in zip(shards[number], results, strict=True):
+                if isinstance(result, str):
+                    failures |= dict.fromkeys(places, result)
+                else:
+                    done.append(places)
+                    features.append(result)
+            added = store.add([names[places[0]] for places in done], np.array(features))
+            for places, row in zip(done, added, strict=True):
+                rows[places] = row
+            progress.step(stage, number * size + len(results), len(waiting))
+    return rows, failures
+
+
+def _encode_shard(encoder: Encoder, sources: list[Path | str]) -> list[np.ndarray | str]:
+    results: list[np.ndarray | str] = []
+    for source in sources:
+        try:
+            results.append(encoder.encode(source))
+        except Unreadable as error:
+            results.append(str(error))
+    if places := [place for place, result in enumerate(results) if not isinstance(result, str)]:
+        for place, row in zip(places, encoder.finish(np.array([results[p] for p in places])), strict=True):
+            results[place] = row
+    return results

@@ -1,0 +1,72 @@
+"""A sample of an iteration's pairs, small enough to plot."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from tagfix.explain.sources import Sources, Unavailable
+from tagfix.explain.weights import column_in, in_current_ids, stored_pairs
+from tagfix.keys import find, holds, images_of, pair_keys
+from tagfix.progress import Progress
+from tagfix.store.current_pairs import LIKELY
+from tagfix.store.iterations import StoredIteration, StoredPairs
+from tagfix.store.state import State
+
+NOTHING = StoredPairs(np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0), np.zeros((0, 0)))
+
+
+def sample_pairs(
+    sources: Sources,
+    state: State,
+    iteration: StoredIteration,
+    tag: int | None,
+    limit: int,
+    progress: Progress,
+) -> StoredPairs:
+    """Up to a quarter of the limit of each kind: given or not, and doubted or not."""
+    share = limit // 4
+    column = None if tag is None else column_in(iteration, state, tag)
+    if tag is not None and column is None:
+        return NOTHING
+    pairs = stored_pairs(iteration, state, tag)
+    kinds = 2 * (pairs.error >= LIKELY).astype(np.int8) + pairs.given
+    places = [_spread(np.flatnonzero(kinds == kind), share) for kind in range(4)]
+    pairs = pairs.take(np.concatenate(places))
+    pairs = StoredPairs(
+        in_current_ids(pairs.keys, iteration, state), pairs.given, pairs.error, pairs.view_presence
+    )
+    if tag is not None and column is not None and iteration.figures["learned"][column]:
+        with suppress(Unavailable):
+            pairs = _with_undoubted(pairs, sources, state, iteration, column, tag, share, progress)
+    return pairs.take(np.flatnonzero((pairs.keys >= 0) & state.catalog.images.listed[images_of(pairs.keys)]))
+
+
+def _spread(places: np.ndarray, count: int) -> np.ndarray:
+    return places[np.linspace(0, len(places) - 1, min(count, len(places))).astype(int)]
+
+
+def _with_undoubted(
+    kept: StoredPairs,
+    sources: Sources,
+    state: State,
+    iteration: StoredIteration,
+    column: int,
+    tag: int,
+    share: int,
+    progress: Progress,
+) -> StoredPairs:
+    """Draw the pairs that stand from all the images, and ask the model about those that were not kept."""
+    frame, own = sources.frame(state), stored_pairs(iteration, state, tag)
+    replay = sources.replay(iteration, state, progress)
+    keys = pair_keys(frame.image_ids, tag)
+    given = holds(frame.given_keys, keys)
+    rows = np.concatenate([_spread(np.flatnonzero(given == side), share) for side in (False, True)])
+    presence, views = replay.chances(rows, column)
+    error = np.where(given[rows], 1 - presence, presence)
+    lacking = np.full(len(rows), np.nan)
+    by_view = np.stack([views.get(view, lacking) for view in iteration.summary.views], axis=1)
+    places = find(own.keys, pair_keys(frame.image_ids[rows], iteration.tag_ids[column]))
+    stored = own.take(places[places >= 0])
+    error[places >= 0], by_view[places >= 0] = stored.error, stored.view_presence
+    standing = StoredPairs(keys[rows], given[rows], error, by_view).take(np.flatnonzero(error < LIKELY))
+    return standing.joined(kept.take(np.flatnonzero(kept.error >= LIKELY)))

@@ -1,1 +1,0 @@
-"""Arrays in, arrays out: the classifiers and the methods that find wrong tags."""

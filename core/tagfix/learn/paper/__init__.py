@@ -1,5 +1,0 @@
-"""MITL as Qi, Yang, Zhang and Zhang published it (Multi-View Learning from Imperfect Tagging, 2012)."""
-
-from tagfix.learn.paper.method import PaperMitl
-
-__all__ = ["PaperMitl"]

@@ -1,0 +1,186 @@
+"""Runs iterations. Each learns from the state at its start, so a review can go on meanwhile."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import numpy as np
+
+from tagfix.encoders import BuiltViews
+from tagfix.errors import TagfixError
+from tagfix.learning.constraints import constrained
+from tagfix.learning.features import Features
+from tagfix.learning.frame import Frame
+from tagfix.learning.live import Live
+from tagfix.learning.outcomes import earlier_places, outcome_arrays, previous_outcome
+from tagfix.learning.subset import OnSubset
+from tagfix.methods import iteration_limit
+from tagfix.progress import Progress
+from tagfix.settings import Settings
+from tagfix.store import lookup
+from tagfix.store.database import now
+from tagfix.store.iterations import Iteration, StoredIteration
+from tagfix.store.store import Store
+from tagfix.vocabulary.synonyms import other_spellings
+from tagfix.workers import Workers
+
+LISTED_PROBLEMS = 10
+
+
+class Engine:
+    def __init__(self, store: Store, workers: Workers) -> None:
+        self.store = store
+        self.workers = workers
+        self.features = Features(store, workers)
+        self.live = Live(store, self.features)
+        self._running = threading.Lock()
+        self._method: tuple[BuiltViews, Settings, OnSubset] | None = None
+
+    def run(
+        self,
+        settings: Settings,
+        count: int | None,
+        reset: bool,
+        tags: Sequence[str] | None,
+        progress: Progress,
+    ) -> list[Iteration]:
+        self.store.database.require_writer()
+        limit = iteration_limit(settings.method, 1 if tags and count is None else count)
+        made: list[Iteration] = []
+        with self.alone(), self._remembering(settings), self.workers.limit_cores():
+            self._read_albums(settings, progress)
+            self._learn_early(settings, progress)
+            for _ in range(limit):
+                frame = self._frame()
+                built = self.features.get(frame.state, settings, progress)
+                made.append(self._iterate(frame, built, settings, reset and not made, tags, progress))
+                if count is None and made[-1].settled:
+                    break
+        return made
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        if not self._running.acquire(blocking=False):
+            raise TagfixError("an iteration is already running on this project")
+        try:
+            yield
+        finally:
+            self._running.release()
+
+    @contextmanager
+    def _remembering(self, settings: Settings) -> Iterator[None]:
+        """An interrupted run goes on with its settings, but settings that fail are not kept."""
+        earlier, self.store.settings = self.store.settings, settings
+        try:
+            yield
+        except TagfixError:
+            self.store.settings = earlier
+            raise
+
+    def _read_albums(self, settings: Settings, progress: Progress) -> None:
+        source = self.store.source
+        if settings.bags not in (None, "folder", source.options.album_column):
+            self.store.read_as(
+                replace(source, options=replace(source.options, album_column=settings.bags)), progress
+            )
+
+    def _frame(self) -> Frame:
+        frame = Frame(self.store.state)
+        if not len(frame.tag_ids):
+            raise TagfixError(
+                f"{self.store.source.path}: there are no tags to learn from; tag some images first, "
+                "name some tags with `tagfix add-tag`, or divide the untagged images with `tagfix split`"
+            )
+        return frame
+
+    def _learn_early(self, settings: Settings, progress: Progress) -> None:
+        """While a project waits for its first iteration, learn from growing samples as they are encoded."""
+        last = self.store.iterations.get()
+        if last and not last.summary.sampled:
+            return
+        for sample in self.features.samples(self._frame().state, settings):
+            frame = self._frame()
+            if last and sample.sum() <= (last.summary.sampled or 0):
+                continue
+            # A sample may be too little for a method. What is wrong with the whole is reported later.
+            with suppress(TagfixError):
+                built = self.features.of_sample(frame.state, sample, settings, progress)
+                self._iterate(frame, built, settings, True, None, progress, sample)
+
+    def _iterate(
+        self,
+        frame: Frame,
+        built: BuiltViews,
+        settings: Settings,
+        reset: bool,
+        tags: Sequence[str] | None,
+        progress: Progress,
+        sample: np.ndarray | None = None,
+    ) -> Iteration:
+        started, state = time.perf_counter(), frame.state
+        chosen = ~state.excluded[frame.image_ids] & (True if sample is None else sample)
+        if not chosen.any():
+            raise TagfixError("every image is excluded: take some back in with `tagfix exclude --take-back`")
+        method = self._method_for(built, settings, chosen, progress)
+        names = self.features.names(state, built, frame.tag_names, settings, progress)
+        last = self.store.iterations.get()
+        provisional = bool(last and last.summary.sampled)
+        last = None if reset or provisional else last
+        earlier = last if last and _continues(last.summary.settings, settings) else None
+        previous = previous_outcome(earlier, frame, built.signature) if earlier else None
+        only = (
+            _columns(frame, tags, earlier)
+            if tags and earlier and earlier.signature == built.signature
+            else None
+        )
+        outcome = method.iterate(frame.labels(names, settings.bags), previous, self.workers, progress, only)
+        outcome = constrained(outcome, previous, frame, other_spellings(state, built), settings.mode)
+        progress.step("Storing the iteration")
+        arrays = outcome_arrays(outcome, frame, last, built.fitted)
+        summary = Iteration(
+            number=1 if provisional else len(self.store.iterations.all) + 1,
+            step=outcome.step,
+            time=now(),
+            seconds=time.perf_counter() - started,
+            settings=self.store.portable(settings),
+            views=tuple(outcome.views),
+            given=len(frame.given_keys),
+            verdicts=len(frame.state.decided),
+            flips=int(outcome.figures.flips.sum()),
+            sampled=None if sample is None else int(chosen.sum()),
+        )
+        self.store.iterations.add(summary, frame.state.log.position, built.signature, arrays)
+        progress.learned()
+        return summary
+
+    def _method_for(
+        self, built: BuiltViews, settings: Settings, chosen: np.ndarray, progress: Progress
+    ) -> OnSubset:
+        known = self._method
+        if not (
+            known and known[0] is built and known[1] == settings and np.array_equal(known[2].chosen, chosen)
+        ):
+            for problem in built.problems[:LISTED_PROBLEMS]:
+                progress.note(str(problem))
+            if len(built.problems) > LISTED_PROBLEMS:
+                progress.note(f"{len(built.problems) - LISTED_PROBLEMS:,} more images could not be used")
+            known = self._method = built, settings, OnSubset(built.views, settings, chosen)
+        return known[2]
+
+
+def _continues(earlier: Settings, settings: Settings) -> bool:
+    """Weights carry over to other views, but not to another way of learning."""
+    return all(
+        getattr(earlier, name) == getattr(settings, name) for name in ("method", "mode", "bags", "seed")
+    )
+
+
+def _columns(frame: Frame, tags: Sequence[str], earlier: StoredIteration) -> np.ndarray | None:
+    """The columns to relearn; all of them if the images are no longer those of the last iteration."""
+    if not np.array_equal(earlier.image_ids, frame.image_ids):
+        return None
+    asked = frame.column_of[[lookup.tag_id(frame.state, tag) for tag in tags]]
+    new = np.flatnonzero(earlier_places(earlier, frame)[1] < 0)
+    return np.union1d(asked[asked >= 0], new)

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: the default method, and what all the methods share."""

@@ -1,0 +1,1 @@
+"""Rules between tags: one implies or excludes another."""

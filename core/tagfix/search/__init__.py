@@ -1,0 +1,1 @@
+"""Finds images by a query, by words or by examples."""

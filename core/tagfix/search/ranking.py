@@ -1,0 +1,166 @@
+"""Finds images by words or by examples, in the features that are cached so far.
+
+It takes no lock and no model from a run, so both can go on at once.
+"""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tagfix.encoders.build import embed_words, encoding_seconds
+from tagfix.encoders.cache import cache_errors, fingerprint
+from tagfix.encoders.choice import pixel_encoder, pixel_views
+from tagfix.encoders.encoding import Encoder, Unreadable, encode_missing
+from tagfix.encoders.supplied import load_supplied
+from tagfix.errors import FeaturesNeeded, TagfixError
+from tagfix.formats.disk import counted
+from tagfix.progress import Progress
+from tagfix.search.index import SearchIndex
+from tagfix.settings import Settings
+from tagfix.store import lookup
+from tagfix.store.catalog import Images
+from tagfix.store.store import Store
+from tagfix.workers import Workers
+
+
+class Search:
+    """Scores follow `Images.in_order`, with NaN for an image that has no features."""
+
+    def __init__(self, store: Store, workers: Workers) -> None:
+        self._store, self._workers = store, workers
+        self._lock = threading.Lock()
+        self._hashed: tuple[Images, list[str]] | None = None
+        self._indexes: dict[str, tuple[object, SearchIndex]] = {}
+
+    def by_words(
+        self, images: Images, words: str, settings: Settings, encode: bool, progress: Progress
+    ) -> np.ndarray:
+        index = self._encoded(images, "siglip", settings, encode, progress)
+        return index.dot(embed_words([words], settings, self._store.cache, progress, resident=True)[0])
+
+    def by_examples(
+        self, images: Images, examples: Sequence[str], settings: Settings, encode: bool, progress: Progress
+    ) -> np.ndarray:
+        places = [self._place(images, example) for example in examples]
+        kind = pixel_views(settings).get("image")
+        if "image" in settings.views:
+            index = self._supplied(images, Path(settings.views["image"]), progress)
+        else:
+            kind = kind or Settings.IMAGE_VIEWS[0]
+            if not self._count(kind, settings) and self._count("siglip", settings):
+                kind = "siglip"  # which a search by words has paid for already
+            index = self._encoded(images, kind, settings, encode, progress)
+        rows = []
+        for example, place in zip(examples, places, strict=True):
+            if place is not None and index.rows[place] >= 0:
+                rows.append(index.features[index.rows[place]])
+            elif kind:
+                file = Path(example) if place is None else self._file(images, place)
+                rows.append(_features_of(file, self._encoder(kind, settings), progress))
+            else:
+                raise TagfixError(
+                    f"{example}: has no row in {settings.views['image']}; name an image that has, "
+                    "or search with an encoder: --view image="
+                )
+        return index.likeness(np.array(rows))
+
+    def _place(self, images: Images, example: str) -> int | None:
+        """An example's place in the collection, or `None` for a file outside it."""
+        for name in (example, str(Path(example).absolute())):
+            try:
+                image = lookup.image_id(images, self._store.root, name)
+            except TagfixError:
+                continue
+            if images.listed[image]:
+                return int(np.argmax(images.in_order == image))
+        if not Path(example).is_file():
+            raise TagfixError(f"{example}: is no image of the collection, and no file; check the path")
+        return None
+
+    def _file(self, images: Images, place: int) -> Path:
+        return self._store.root / images.paths[images.in_order[place]]
+
+    def _encoder(self, kind: str, settings: Settings) -> Encoder:
+        return pixel_encoder(kind, settings, self._store.cache)
+
+    def _count(self, kind: str, settings: Settings) -> int:
+        return len(self._encoder(kind, settings).store(self._store.cache))
+
+    def _encoded(
+        self, images: Images, kind: str, settings: Settings, encode: bool, progress: Progress
+    ) -> SearchIndex:
+        encoder = self._encoder(kind, settings)
+        with cache_errors(self._store.cache):
+            if encode:
+                self._encode(images, kind, settings, progress)
+            index = self._cached(images, encoder, progress)
+        lacking = int((index.rows < 0).sum())
+        if encode and lacking == len(index.rows):
+            raise TagfixError(f"{self._store.root}: none of the images can be read; see `tagfix inspect`")
+        if lacking == len(index.rows):
+            raise FeaturesNeeded(kind, lacking, encoding_seconds(encoder, lacking))
+        if lacking:
+            cause = "cannot be read" if encode else f"have no {kind} features yet, or cannot be read"
+            progress.note(
+                f"{lacking:,} of {counted(len(index.rows), 'image')} were not searched: they {cause}"
+            )
+        return index
+
+    def _encode(self, images: Images, kind: str, settings: Settings, progress: Progress) -> None:
+        if kind == "sift" and not self._count(kind, settings):
+            raise TagfixError("sift's features are made by a run; start with `tagfix run`")
+        encode_missing(
+            self._encoder(kind, settings),
+            self._digests(images, progress),
+            lambda place: self._file(images, place),
+            f"Encoding images ({kind})",
+            self._store.cache,
+            self._workers,
+            progress,
+        )
+
+    def _cached(self, images: Images, encoder: Encoder, progress: Progress) -> SearchIndex:
+        cached = encoder.store(self._store.cache)
+        if not (count := len(cached)):
+            return SearchIndex(np.zeros((0, encoder.width)), np.full(len(images.in_order), -1))
+        basis = images, encoder.space, count
+        if (kept := self._indexes.get(encoder.name)) and kept[0] == basis:
+            return kept[1]
+        rows = cached.find(self._digests(images, progress))
+        self._indexes[encoder.name] = basis, (index := SearchIndex(cached.rows(), rows))
+        return index
+
+    def _supplied(self, images: Images, file: Path, progress: Progress) -> SearchIndex:
+        basis = images, file, file.is_file() and file.stat().st_mtime_ns
+        if (kept := self._indexes.get("")) and kept[0] == basis:
+            return kept[1]
+        paths, cache = [images.paths[image] for image in images.in_order], self._store.cache
+        with cache_errors(cache):
+            folder = cache / f"supplied-{fingerprint('image')}"
+            view = load_supplied(file, self._store.root, paths, folder, progress).view
+        if not view.present.any():
+            raise TagfixError(f"{file}: none of its ids is an image of the collection, such as {paths[0]!r}")
+        index = SearchIndex(view.features, np.where(view.present, np.arange(len(paths)), -1))
+        self._indexes[""] = basis, index
+        return index
+
+    def _digests(self, images: Images, progress: Progress) -> list[str]:
+        with self._lock:
+            if not self._hashed or self._hashed[0] is not images:
+                ids = images.in_order.tolist()
+                self._hashed = (
+                    images,
+                    self._store.fingerprints.update(self._store.root, images, ids, progress),
+                )
+            return self._hashed[1]
+
+
+def _features_of(file: Path, encoder: Encoder, progress: Progress) -> np.ndarray:
+    encoder = encoder.resident()
+    encoder.prepare(progress)
+    try:
+        return encoder.encode(file)
+    except Unreadable as error:
+        raise TagfixError(f"{file}: {error}") from error

@@ -1,0 +1,1 @@
+"""The splits of a data set, and the protection of those that are held out."""

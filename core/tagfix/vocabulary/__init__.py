@@ -1,0 +1,1 @@
+"""The tags themselves: renaming, merging, synonyms and the keyword list."""

@@ -1,0 +1,102 @@
+"""An audit's questions, one at a time. Nothing here betrays the tag's state or the model's opinion."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QProgressBar, QWidget
+
+import tagfix
+from tagfix_app.gui.shell.commands import Handlers
+from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.widgets.basics import ShortLabel, button, column, label, row
+from tagfix_app.gui.widgets.viewer import Viewer
+
+PREFETCHED = 3
+ANSWERS = ("yes", "no", "unsure")
+
+
+class Questions(QWidget):
+    left = Signal()
+    """It was paused, or the last question was answered."""
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller = controller
+        self.questions: Sequence[tagfix.Question] = ()
+        self.place = 0
+        self.question, self.position = ShortLabel(role="title"), label(role="muted")
+        self.question.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.viewer = Viewer(controller.thumbnails)
+        self.viewer.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.bar = QProgressBar(textVisible=False)
+        answers = [controller.button(name, name.capitalize(), show_key=True) for name in ANSWERS]
+        back, pause = controller.button("previous", "Back  (←)"), button("Pause  (Esc)", self.left.emit)
+        for each in (*answers, back, pause):
+            each.setMinimumWidth(110)
+        self.setLayout(
+            column(
+                *(self.question, self.viewer, row(back, None, *answers, None, pause)),
+                row(self.position, self.bar, grow=self.bar),
+                grow=self.viewer,
+            )
+        )
+
+    def handlers(self) -> Handlers:
+        answers = {name: partial(self._answer, name) for name in ANSWERS}
+        steps = {"next": partial(self._step, 1), "previous": partial(self._step, -1)}
+        return {**answers, **steps, **self.viewer.handlers()}
+
+    def show_audit(self, audit: tagfix.Audit, resume: bool = False) -> None:
+        self.questions = audit.questions
+        self.bar.setRange(0, len(self.questions))
+        self.bar.setValue(len(self.questions) - audit.remaining)
+        self._show(self._next_open(0) if resume else self.place)
+
+    def return_to(self, image: str, tag: str) -> None:
+        places = range(min(self.place, len(self.questions) - 1), -1, -1)
+        asked = (
+            place
+            for place in places
+            if (self.questions[place].image, self.questions[place].tag) == (image, tag)
+        )
+        self._show(next(asked, self.place))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.viewer.pan_by_key(event):
+            return
+        if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._step(1 if event.key() == Qt.Key.Key_Right else -1)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.left.emit()
+        else:
+            event.ignore()
+
+    def _next_open(self, start: int) -> int:
+        count = len(self.questions)
+        return next((place for place in range(start, count) if self.questions[place].answer is None), count)
+
+    def _show(self, place: int) -> None:
+        if place >= len(self.questions):
+            self.left.emit()
+            return
+        self.place, asked = place, self.questions[place]
+        self.question.setText(f"Does this show “{asked.tag}”?")
+        self.position.setText(f"Question {place + 1:,} of {len(self.questions):,}")
+        self.viewer.show_image(asked.image, f"You answered: {asked.answer}" if asked.answer else "")
+        self.viewer.setAccessibleDescription(self.question.text())
+        for ahead in self.questions[place + 1 : place + 1 + PREFETCHED]:
+            self._controller.thumbnails.prefetch(ahead.image)
+
+    def _answer(self, answer: str) -> None:
+        asked = self.questions[self.place]
+        self._controller.review([tagfix.Verdict(asked.image, asked.tag, answer)])
+        self._show(self._next_open(self.place + 1))
+
+    def _step(self, by: int) -> None:
+        """Only past an answered question: skipping the hard ones would flatter the result."""
+        if by < 0 or (self.questions[self.place].answer and self.place + 1 < len(self.questions)):
+            self._show(max(self.place + by, 0))

@@ -1,0 +1,95 @@
+"""What was changed, how many errors are probably left, and what to do next."""
+
+from __future__ import annotations
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea
+
+import tagfix
+from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.widgets.basics import Part, column, frame, label, row
+from tagfix_app.gui.widgets.page import Page
+from tagfix_app.gui.widgets.tasks import Task, describe
+
+STEPS = {
+    "learn": ("Learn", {"learn": "Learn"}),
+    "teach": ("Teach", {"teach": "Answer questions"}),
+    "review": ("Review", {"by_tag": "Review by tag"}),
+    "accept": ("Accept in bulk", {"accept_above": "Spot-check and accept…"}),
+    "audit": ("Audit", {"audit": "Go to the audit"}),
+    "stop": ("Stop here", {"export": "Export…", "report": "Save a report…"}),
+}
+"""Each step's title, and the commands that take it."""
+
+
+def _card(question: str, *parts: Part) -> QFrame:
+    return frame(column(label(question, "muted"), *parts, None, margin=20, spacing=10), "card")
+
+
+class StatusPage(Page):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.status: tagfix.Status | None = None
+        self.changed, self.headline, self.step = (label("…", "title", wrap=True) for _ in range(3))
+        self.by_eye, self.unseen, self.breakdown, self.audit, self.reason = (
+            label(wrap=True) for _ in range(5)
+        )
+        self.check = label(role="warning", wrap=True)
+        self.remarks, self.outlook = (label(role="muted", wrap=True) for _ in range(2))
+        self._buttons: dict[str, QPushButton] = {
+            command: controller.button(command, wording, "primary", show_key=command != "report")
+            for _, commands in STEPS.values()
+            for command, wording in commands.items()
+        }
+        for button in self._buttons.values():
+            button.setAutoDefault(True)
+            button.hide()
+        buttons = row(*self._buttons.values(), None)
+        top = row(spacing=12)
+        top.addWidget(_card("What have I changed?", self.changed, self.by_eye, self.unseen), 1)
+        top.addWidget(_card("What is the best next step?", self.step, self.reason, self.outlook, buttons), 1)
+        left = _card(
+            "How many errors are left?", self.headline, self.check, self.breakdown, self.audit, self.remarks
+        )
+        self.home = area = QScrollArea(widgetResizable=True)
+        area.setAccessibleName("Status")
+        area.setWidget(frame(column(top, left, None, spacing=12)))
+        self.setLayout(column(area))
+        self._task = Task(self)
+        self._task.failed.connect(lambda error: controller.warned.emit(describe(error)))
+
+    def rebuild(self) -> None:
+        self._task.start(lambda _: self._read(), self._show)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Starting an audit changes the status, and no tag."""
+        super().showEvent(event)
+        if not self._task.busy:
+            self.rebuild()
+
+    def _read(self) -> tuple[tagfix.Status, str]:
+        status = self.controller.project.status()
+        return status, str(status.audit or "")
+
+    def _show(self, read: tuple[tagfix.Status, str]) -> None:
+        status, audit = read
+        self.status, (title, commands) = status, STEPS[status.next_step]
+        added, removed = status.seen.added + status.unseen.added, status.seen.removed + status.unseen.removed
+        warns = status.check != "backed"
+        for part, text in {
+            self.changed: f"{added:,} added, {removed:,} removed" if added + removed else "Nothing yet",
+            self.by_eye: f"By eye: {status.seen}",
+            self.unseen: f"Unseen, in bulk or by a rule or a duplicate: {status.unseen}",
+            self.headline: status.headline,
+            self.check: status.remarks[0] if warns else "",
+            self.breakdown: status.breakdown,
+            self.audit: audit,
+            self.remarks: " ".join(status.remarks[warns:]),
+            self.step: title,
+            self.reason: status.reason,
+            self.outlook: status.outlook,
+        }.items():
+            part.setText(text)
+            part.setVisible(bool(text))
+        for command, button in self._buttons.items():
+            button.setVisible(command in commands)

@@ -1,0 +1,1 @@
+"""The Browse page, and editing tags and captions."""

@@ -1,0 +1,1 @@
+"""The Why panel and the Inspect page. Importing `inspector_view` loads pyqtgraph."""

@@ -1,1 +1,0 @@
-"""The page on which the iterations are inspected. Importing `page` loads pyqtgraph."""

@@ -1,0 +1,1 @@
+"""The Overview and New tag pages, and learning in the background."""

@@ -1,0 +1,200 @@
+"""What was read and what was not, and how to learn from it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QCheckBox, QFrame, QPushButton
+
+import tagfix
+from tagfix_app.gui import theme
+from tagfix_app.gui.learning.assumptions_panel import Assumptions
+from tagfix_app.gui.learning.settings_form import SettingsForm
+from tagfix_app.gui.shell.controller import Controller
+from tagfix_app.gui.widgets.basics import ShortLabel, column, frame, label, row
+from tagfix_app.gui.widgets.cards import PictureGrid
+from tagfix_app.gui.widgets.lazy_table import Table
+from tagfix_app.gui.widgets.page import Page
+from tagfix_app.gui.widgets.painting import write
+from tagfix_app.gui.widgets.tasks import Task, describe
+from tagfix_app.gui.wording import duration, sentence, without_flags
+from tagfix_app.plurals import counted
+
+
+class Outlook(NamedTuple):
+    seconds: float
+    advice: str | None
+
+
+class Offer(QFrame):
+    """A line with a button, for something that may need a look."""
+
+    def __init__(self, button: QPushButton) -> None:
+        super().__init__()
+        self.text, self.button = label(wrap=True), button
+        self.setLayout(row(self.text, button, grow=self.text))
+        self.hide()
+
+    def tell(self, count: int, text: str) -> None:
+        self.text.setText(text)
+        self.setVisible(count > 0)
+
+
+class Sample(PictureGrid):
+    """The images with their tags, to check that both were read as meant."""
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__("Images and their tags", controller.thumbnails, card_width=130)
+        self.images: Sequence[tagfix.Image] = ()
+        self.activated.connect(lambda: controller.image_chosen.emit(self.path_at(self.current)))
+
+    def path_at(self, place: int) -> str:
+        return self.images[place].path
+
+    def describe(self, place: int) -> str:
+        return "\n".join([self.path_at(place), *self.images[place].tags])
+
+    def ground(self) -> QColor:
+        return theme.colors().panel
+
+    def caption_height(self) -> int:
+        return self.fontMetrics().height() + 2
+
+    def paint_caption(self, painter: QPainter, box: QRect, picture: QRect, place: int) -> None:
+        write(painter, box, " · ".join(self.images[place].tags) or "No tags", theme.colors().muted, scale=0.9)
+
+
+class OverviewPage(Page):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.figures = [label(role="title") for _ in range(4)]
+        self.source, self.folder = ShortLabel(role="muted"), ShortLabel(role="muted")
+        self.problems_title, self.problems = (
+            label(role="heading"),
+            Table("Problems", {"File": 22, "Problem": 0}),
+        )
+        self.sample = Sample(controller)
+        self.variants = Offer(controller.button("spelling", "Merge…"))
+        self.flagged = Offer(controller.button("flagged", "Review"))
+        self.rare, self.reading = label(role="muted", wrap=True), label(wrap=True)
+        self.form = SettingsForm(controller.project.settings)
+        self.start_over = QCheckBox("Start the learning over, and keep the verdicts")
+        self.estimate, self.advice = label(wrap=True), label(role="warning", wrap=True)
+        self.assumptions = Assumptions(controller.project)
+        self.start = controller.button("learn", "Start learning", "primary", show_key=True)
+        self.start.setAutoDefault(True)
+        self._task = Task(self)
+        self._task.failed.connect(lambda error: self.estimate.setText(sentence(describe(error))))
+        self.form.changed.connect(self._look_ahead)
+        controller.chosen_settings = self._chosen_settings
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        names = ("images", "tags", "tags on images", "suggestions")
+        figures = [
+            column(n, label(name, "muted"), spacing=0) for n, name in zip(self.figures, names, strict=True)
+        ]
+        place = column(self.source, self.folder, spacing=2)
+        read = column(
+            *(label("What was read", "title"), row(*figures, None, spacing=36)),
+            row(place, self.controller.button("open_with_options", "Read options…"), grow=place),
+            *(
+                self.reading,
+                self.variants,
+                self.flagged,
+                self.rare,
+                self.problems_title,
+                self.problems,
+                self.sample,
+            ),
+            margin=20,
+            spacing=14,
+            grow=self.sample,
+        )
+        self.problems.setFixedHeight(8 * self.fontMetrics().height())
+        learn = column(
+            *(
+                label("Learn", "title"),
+                self.form,
+                self.assumptions,
+                self.start_over,
+                self.advice,
+                self.estimate,
+            ),
+            *(row(self.start, self.controller.button("by_tag", "Browse the tags"), None), None),
+            margin=20,
+            spacing=14,
+        )
+        cards = row(spacing=12)
+        for card in (read, learn):
+            cards.addWidget(frame(card, "card"), 1)
+        self.setLayout(cards)
+        self.home = self.start
+
+    def take_reset(self) -> bool:
+        """Whether the next run starts over."""
+        ticked = self.start_over.isChecked()
+        self.start_over.setChecked(False)
+        return ticked
+
+    def _chosen_settings(self) -> dict[str, Any]:
+        last = self.controller.project.settings
+        self.form.follow(last)
+        chosen = self.form.settings() | {"assume": self.assumptions.overrides()}
+        return {name: value for name, value in chosen.items() if value != getattr(last, name)}
+
+    def rebuild(self) -> None:
+        project, tags = self.controller.project, self.session.tags.values()
+        self.sample.images = project.images()
+        self.sample.set_count(len(self.sample.images), self.sample.current)
+        counts = self.sample.count, len(tags), sum(tag.count for tag in tags)
+        for figure, count in zip(
+            self.figures, (*counts, sum(t.additions + t.removals for t in tags)), strict=True
+        ):
+            figure.setText(f"{count:,}")
+        if not self.session.iteration:
+            self.figures[-1].setText("–")
+        self.source.setText(f"Read as {project.format} from {project.source}")
+        self.reading.setText(f"{project.reading} Read options changes that.")
+        self.reading.setVisible(bool(project.reading))
+        self.folder.setText(f"Verdicts are kept in {project.folder}")
+        variants, flagged = project.vocabulary.spelling_variants(), len(project.suggestions(state="flagged"))
+        example = ", ".join(f"“{name}”" for name in variants[0][:3]) if variants else ""
+        self.variants.tell(
+            len(variants), f"{counted(len(variants), 'tag')} may be spelled in several ways: {example}"
+        )
+        self.flagged.tell(
+            flagged, f"Another program changed {counted(flagged, 'reviewed tag')} against the verdict"
+        )
+        rare = sum(tag.status == "too few examples" for tag in tags)
+        self.rare.setText(f"Too few examples to learn from: {counted(rare, 'tag')}")
+        self.rare.setVisible(rare > 0)
+        self._show_problems(project.problems)
+        self.start_over.setVisible(bool(project.iterations))
+        self.assumptions.show_latest()
+        self.form.follow(project.settings)
+        self._look_ahead()
+
+    def _show_problems(self, problems: list[tagfix.Problem]) -> None:
+        self.problems_title.setText(
+            f"Not read, or worth a look: {len(problems):,}" if problems else "✓ Nothing was skipped"
+        )
+        self.problems.setVisible(bool(problems))
+        self.problems.show_rows(len(problems), problems.__getitem__)
+
+    def _look_ahead(self) -> None:
+        project, settings = self.controller.project, self.form.settings()
+        self.estimate.setText("Estimating the time…")
+        self._task.start(
+            lambda _: Outlook(project.estimate_seconds(**settings), project.advice(**settings)),
+            self._show_outlook,
+        )
+
+    def _show_outlook(self, outlook: Outlook) -> None:
+        self.advice.setText(without_flags(outlook.advice or ""))
+        self.advice.setVisible(bool(outlook.advice))
+        wait = f"Looking at the images takes {duration(outlook.seconds)}, once." if outlook.seconds else ""
+        self.estimate.setText(f"{wait or 'The features are ready.'} You can browse and review meanwhile.")

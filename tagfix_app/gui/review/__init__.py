@@ -1,0 +1,1 @@
+"""The pages on which verdicts are given, and their history."""

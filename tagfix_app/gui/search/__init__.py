@@ -1,0 +1,1 @@
+"""The query, the filters and the search above the lists."""

@@ -1,0 +1,1 @@
+"""The dialog for a data set's splits."""

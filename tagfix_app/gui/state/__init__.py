@@ -1,1 +1,0 @@
-"""What the window shows and where the reviewer is, in plain Python."""

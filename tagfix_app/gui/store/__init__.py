@@ -1,0 +1,1 @@
+"""The list of projects, their disk space, and doubtful pictures."""

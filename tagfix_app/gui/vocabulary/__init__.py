@@ -1,0 +1,1 @@
+"""The Vocabulary and Synonyms pages, and the dialogs that edit tags."""

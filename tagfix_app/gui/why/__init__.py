@@ -1,1 +1,0 @@
-"""The panel that explains a suggestion."""

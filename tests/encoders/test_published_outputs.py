@@ -1,0 +1,71 @@
+"""Each encoder gives what its publisher's own code gave, as stored by published/record.py."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tagfix.demo.landscape import paint
+from tagfix.encoders import name_evidence, runtime
+from tagfix.encoders.pretrained import Dinov2, MiniLm, Siglip, SiglipText
+from tagfix.errors import TagfixError
+from tagfix.progress import Progress
+from tagfix.settings import Settings
+
+FOLDER = Path(__file__).with_name("published")
+OUTPUTS = dict(np.load(FOLDER / "outputs.npz"))
+TEXTS = OUTPUTS["texts"].tolist()
+
+
+def require(encoder):
+    try:
+        encoder.prepare(Progress())
+    except TagfixError as error:
+        if "cannot download" not in str(error):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.mark.parametrize(
+    ("encoder", "inputs", "least_cosine"),
+    [
+        (Dinov2(precision="float32"), [FOLDER / "wide.png"], 0.99999),
+        (Dinov2(precision="int8"), [FOLDER / "wide.png"], 0.98),
+        (Siglip(precision="int8"), [FOLDER / "square.png"], 0.98),
+        (SiglipText(precision="int8"), TEXTS, 0.98),
+        (MiniLm(), TEXTS, 0.99999),
+    ],
+    ids=lambda value: f"{value.name}-{value.precision}" if hasattr(value, "precision") else "",
+)
+def test_an_encoder_gives_the_real_models_output(encoder, inputs, least_cosine):
+    require(encoder)
+    for source, expected in zip(inputs, OUTPUTS[encoder.name], strict=True):
+        found = encoder.encode(source)
+        assert found @ expected / np.linalg.norm(found) / np.linalg.norm(expected) > least_cosine
+        assert np.linalg.norm(found) == pytest.approx(np.linalg.norm(expected), rel=0.05)
+
+
+def test_features_that_were_averaged_over_padding_are_not_reused():
+    assert MiniLm().space != f"minilm {MiniLm.model.revision} {runtime.GRAPH_VERSION}"
+
+
+def test_minilm_puts_like_meanings_together(album):
+    require(MiniLm())
+    texts = ["a puppy on the lawn", "a dog in the garden", "stock prices fell " * 999, ""]
+    view = album.build(list("abcd"), texts, image_views=(), text_view="minilm").views["text"]
+    assert view.present.tolist() == [True, True, True, False]
+    assert view.features[0] @ view.features[1] > 0.5 > 0.2 > view.features[0] @ view.features[2]
+
+
+def test_siglip_matches_pictures_with_the_names_of_tags(album):
+    require(Siglip())
+    for name, tags in [("a.png", {"sea", "boat"}), ("b.png", {"desert", "balloon"})]:
+        paint(frozenset(tags), random.Random(0)).save(album.root / name)
+    both = {"image_views": ("classic", "siglip")}
+    built = album.build(["a.png", "b.png"], **both)
+    names = name_evidence(
+        built, ["sailing_boat", "hot-air balloon"], Settings(**both), album.cache, Progress()
+    )
+    assert (names.images @ names.tags.T).argmax(axis=0).tolist() == [0, 1]
+    np.testing.assert_allclose(np.linalg.norm(names.tags, axis=1), 1, atol=0.01)

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def project(learned_harbour):
+    return learned_harbour
