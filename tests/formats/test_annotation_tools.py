@@ -10,7 +10,7 @@ import pytest
 from formats.files import contents, export_copy, export_in_place, lay_out, messages, read, tags_of
 from formats.samples import SAMPLES, choices
 from tagfix.errors import ChoiceNeeded
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 
 IMAGES = ["a.jpg", "b.jpg"]
 BOX = " 0.5 0.5 0.2 0.2\n"

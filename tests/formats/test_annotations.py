@@ -7,7 +7,7 @@ import pytest
 from formats.files import export_copy, export_in_place, lay_out, messages, read, tags_of
 from formats.samples import SAMPLES, choices
 from tagfix.errors import TagfixError
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 
 
 @pytest.mark.parametrize(

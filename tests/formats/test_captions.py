@@ -8,7 +8,7 @@ import pytest
 
 from formats.files import contents, export_in_place, lay_out, messages, read, tags_of
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 
 TAGS = [
     *("1girl", "solo", "red scarf", "snow", "looking at viewer", "hand on own hip", "outdoors", "smile"),

@@ -9,7 +9,7 @@ from formats.files import carry_out, contents, export_copy, export_in_place, lay
 from formats.samples import SAMPLES, TAGS
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import WRITABLE_FORMATS, plan_copy
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 
 
 def coco(name):

@@ -9,10 +9,12 @@ import pytest
 from formats.files import export_copy, export_in_place, lay_out, read, tags_of
 from formats.samples import SAMPLES, workbook
 from tagfix.errors import TagfixError
-from tagfix.formats import checks, plan_in_place, writing
-from tagfix.formats.edits import Edit
+from tagfix.formats import plan_in_place
+from tagfix.formats.common import format as common_format
+from tagfix.formats.common.edits import Edit
 from tagfix.formats.tables.header import fit_of_names
 from tagfix.formats.tables.workbook import read_grid
+from tagfix.formats.writing import in_place
 
 FORMULA = {"b.jpg": Edit(add=("=1+1",))}
 
@@ -53,11 +55,11 @@ def test_nothing_is_written_that_tagfix_would_refuse_to_read(tmp_path, monkeypat
     before = tags_of(read(SAMPLES[name].lay_out(tmp_path)))
     with pytest.raises(TagfixError, match="1,000 characters"):
         export_in_place(tmp_path, {"a.jpg": Edit(rename={"dog": "y" * 1001})})
-    monkeypatch.setattr(checks, "MAX_TAGS_PER_IMAGE", 2)
+    monkeypatch.setattr(common_format, "MAX_TAGS_PER_IMAGE", 2)
     with pytest.raises(TagfixError, match="limit of 2 tags"):
         export_in_place(tmp_path, {"a.jpg": Edit(add=("owl",))})
     for limit in ("MAX_SIDECAR_BYTES", "MAX_TAG_FILE_BYTES"):
-        monkeypatch.setattr(writing, limit, 5)
+        monkeypatch.setattr(in_place, limit, 5)
     with pytest.raises(TagfixError, match="could not read it again"):
         export_in_place(tmp_path, {"b.jpg": Edit(add=("owl",))})
     assert tags_of(read(tmp_path)) == before

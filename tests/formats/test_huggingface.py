@@ -10,8 +10,8 @@ from formats.hub import loaded
 from formats.samples import parquet
 from tagfix.errors import TagfixError
 from tagfix.formats import plan_copy, plan_in_place
-from tagfix.formats.edits import Edit
-from tagfix.formats.kinds import huggingface_export
+from tagfix.formats.common.edits import Edit
+from tagfix.formats.huggingface import arranging
 
 SPLITS = ("train", "validation", "test")
 RECORDS = [{"file_name": "a.jpg", "tags": ["dog", "sea"]}, {"file_name": "b.jpg", "tags": ["cat"]}]
@@ -149,7 +149,7 @@ def test_awkward_names_and_values_load_as_they_are_meant(tmp_path, rows, name, s
 
 
 def test_without_parquet_dates_go_to_csv(tmp_path, monkeypatch):
-    monkeypatch.setattr(huggingface_export, "find_spec", lambda name: None)
+    monkeypatch.setattr(arranging, "find_spec", lambda name: None)
     plan = carry_out(
         plan_copy(awkward(tmp_path / "in", DATES), {}, tmp_path / "out", "huggingface", None, True)
     )

@@ -12,9 +12,9 @@ from PIL import Image, PngImagePlugin
 from formats.exiftool import exiftool, needs_exiftool
 from formats.files import export_copy, export_in_place, lay_out, picture, read, tags_of
 from formats.samples import jpeg, xmp
-from tagfix.formats.containers import Blocks, Unsafe, with_blocks
-from tagfix.formats.containers import jpeg as jpeg_container
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
+from tagfix.formats.keywords.containers import Blocks, UnsafeToWrite, with_blocks
+from tagfix.formats.keywords.containers import jpeg as jpeg_container
 
 DOG = xmp(dc_subject=["dog"])
 XMP_NAME = b"http://ns.adobe.com/xap/1.0/\0"
@@ -65,7 +65,7 @@ def test_every_picture_in_a_file_and_what_follows_them_stay(tmp_path, name):
 
 def test_a_writer_that_broke_the_second_picture_would_be_caught(monkeypatch):
     monkeypatch.setattr(jpeg_container, "_with_index_mended", lambda old, new: new)
-    with pytest.raises(Unsafe, match="other parts of it would change"):
+    with pytest.raises(UnsafeToWrite, match="other parts of it would change"):
         with_blocks(KINDS["gain-map.jpg"], Blocks(xmp(dc_subject=["dog", "sea"]).encode()))
 
 
@@ -107,7 +107,7 @@ def test_damaged_files_are_refused_or_keep_their_pictures():
         damaged[chance.randrange(min(len(damaged), 200))] = chance.randrange(256)
         try:
             written += b"sea" in with_blocks(bytes(damaged), blocks)
-        except Unsafe:
+        except UnsafeToWrite:
             continue
     assert 100 < written < 540
 

@@ -8,7 +8,7 @@ import pytest
 from formats.exiftool import exiftool, needs_exiftool
 from formats.files import contents, export_in_place, lay_out, read, tags_of
 from formats.samples import choices, jpeg, xmp
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 
 FACES = """<mwg-rs:Regions xmlns:mwg-rs="http://www.metadataworkinggroup.com/schemas/regions/"
  rdf:parseType="Resource"><mwg-rs:RegionList><rdf:Bag>

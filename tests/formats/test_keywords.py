@@ -7,7 +7,7 @@ from formats.exiftool import exiftool, needs_exiftool
 from formats.files import export_copy, export_in_place, lay_out, messages, read, tag_sets, tags_of
 from formats.samples import jpeg, xmp
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 
 
 def photos(folder, **packets):

@@ -12,8 +12,8 @@ from formats.files import export_copy, export_in_place, lay_out, messages, read,
 from formats.samples import SAMPLES, xmp
 from tagfix import limits
 from tagfix.errors import TagfixError
-from tagfix.formats import checks
-from tagfix.formats.edits import Edit
+from tagfix.formats.common import format as common_format
+from tagfix.formats.common.edits import Edit
 from tagfix.formats.tables import workbook
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege on Windows")
@@ -37,7 +37,7 @@ def test_a_sidecar_over_the_limit_is_reported(tmp_path):
     ("module", "limit", "name", "cause"),
     [
         (workbook, "MAX_TAG_FILE_BYTES", "xlsx", "unpacks to more"),
-        (checks, "MAX_TAGS", "jsonl", "different tags"),
+        (common_format, "MAX_TAGS", "jsonl", "different tags"),
     ],
 )
 def test_a_collection_over_a_limit_is_refused(tmp_path, monkeypatch, module, limit, name, cause):

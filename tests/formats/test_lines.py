@@ -3,7 +3,7 @@
 import pytest
 
 from formats.files import contents, export_in_place, lay_out, read
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 
 TWO = "sks, dog, grass\ndog, sks, outdoors\n"
 

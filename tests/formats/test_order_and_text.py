@@ -7,7 +7,7 @@ import pytest
 from formats.files import contents, export_copy, export_in_place, lay_out, read, tags_of
 from formats.samples import SAMPLES, choices
 from tagfix.formats import WRITABLE_FORMATS
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 from tagfix.formats.registry import format_named
 
 WRITABLE = [

@@ -9,7 +9,7 @@ from formats.files import carry_out, contents, export_copy, export_in_place, lay
 from formats.samples import CLASSES, SAMPLES, TAGS
 from tagfix.errors import TagfixError
 from tagfix.formats import FORMATS, WRITABLE_FORMATS, plan_copy, plan_in_place
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 from tagfix.formats.registry import format_named
 
 WRITABLE = [name for name, sample in SAMPLES.items() if format_named(sample.format).rewrite]

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from tagfix.errors import ChoiceNeeded
-from tagfix.formats.edits import Edit
-from tagfix.formats.separators import find_gap, find_separator
-from tagfix.formats.splice.taglists import edit_tokens, split_tags, split_tokens
+from tagfix.formats.common.edits import Edit
+from tagfix.formats.syntax.separators import find_gap, find_separator
+from tagfix.formats.syntax.tag_lists import edit_tokens, split_tags, split_tokens
 
 WIDE, LISTING = "\uff0c", "\u3001"
 

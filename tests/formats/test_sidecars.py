@@ -2,7 +2,7 @@ import pytest
 
 from formats.files import contents, export_copy, export_in_place, lay_out, messages, read, tags_of
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from formats.samples import SAMPLES, workbook, xmp
 from tagfix.collection import ReadOptions
 from tagfix.errors import Cancelled, ChoiceNeeded, TagfixError
 from tagfix.formats import candidate_sources, find_source, read_collection
-from tagfix.formats.detect import sources
+from tagfix.formats.reading import find_sources
 from tagfix.progress import Progress
 
 STRAYS = {
@@ -76,7 +76,7 @@ def test_sidecars_without_keywords_yield_to_embedded_ones(tmp_path):
 
 def test_a_folder_with_a_tag_file_is_only_glanced_at(tmp_path, monkeypatch):
     lay_out(SAMPLES["jsonl"].lay_out(tmp_path), {f"{n}/a.jpg": "" for n in range(30)})
-    monkeypatch.setattr(sources, "_GLANCE_FOLDERS", 5)
+    monkeypatch.setattr(find_sources, "_FIRST_FOLDERS", 5)
     listed, scandir = [], os.scandir
     monkeypatch.setattr(os, "scandir", lambda folder: listed.append(folder) or scandir(folder))
     assert [source.format for source in candidate_sources(tmp_path, ReadOptions())] == ["huggingface"]
@@ -84,7 +84,7 @@ def test_a_folder_with_a_tag_file_is_only_glanced_at(tmp_path, monkeypatch):
 
 
 def test_sidecars_beyond_the_glance_are_found(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "_GLANCE_FOLDERS", 1)
+    monkeypatch.setattr(find_sources, "_FIRST_FOLDERS", 1)
     assert read(lay_out(tmp_path, {"y/b.txt": "dog"}, ["x/a.jpg", "y/b.jpg"])).source.format == "sidecar"
 
 

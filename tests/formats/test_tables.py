@@ -15,7 +15,7 @@ from formats.files import export_copy, export_in_place, lay_out, messages, read,
 from formats.samples import workbook
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import read_table
-from tagfix.formats.edits import Edit
+from tagfix.formats.common.edits import Edit
 
 EXPECTED = {"x/a.jpg": ["dog", "hot dog"], "x/b.jpg": ["cat"]}
 

@@ -1,16 +1,5 @@
-"""Parsing makes millions of objects and no cycles. Searching them is slow, and stops all threads."""
+"""Moved."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+from tagfix.formats.common.garbage import without_garbage_collection
 
-
-@contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+__all__ = ["without_garbage_collection"]

@@ -1,34 +1,22 @@
 """Every format, by its name."""
 
 from tagfix.errors import TagfixError
-from tagfix.formats.base import Format
-from tagfix.formats.kinds import (
-    celeba,
-    coco,
-    cvat,
-    embedded,
-    fiftyone,
-    folders,
-    huggingface,
-    label_studio,
-    label_studio_csv,
-    open_images,
-    sidecar,
-    sidecar_json,
-    sidecar_takeout,
-    table,
-    voc,
-    xmp,
-    yolo,
-)
+from tagfix.formats import class_folders, coco, cvat, fiftyone, voc, yolo
+from tagfix.formats.captions import sidecar
+from tagfix.formats.common.format import Format
+from tagfix.formats.huggingface import image_folder
+from tagfix.formats.json_sidecars import json_files, takeout
+from tagfix.formats.keywords import embedded, xmp
+from tagfix.formats.label_studio import csv_export, json_export
+from tagfix.formats.tables import celeba, open_images, table
 
 _ALL = [
     sidecar.FORMAT,
     *table.FORMATS,
-    *sidecar_json.FORMATS,
-    sidecar_takeout.FORMAT,
-    *(module.FORMAT for module in (huggingface, xmp, embedded, label_studio, cvat, fiftyone)),
-    *(module.FORMAT for module in (label_studio_csv, celeba, open_images, coco, voc, yolo, folders)),
+    *json_files.FORMATS,
+    takeout.FORMAT,
+    *(module.FORMAT for module in (image_folder, xmp, embedded, json_export, cvat, fiftyone)),
+    *(module.FORMAT for module in (csv_export, celeba, open_images, coco, voc, yolo, class_folders)),
 ]
 BY_NAME = {format.name: format for format in _ALL}
 FORMATS = tuple(BY_NAME)

@@ -1,1 +1,1 @@
-"""The text of a sidecar: where its tags and its caption are, and how to change one without the other."""
+"""Text sidecars: where their tags and their caption are, and how to change one without the other."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tagfix.formats.captions import words as known
 from tagfix.formats.captions.kohya import without_wildcards
 from tagfix.formats.captions.words import spaced_words, word_count
-from tagfix.formats.splice.taglists import COMMAS, SEMICOLONS
+from tagfix.formats.syntax.tag_lists import COMMAS, SEMICOLONS
 
 MARKS = COMMAS + SEMICOLONS + "|\t"
 FULL_STOPS = ".\u3002\u0964\u06d4"

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from tagfix.formats.splice.taglists import Token, split_tokens
+from tagfix.formats.syntax.tag_lists import Token, split_tokens
 
 _WILDCARD = re.compile(r"\{[^{}|\0]*\|[^{}\0]*\}")
 _OWN_SEPARATORS = re.compile(r"\|\|\||;;;")

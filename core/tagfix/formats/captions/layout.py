@@ -119,7 +119,7 @@ class CaptionFinder:
         if not best.last:
             return []
         # A second caption on the line must not pass for tags.
-        before, after = _plain_runs(line.scores, 0, best.first), _plain_runs(line.scores, best.last, None)
+        before, after = _text_runs(line.scores, 0, best.first), _text_runs(line.scores, best.last, None)
         return [*before, (best.first, best.last), *after]
 
 
@@ -224,7 +224,7 @@ def _best_run(sums: Sequence[float], start: int, end: int) -> tuple[int, int]:
     return best
 
 
-def _plain_runs(scores: Sequence[float], start: int, end: int | None) -> list[tuple[int, int]]:
+def _text_runs(scores: Sequence[float], start: int, end: int | None) -> list[tuple[int, int]]:
     """The runs of pieces that are text in any layout."""
     runs, first, total = [], start, 0.0
     for index, score in enumerate([*scores[start:end], -1.0], start):

@@ -11,17 +11,20 @@ from pathlib import Path
 
 from tagfix.collection import Collection
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats.base import Edits, check_holds, ready
-from tagfix.formats.beside import Sidecars
-from tagfix.formats.captions.editing import Parting, edited
+from tagfix.formats.captions.file_editing import TagBoundary, edited
 from tagfix.formats.captions.kohya import class_tokens
 from tagfix.formats.captions.style import Style, find_style
-from tagfix.formats.disk import counted, some_of
-from tagfix.formats.edits import Edit, WritePlan
-from tagfix.formats.splice.taglists import separator_name
-from tagfix.formats.text import Text, decode
+from tagfix.formats.common.disk import some_of
+from tagfix.formats.common.edits import Edit, WritePlan
+from tagfix.formats.common.format import Edits, check_holds, file_write
+from tagfix.formats.common.per_image import Sidecars
+from tagfix.formats.syntax.tag_lists import separator_name
+from tagfix.formats.syntax.text import Text, decode
+from tagfix.wording import counted
 
-_INSEPARABLE = "its tags and its caption could not be told apart again; shorten the tag, or set the layout"
+_CANNOT_SEPARATE = (
+    "its tags and its caption could not be told apart again; shorten the tag, or set the layout"
+)
 _TAKEN_FOR_TAGS = "its new caption would be read as tags; word it as a sentence, or give --layout lines"
 
 
@@ -51,11 +54,11 @@ class _Draft:
     def decide(self, edit: Edit) -> None:
         self.edit, self.wanted = edit, edit.applied_to_item(self.style.read(self.old.content))
         self.lines = edit.applied_to_lines(self.style.lines(self.old.content))
-        self.write(Parting.USUAL)
+        self.write(TagBoundary.USUAL)
 
-    def write(self, parting: Parting) -> None:
-        self.content = edited(self.style, self.old.content, self.edit, self.newline, parting)
-        self.parting = parting
+    def write(self, boundary: TagBoundary) -> None:
+        self.content = edited(self.style, self.old.content, self.edit, self.newline, boundary)
+        self.boundary = boundary
 
     def reads_back(self, style: Style) -> bool:
         found = style.read(self.content)
@@ -79,21 +82,23 @@ def rewrite_captions(collection: Collection, edits: Edits) -> WritePlan:
     while failing:
         for draft in failing:
             if draft.edit.text is None:
-                skipped[draft.image] = _INSEPARABLE
+                skipped[draft.image] = _CANNOT_SEPARATE
             else:
                 skipped_captions[draft.image] = _TAKEN_FOR_TAGS
                 draft.decide(replace(draft.edit, text=None))
         drafts = [draft for draft in drafts if draft.image not in skipped]
         style, failing = _settled(collection, drafts)
     drafts = [draft for draft in drafts if draft.content != draft.old.content]
-    if moved := [draft.image for draft in drafts if draft.parting is Parting.OWN_LINE and draft.wanted.text]:
+    if moved := [
+        draft.image for draft in drafts if draft.boundary is TagBoundary.OWN_LINE and draft.wanted.text
+    ]:
         warnings.append(
             f"Tags and caption get a line each, and kohya reads only the first: {some_of(moved)}."
         )
     if shifted := _read_differently(collection, style, {draft.old.path for draft in drafts}):
         warnings.append(f"tagfix will part tags from captions differently in {some_of(shifted)}.")
     files = [
-        ready(draft.old.path, draft.old.encode(draft.content), collection.digests.get(draft.old.path))
+        file_write(draft.old.path, draft.old.encode(draft.content), collection.digests.get(draft.old.path))
         for draft in drafts
     ]
     triggers = {draft.image: draft.trigger for draft in drafts if draft.trigger}
@@ -139,16 +144,16 @@ def _settled(collection: Captions, drafts: list[_Draft]) -> tuple[Style, list[_D
     """Sets tags off more plainly until they read back. Gives the style then, and the drafts that do not."""
     source, failing = collection.source, drafts
     contents = {text.path: text.content for texts in collection.files.values() for text in texts}
-    for parting in Parting:
-        for draft in failing if parting is not Parting.USUAL else ():
-            draft.write(parting)
+    for boundary in TagBoundary:
+        for draft in failing if boundary is not TagBoundary.USUAL else ():
+            draft.write(boundary)
         contents |= {draft.old.path: draft.content for draft in drafts}
         try:
             style = find_style(
                 source.path, [*contents.values()], source.options, collection.sidecars.whole_names
             )
         except ChoiceNeeded as unclear:
-            if parting is Parting.OWN_LINE:
+            if boundary is TagBoundary.OWN_LINE:
                 raise _unclear(collection, unclear.option, len(drafts)) from unclear
             continue
         if not (failing := [draft for draft in drafts if not draft.reads_back(style)]):

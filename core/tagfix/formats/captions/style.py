@@ -15,8 +15,8 @@ from tagfix.errors import ChoiceNeeded, require_choice
 from tagfix.formats.captions import kohya, words
 from tagfix.formats.captions.clues import FULL_STOPS, MARKS, Clues, pieces_of
 from tagfix.formats.captions.layout import LAYOUTS, CaptionFinder, find_layout
-from tagfix.formats.separators import find_gap, find_separator, separator_in_words
-from tagfix.formats.splice.taglists import WHOLE, Token, marks_of, separator_named, split_tags, split_tokens
+from tagfix.formats.syntax.separators import find_gap, find_separator, separator_in_words
+from tagfix.formats.syntax.tag_lists import WHOLE, Token, marks_of, separator_named, split_tags, split_tokens
 
 CAPTION = "\0"
 """Stands for a caption while the tags around it are read or changed. No file holds this character."""

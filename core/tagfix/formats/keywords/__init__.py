@@ -1,1 +1,1 @@
-"""Photographers' keywords: their hierarchy, and the fields that hold them in XMP, IPTC and Exif."""
+"""Photographers' keywords in XMP sidecars and within images, and their hierarchy."""

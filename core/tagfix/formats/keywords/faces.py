@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from tagfix.formats.common.spelling import plain_tag
 from tagfix.formats.keywords.hierarchy import Revision
-from tagfix.formats.spelling import plain_tag
-from tagfix.formats.splice.xml_text import Element
-from tagfix.formats.splice.xmp_field import Field
-from tagfix.formats.text import Splice
+from tagfix.formats.keywords.xmp_field import Field
+from tagfix.formats.syntax.text import Splice
+from tagfix.formats.syntax.xml_text import Element
 
 _PEOPLE = "PersonInImage"
 _NAME_WITHIN = {
@@ -27,14 +27,14 @@ def renamed_faces(fields: Iterable[Field], revision: Revision) -> Iterator[Splic
     for holder in _holders(fields):
         names = [plain_tag(name) for name in holder.entries]
         new = [revision.spelled((revision.faces.get(name, name),))[0] for name in names]
-        fates = {
+        replacements = {
             index: None if new[index] in new[:index] else new[index] or None
             for index, name in enumerate(names)
             if name in revision.faces or new[index] in new[:index]
         }
         if holder.is_list:
-            yield from holder.with_entries(fates, [])
-        elif fates:
+            yield from holder.with_entries(replacements, [])
+        elif replacements:
             yield holder.with_value(new[0])
 
 

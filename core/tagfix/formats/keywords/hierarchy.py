@@ -7,14 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from tagfix.collection import Collection, Keyword
-from tagfix.formats.edits import Edit
-from tagfix.formats.spelling import plain_tag
-from tagfix.formats.splice.taglists import (
-    COMMAS,
-    SEMICOLONS,
-    separator_named,
-    split_tags,
-)
+from tagfix.formats.common.edits import Edit
+from tagfix.formats.common.spelling import plain_tag
+from tagfix.formats.syntax.tag_lists import COMMAS, SEMICOLONS, separator_named, split_tags
 from tagfix.limits import MAX_NESTING
 
 Pieces = Callable[[str], list[str]]
@@ -23,7 +18,7 @@ _INTERNAL_ROOTS = ("darktable", "_Digikam_Internal_Tags_")
 _MARKS = frozenset(COMMAS + SEMICOLONS)
 
 
-def split(entry: str, separator: str = "|") -> Keyword:
+def split_keyword(entry: str, separator: str = "|") -> Keyword:
     parts = tuple(map(plain_tag, entry.split(separator)))
     return parts if len(parts) <= MAX_NESTING and all(parts) else (plain_tag(entry),)
 
@@ -80,12 +75,14 @@ class Metadata:
 
         if not any(entry in joined for entry in self.entries):
             return self
-        return replace(self, flat=parted(self.flat), tree=list(map(split, parted(map("|".join, self.tree)))))
+        return replace(
+            self, flat=parted(self.flat), tree=list(map(split_keyword, parted(map("|".join, self.tree))))
+        )
 
     @cached_property
     def keywords(self) -> list[Keyword]:
         """Each once. A flat entry that repeats a part of a path is no keyword of its own."""
-        flat = list(dict.fromkeys(map(split, self.flat)))
+        flat = list(dict.fromkeys(map(split_keyword, self.flat)))
         paths = [*self.tree, *(keyword for keyword in flat if len(keyword) > 1)]
         parts = parts_of(paths)
         own = [keyword for keyword in flat if keyword[0] not in parts]
@@ -114,7 +111,7 @@ def name_keywords(keywords: Iterable[Keyword]) -> tuple[dict[Keyword, str], dict
     return names | {keyword: "|".join(keyword) for keyword in distinct if is_internal(keyword)}, parents
 
 
-class Vocabulary:
+class KeywordNames:
     """Tags and keywords, as a collection that was read names them."""
 
     def __init__(self, collection: Collection) -> None:
@@ -122,13 +119,13 @@ class Vocabulary:
         self._known = {tag for item in collection.items for tag in item.tags}.union(
             self._parents, *self._parents.values()
         )
-        self._parts = parts_of(map(split, self._known))
+        self._parts = parts_of(map(split_keyword, self._known))
         self._separator = collection.source.options.separator
         self._spellings = collection.spellings
 
     def pieces(self, entry: str) -> list[str]:
         """An entry that the collection does not have whole was read as several keywords."""
-        return [entry] if self._parts.issuperset(split(entry)) else pieces_of(entry, self._separator)
+        return [entry] if self._parts.issuperset(split_keyword(entry)) else pieces_of(entry, self._separator)
 
     def tag(self, keyword: Keyword) -> str:
         whole = "|".join(keyword)
@@ -136,9 +133,9 @@ class Vocabulary:
 
     def keyword(self, tag: str) -> Keyword:
         return (
-            tuple(split(name)[-1] for name in (*self._parents[tag], tag))
+            tuple(split_keyword(name)[-1] for name in (*self._parents[tag], tag))
             if tag in self._parents
-            else split(tag)
+            else split_keyword(tag)
         )
 
     def revision(self, metadata: Metadata, edit: Edit) -> "Revision":
@@ -162,10 +159,12 @@ class Vocabulary:
         """A new name keeps the old one's parents, unless it has a place already."""
         if new == tag:
             return old
-        return (*old[:-1], new) if new not in self._known and len(split(new)) == 1 else self.keyword(new)
+        return (
+            (*old[:-1], new) if new not in self._known and len(split_keyword(new)) == 1 else self.keyword(new)
+        )
 
 
-Fates = dict[int, Keyword | None]
+Replacements = dict[int, Keyword | None]
 """What takes the place of some entries of a field, by their index."""
 
 
@@ -217,13 +216,13 @@ class Revision:
         moved = iter(sorted(ranked, key=lambda index: ranks[entries[index]]))
         return [next(moved) if entry in ranks else index for index, entry in enumerate(entries)]
 
-    def of_tree(self, entries: Sequence[Keyword]) -> tuple[Fates, list[Keyword]]:
+    def of_tree(self, entries: Sequence[Keyword]) -> tuple[Replacements, list[Keyword]]:
         """The changes to a hierarchical field, and the entries to append."""
         # darktable and digiKam read the hierarchy alone where there is one, so a new one gets every keyword.
         wanted = self.fresh + self._hidden if entries or not self.fresh + self._hidden else self.final
         return self._revised(entries, [self._changes.get(entry, entry) for entry in entries], wanted)
 
-    def of_flat(self, entries: Sequence[Keyword]) -> tuple[Fates, list[Keyword]]:
+    def of_flat(self, entries: Sequence[Keyword]) -> tuple[Replacements, list[Keyword]]:
         """The same for a flat field, which loses the ancestors that only a removed keyword had."""
         with_ancestors = any(len(keyword) > 1 and keyword[:1] in entries for keyword in self._old.keywords)
         keywords = self.fresh if entries or not self.fresh else self.final
@@ -233,7 +232,7 @@ class Revision:
             entries, new, [entry for entry in wanted if entry[0] not in parts_of(filter(None, new))]
         )
 
-    def of_copy(self, entries: Sequence[Keyword]) -> tuple[Fates, list[Keyword]]:
+    def of_copy(self, entries: Sequence[Keyword]) -> tuple[Replacements, list[Keyword]]:
         """The same for a field that is not read. It gains keywords only if it had all the old ones."""
         new = list(map(self._copied, entries))
         leaves = {entry[-1] for entry in entries}
@@ -263,13 +262,18 @@ class Revision:
 
     def _revised(
         self, old: Sequence[Keyword], new: Sequence[Keyword | None], wanted: Sequence[Keyword]
-    ) -> tuple[Fates, list[Keyword]]:
+    ) -> tuple[Replacements, list[Keyword]]:
         """Entries that have become equal keep the first of their places."""
         merged = {after for before, after in zip(old, new, strict=True) if after != before}
-        fates: Fates = {}
+        replacements: Replacements = {}
         for index, (before, after) in enumerate(zip(old, new, strict=True)):
             if after is None or (after in merged and after in new[:index]):
-                fates[index] = None
+                replacements[index] = None
             elif after != before:
-                fates[index] = self.spelled(after)
-        return fates, [self.spelled(keyword) for keyword in dict.fromkeys(wanted) if keyword not in new]
+                replacements[index] = self.spelled(after)
+        return replacements, [
+            self.spelled(keyword) for keyword in dict.fromkeys(wanted) if keyword not in new
+        ]
+
+
+split = split_keyword

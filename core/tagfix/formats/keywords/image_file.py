@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from tagfix.errors import TagfixError
-from tagfix.formats.containers import Blocks, photoshop, png, tiff, with_blocks
-from tagfix.formats.keywords.hierarchy import Pieces, Revision, spelled_parts, split
+from tagfix.formats.common.spelling import plain_tag
+from tagfix.formats.keywords.containers import Blocks, photoshop, png, tiff, with_blocks
+from tagfix.formats.keywords.hierarchy import Pieces, Revision, spelled_parts, split_keyword
 from tagfix.formats.keywords.iptc import Iptc
-from tagfix.formats.spelling import plain_tag
-from tagfix.formats.splice.packet import Packet
+from tagfix.formats.keywords.packet import Packet
 
 WRITABLE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff"})
 _PHOTOSHOP_IPTC = 0x0404
@@ -111,7 +111,9 @@ class ImageFile:
         xmp = self.packet.metadata
         paths = {"/".join(keyword): "|".join(keyword) for keyword in xmp.keywords}
         self._fields = [[paths.get(plain_tag(entry), entry) for entry in field] for field in self._as_stored]
-        self._spelling = dict(zip(map(split, chain(*self._fields)), chain(*self._as_stored), strict=True))
+        self._spelling = dict(
+            zip(map(split_keyword, chain(*self._fields)), chain(*self._as_stored), strict=True)
+        )
         if pieces:
             self._fields = [[piece for entry in field for piece in pieces(entry)] for field in self._fields]
         self._caption = self.packet.caption if xmp.text else self._iptc.caption
@@ -158,9 +160,12 @@ class ImageFile:
 
     def _revised_field(self, entries: list[str], revision: Revision) -> list[str]:
         slashed = self.packet.has_paths_throughout
-        old = list(map(split, entries))
-        fates, appended = (revision.of_tree if slashed else revision.of_flat)(old)
-        new = [*filter(None, (fates.get(index, entry) for index, entry in enumerate(old))), *appended]
+        old = list(map(split_keyword, entries))
+        replacements, appended = (revision.of_tree if slashed else revision.of_flat)(old)
+        new = [*filter(None, (replacements.get(index, entry) for index, entry in enumerate(old))), *appended]
         if revision.reorders:
-            new = [new[place] for place in revision.sorted_places([split("|".join(each)) for each in new])]
+            new = [
+                new[place]
+                for place in revision.sorted_places([split_keyword("|".join(each)) for each in new])
+            ]
         return [self._spelling.get(keyword) or ("/" if slashed else "|").join(keyword) for keyword in new]

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tagfix.formats.containers import Unsafe
 from tagfix.formats.keywords.caption import Caption
-from tagfix.formats.text import decode
+from tagfix.formats.keywords.containers import UnsafeToWrite
+from tagfix.formats.syntax.text import decode
 
 _ENVELOPE_VERSION, _CHARSET, _TITLE, KEYWORDS, _CAPTION = (1, 0), (1, 90), (2, 5), (2, 25), (2, 120)
 _UTF8 = b"\x1b%G"
@@ -96,12 +96,12 @@ class Iptc:
             while len(data := value.encode(codec)) > _MOST_BYTES[key]:
                 value = value[:-1]
         except UnicodeEncodeError as error:
-            raise Unsafe(f"its IPTC text in {codec} cannot hold {value!r}") from error
+            raise UnsafeToWrite(f"its IPTC text in {codec} cannot hold {value!r}") from error
         return _dataset(key, data)
 
     def _declared_utf8(self, datasets: list[_Dataset]) -> list[_Dataset]:
         if any(key[0] == 2 and value.decode(errors="ignore").encode() != value for key, value, _ in datasets):
-            raise Unsafe("its IPTC text is not UTF-8, and no --encoding was given")
+            raise UnsafeToWrite("its IPTC text is not UTF-8, and no --encoding was given")
         envelope = [found for found in datasets if found.key[0] == 1 and found.key != _CHARSET]
         envelope = [*(envelope or [_dataset(_ENVELOPE_VERSION, b"\0\4")]), _dataset(_CHARSET, _UTF8)]
         return sorted(envelope, key=lambda found: found.key) + [

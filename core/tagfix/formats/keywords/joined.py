@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from tagfix.formats.keywords.hierarchy import Metadata, parts_of, pieces_of, split
-from tagfix.formats.splice.taglists import SEMICOLONS
+from tagfix.formats.keywords.hierarchy import Metadata, parts_of, pieces_of, split_keyword
+from tagfix.formats.syntax.tag_lists import SEMICOLONS
 
 
 def joined_entries(files: Iterable[Metadata], separator: str | None) -> tuple[set[str], list[str]]:
@@ -16,7 +16,7 @@ def joined_entries(files: Iterable[Metadata], separator: str | None) -> tuple[se
     for file in files:
         pieces = {entry: pieces_of(entry, separator) for entry in file.entries}
         single = {entry for entry in pieces if len(pieces[entry]) == 1}
-        own = single | parts_of(map(split, single))
+        own = single | parts_of(map(split_keyword, single))
         plain |= own
         for entry in pieces.keys() - single:
             repeats_other_fields = entry in file.alone and own.issuperset(pieces[entry])
@@ -32,7 +32,7 @@ def joined_entries(files: Iterable[Metadata], separator: str | None) -> tuple[se
 
 def _holds_paths(pieces: list[str]) -> bool:
     """`Place|Oldtown,Place|Harbour` does, and `Place|Paris, France|Louvre` does not."""
-    roots = [path[0] for path in map(split, pieces) if len(path) > 1]
+    roots = [path[0] for path in map(split_keyword, pieces) if len(path) > 1]
     return len(roots) == len(pieces) and (len(set(roots)) < len(roots) or len(roots) > 2)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tagfix.errors import TagfixError
 from tagfix.formats.keywords.hierarchy import Keyword, name_keywords
-from tagfix.formats.text import decode
+from tagfix.formats.syntax.text import decode
 from tagfix.limits import MAX_NESTING, MAX_SIDECAR_BYTES, MAX_TAG_LENGTH
 
 _MISREAD = re.compile(r'\[.*\]|\{.*\}|".*"|.*[\x00-\x1f\x7f-\xa0\u2028\u2029\ufeff].*', re.DOTALL)

@@ -1,1 +1,1 @@
-"""One module for each format."""
+"""Moved."""

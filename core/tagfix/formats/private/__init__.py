@@ -1,1 +1,1 @@
-"""Keeps positions, stale keywords and removed text out of the files that are handed on."""
+"""Moved."""

@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 
 from tagfix.errors import TagfixError
+from tagfix.formats.syntax.text import Text
 from tagfix.formats.tables.grid import Changes, Grid
 from tagfix.formats.tables.header import TOP_ROWS, Fit, best_header
-from tagfix.formats.text import Text
 from tagfix.limits import MAX_COLUMNS
 
 _DELIMITERS = ",;\t|"
@@ -64,7 +64,7 @@ def _is_closed(well_formed: re.Pattern[str], lines: Sequence[str], row: Sequence
 
 
 def _find_delimiter(path: Path, lines: Sequence[str], fit: Fit) -> str:
-    def merit(delimiter: str) -> tuple[int, bool, int]:
+    def score(delimiter: str) -> tuple[int, bool, int]:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         rows: list[list[str]] = []
         with suppress(csv.Error):  # reported with its line once the delimiter is known
@@ -72,7 +72,7 @@ def _find_delimiter(path: Path, lines: Sequence[str], fit: Fit) -> str:
         (names, width), header = best_header(rows, fit)
         return names, header is None and width > 1, width
 
-    return max("\t" + _DELIMITERS if path.suffix.lower() == ".tsv" else _DELIMITERS, key=merit)
+    return max("\t" + _DELIMITERS if path.suffix.lower() == ".tsv" else _DELIMITERS, key=score)
 
 
 def _changed_row(old: str, row: int, changes: Changes, delimiter: str, newline: str) -> str:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from tagfix.collection import ReadOptions
 from tagfix.errors import TagfixError
-from tagfix.formats import columns
-from tagfix.formats.suffixes import is_image
+from tagfix.formats.common import columns
+from tagfix.formats.common.suffixes import is_image
 from tagfix.formats.tables.grid import Grid
 from tagfix.limits import MAX_COLUMNS
 
@@ -35,7 +35,7 @@ def fit_of_tag_table(options: ReadOptions) -> Fit:
 
 
 def best_header(rows: Sequence[Sequence[str]], fit: Fit) -> tuple[tuple[int, int], int | None]:
-    """The merit of the likeliest header, and its row: `None` if the data start without one."""
+    """The score of the likeliest header, and its row: `None` if the data start without one."""
     best: tuple[tuple[int, int], int | None] = (0, 0), None
     top = rows[:TOP_ROWS]
     # What stands above an unmistakable header is a title, even if it names an image.
@@ -49,8 +49,8 @@ def best_header(rows: Sequence[Sequence[str]], fit: Fit) -> tuple[tuple[int, int
                 return (0, width), None
             if len(row) > 1 and not best[0][1]:  # The image has no tags.
                 best = (0, 1), None
-        elif (merit := (fit(row) if width > 1 else 0, width)) > best[0]:
-            best = merit, index
+        elif (score := (fit(row) if width > 1 else 0, width)) > best[0]:
+            best = score, index
     return best
 
 

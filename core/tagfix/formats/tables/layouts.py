@@ -6,14 +6,14 @@ from itertools import zip_longest
 
 from tagfix.collection import Item
 from tagfix.errors import ChoiceNeeded
-from tagfix.formats import columns
-from tagfix.formats.document import Document
-from tagfix.formats.edits import Edit
-from tagfix.formats.splice.cells import cell_style, edit_column, is_number
-from tagfix.formats.splice.taglists import outcome, sorted_places
+from tagfix.formats.common import columns
+from tagfix.formats.common.document import Document
+from tagfix.formats.common.edits import Edit
+from tagfix.formats.common.tag_file import merged
+from tagfix.formats.syntax.cells import cell_style, edit_column, is_number
+from tagfix.formats.syntax.tag_lists import outcome, sorted_places
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.roles import TagTable
-from tagfix.formats.tagfile import merged
 
 
 def read_lists(found: TagTable, typed: bool = False) -> Document:
@@ -79,9 +79,9 @@ def read_long(found: TagTable) -> Document:
 def _edit_rows(found: TagTable, rows: dict[int, Item], edit: Edit, changes: Changes) -> None:
     column, last = found.tags_column(), max(rows)
     tagged = [row for row, item in rows.items() if item.tags]
-    fates, added = outcome([rows[row].tags[0] for row in tagged], edit)
-    gone = [tagged[index] for index, new in fates.items() if not new]
-    for index, new in fates.items():
+    replacements, added = outcome([rows[row].tags[0] for row in tagged], edit)
+    gone = [tagged[index] for index, new in replacements.items() if not new]
+    for index, new in replacements.items():
         if new:
             changes.cells[tagged[index]][column] = new
     for row in [row for row in rows if row not in tagged][: len(added)]:

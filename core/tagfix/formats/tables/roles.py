@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from tagfix.collection import Item, ReadOptions
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats import columns
-from tagfix.formats.detect.splits import splits_in_column
-from tagfix.formats.document import Document
-from tagfix.formats.splice.cells import reads_back
-from tagfix.formats.suffixes import is_image
+from tagfix.formats.common import columns
+from tagfix.formats.common.document import Document
+from tagfix.formats.common.split_names import splits_in_column
+from tagfix.formats.common.suffixes import is_image
+from tagfix.formats.syntax.cells import reads_back
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.header import Table
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Set
 from itertools import compress
 
 from tagfix.collection import Item
-from tagfix.formats.disk import some_of
-from tagfix.formats.document import Document, placeholder
-from tagfix.formats.edits import Edit
-from tagfix.formats.spelling import usual_spellings
+from tagfix.formats.common.disk import some_of
+from tagfix.formats.common.document import Document, placeholder
+from tagfix.formats.common.edits import Edit
+from tagfix.formats.common.spelling import usual_spellings
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.header import Table
 from tagfix.formats.tables.roles import TagTable, mark_of

@@ -14,10 +14,10 @@ import openpyxl
 from openpyxl.cell import WriteOnlyCell
 
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats.disk import read_bytes
-from tagfix.formats.splice.workbook import MAX_ROWS, cell_text, patched
+from tagfix.formats.common.disk import read_bytes
 from tagfix.formats.tables.grid import Grid
 from tagfix.formats.tables.header import TOP_ROWS, Fit, best_header
+from tagfix.formats.tables.workbook_cells import MAX_ROWS, cell_text, patched
 from tagfix.limits import MAX_TAG_FILE_BYTES
 
 
@@ -74,8 +74,8 @@ def _as_text(value: object) -> str:
 
 def _best_sheets(book: Any, fit: Fit) -> list[str]:
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"] or book.worksheets
-    merits = {sheet.title: best_header(_rows(sheet, TOP_ROWS), fit)[0] for sheet in sheets}
-    ranks = {title: (names, width > 1) for title, (names, width) in merits.items()}
+    scores = {sheet.title: best_header(_rows(sheet, TOP_ROWS), fit)[0] for sheet in sheets}
+    ranks = {title: (names, width > 1) for title, (names, width) in scores.items()}
     return [title for title, rank in ranks.items() if rank == max(ranks.values())]
 
 

@@ -1,1 +1,0 @@
-"""Which source of tags, which format, and where the images are."""

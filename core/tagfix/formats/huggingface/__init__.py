@@ -1,0 +1,1 @@
+"""Hugging Face data sets, read and written as `datasets` loads them."""

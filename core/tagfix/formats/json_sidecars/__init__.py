@@ -1,0 +1,1 @@
+"""A JSON file for each image."""

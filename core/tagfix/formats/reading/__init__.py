@@ -1,0 +1,1 @@
+"""Finding a source of tags and its format, and reading it as a `Collection`."""

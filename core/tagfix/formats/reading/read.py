@@ -1,0 +1,115 @@
+"""Reading a collection in any format, and telling from a stamp that its files have not changed since."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tagfix.collection import Collection, Problem, Source
+from tagfix.formats.common.disk import digest_of, list_folder
+from tagfix.formats.common.format import HALF_CHARACTER, check_limits, tags_in
+from tagfix.formats.common.garbage import without_garbage_collection
+from tagfix.formats.common.spelling import with_plain_tags
+from tagfix.formats.common.split_names import (
+    Splits,
+    grouped,
+    is_data_set,
+    split_opened_alone,
+    splits_by_folder,
+)
+from tagfix.formats.reading.data_set import read_data_set
+from tagfix.formats.reading.unread_files import unread_sources
+from tagfix.formats.registry import format_named
+from tagfix.progress import Progress
+
+
+def read_collection(source: Source, progress: Progress) -> Collection:
+    """Read the images' paths, tags and text. No pixels are decoded, and nothing is written."""
+    read = read_data_set if is_data_set(source) else format_named(source.format).read
+    with without_garbage_collection():
+        collection = read(source, progress)
+        tags = tags_in(collection.items)
+        check_limits(source.path, collection.items, tags, "check --tags-column and --separator")
+        collection = replace(
+            collection,
+            problems=collection.problems + unread_sources(collection),
+            splits=collection.splits or _splits_by_name(collection),
+        )
+        return _in_valid_unicode(with_plain_tags(collection, tags))
+
+
+def _splits_by_name(collection: Collection) -> Splits:
+    paths, split = [item.path for item in collection.items], split_opened_alone(collection.source)
+    return splits_by_folder(paths) or grouped((path, split) for path in paths if split)
+
+
+def _in_valid_unicode(collection: Collection) -> Collection:
+    """Half a character, from a caption cut short or a file name in an old code page, cannot be stored."""
+    items, problems, splits = [], list(collection.problems), collection.splits
+    for item in collection.items:
+        if (item.path + item.text + item.album).isascii():
+            items.append(item)
+        elif HALF_CHARACTER.search(item.path):
+            problems.append(Problem(item.path, "is left out, since its name is not valid Unicode; rename it"))
+        else:
+            items.append(item._replace(text=_mended(item.text), album=_mended(item.album)))
+    if len(items) < len(collection.items):
+        splits = grouped(
+            (path, name)
+            for name, paths in splits.items()
+            for path in paths
+            if not HALF_CHARACTER.search(path)
+        )
+    problems = [Problem(*map(_mended, problem)) for problem in problems]
+    return replace(collection, items=items, problems=problems, splits=splits)
+
+
+def _mended(text: str) -> str:
+    return HALF_CHARACTER.sub("\ufffd", text)
+
+
+READING_VERSION = "2"
+"""Raise it when the same files come to be read in another way, so that projects read them again."""
+
+
+class Stamp(NamedTuple):
+    digest: str
+    folder: Path
+    watched: frozenset[str]
+    """The files whose changes show. Of an image, only the name does."""
+
+    def covers(self, collection: Collection) -> bool:
+        """Whether reading again could give nothing else while the stamp stays the same."""
+        return (
+            collection.root.is_relative_to(self.folder)
+            and not collection.unread
+            and self.watched.issuperset(map(str, collection.digests))
+        )
+
+
+class Stamped(NamedTuple):
+    collection: Collection
+    stamp: str | None
+    """The digest of a `Stamp` that was taken before the reading, if it covers all that was read."""
+
+
+def read_stamped(source: Source, progress: Progress) -> Stamped:
+    stamp = stamp_of(source, progress)
+    collection = read_collection(source, progress)
+    return Stamped(collection, stamp.digest if stamp and stamp.covers(collection) else None)
+
+
+def stamp_of(source: Source, progress: Progress) -> Stamp | None:
+    """None where the images are elsewhere or hold tags, or the folder cannot be looked through."""
+    if source.options.images or format_named(source.format).reads_images:
+        return None
+    listing = list_folder(source.path if source.path.is_dir() else source.path.parent, progress)
+    start = f"{listing.folder}{os.sep}"
+    files = [start + name.replace("/", os.sep) for name in listing.other_files]
+    try:
+        marks = [f"{each.st_size} {each.st_mtime_ns} {each.st_ctime_ns}" for each in map(os.stat, files)]
+    except OSError:
+        return None
+    described = "\0".join([READING_VERSION, repr(source), *listing.image_files, *listing.other_files, *marks])
+    stamp = Stamp(digest_of(os.fsencode(described)), listing.folder, frozenset(files))
+    return None if listing.unlistable else stamp
