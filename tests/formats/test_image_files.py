@@ -131,11 +131,18 @@ def test_a_raw_profile_ends_at_its_stated_length(tmp_path):
     assert b"sea".hex() in zlib.decompressobj().decompress(text).decode().replace("\n", "")
 
 
-def test_latin_iptc_that_repeats_the_xmp_is_read_and_a_letter_that_it_lacks_is_reported(tmp_path):
+def test_latin_iptc_that_repeats_the_xmp_needs_no_option_and_becomes_utf8(tmp_path):
     lay_out(tmp_path, {"a.jpg": jpeg(xmp(dc_subject=["Föhr"]), [b"F\xf6hr"])})
-    export_in_place(tmp_path, {"a.jpg": Edit(add=("été",))})
-    assert tags_of(read(tmp_path)) == {"a.jpg": ["Föhr", "été"]}
-    plan = export_in_place(tmp_path, {"a.jpg": Edit(add=("Rīga",))})
+    export_in_place(tmp_path, {"a.jpg": Edit(add=("sea",))})
+    assert b"\x02\x19\x00\x04F\xf6hr" in (tmp_path / "a.jpg").read_bytes()
+    export_in_place(tmp_path, {"a.jpg": Edit(add=("Rīga",))})
+    assert tags_of(read(tmp_path)) == {"a.jpg": ["Föhr", "sea", "Rīga"]}
+    assert b"F\xf6hr" not in (tmp_path / "a.jpg").read_bytes()
+
+
+def test_a_letter_that_the_named_code_page_lacks_is_reported(tmp_path):
+    lay_out(tmp_path, {"a.jpg": jpeg(None, [b"F\xf6hr"])})
+    plan = export_in_place(tmp_path, {"a.jpg": Edit(add=("Rīga",))}, encoding="cp1252")
     assert "cp1252 cannot hold 'Rīga'" in plan.skipped["a.jpg"] and not plan.files
 
 

@@ -19,6 +19,7 @@ from tagfix.formats.common.suffixes import (
     suffix_of,
     without_suffix,
 )
+from tagfix.formats.syntax.text import UTF16_MARKS
 from tagfix.limits import MAX_NESTING
 from tagfix.progress import Progress
 from tagfix.wording import counted
@@ -153,13 +154,17 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def head_of(path: Path) -> str:
-    """The start of a file, good enough to make out ASCII names in any encoding, and for nothing else."""
+    """The start of a file, in which to look for a format's ASCII marks. No tag is read from it.
+
+    Other bytes stay undecoded, so that a file in a code page is found, and its reader names `--encoding`.
+    """
     try:
         if not path.is_file():
             return ""
         with path.open("rb") as file:
-            return file.read(HEAD_BYTES).replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")
-    except OSError:
+            data = file.read(HEAD_BYTES)
+        return data.decode("utf-16" if data.startswith(UTF16_MARKS) else "utf-8-sig", "surrogateescape")
+    except (OSError, UnicodeError):
         return ""
 
 

@@ -7,6 +7,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ from tagfix.formats.common.split_names import files_of_splits, pattern_of, split
 from tagfix.formats.huggingface import parquet
 from tagfix.formats.huggingface.image_folder import records_in
 from tagfix.formats.syntax.cells import is_number
-from tagfix.formats.syntax.text import Text
+from tagfix.formats.syntax.text import decode
 from tagfix.limits import MAX_TAG_FILE_BYTES
 
 METADATA_NAMES = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
@@ -153,7 +154,9 @@ def _contents(paths: Sequence[Path]) -> dict[Path, bytes]:
 
 
 def _rows_gained(file: FileWrite) -> int:
-    return len(_rows(file.render())) - len(_rows(read_bytes(file.path, MAX_TAG_FILE_BYTES)))
+    with suppress(UnicodeError):  # `datasets` loads only UTF-8
+        return len(_rows(file.render())) - len(_rows(read_bytes(file.path, MAX_TAG_FILE_BYTES)))
+    return 0
 
 
 def _enclosing(collection: Collection, path: Path) -> Path | None:
@@ -173,12 +176,16 @@ def _fields(path: Path, data: bytes) -> dict[str, Field]:
             schema = parquet.load(path, data).schema
             return {field.name: Field(str(field.type), str(field.type)) for field in schema}
         return dict(_csv_fields(data) if path.suffix == ".csv" else _json_fields(path, data))
-    except (TagfixError, csv.Error):  # A damaged file has the same faults before and after the export.
+    except (
+        TagfixError,
+        csv.Error,
+        UnicodeError,
+    ):  # A damaged file has the same faults before and after the export.
         return {}
 
 
 def _json_fields(path: Path, data: bytes) -> Iterator[tuple[str, Field]]:
-    records = records_in(Text(path, data.decode("utf-8-sig", "replace")))[1]
+    records = records_in(decode(path, data, None))[1]
     first = records[: data.count(b"\n", 0, FIRST_BYTES) + 1]
     early_keys = set().union(*first)
     for key in dict.fromkeys(chain.from_iterable(records)):
@@ -221,4 +228,4 @@ def _csv_type(cells: set[str]) -> str:
 
 
 def _rows(data: bytes) -> list[list[str]]:
-    return list(filter(None, csv.reader(io.StringIO(data.decode("utf-8-sig", "replace"), newline=""))))
+    return list(filter(None, csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""))))

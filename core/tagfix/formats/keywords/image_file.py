@@ -63,8 +63,14 @@ def _read_blocks(file: BinaryIO) -> Blocks:
 def _as_bytes(value: object) -> bytes:
     first = value[0] if isinstance(value, tuple) else value
     if isinstance(first, str):
-        return first.encode("latin-1", "replace")  # as Pillow decoded it
+        return first.encode("latin-1")  # as Pillow decoded it
     return first if isinstance(first, bytes) else b""
+
+
+def _until_nul(value: bytes, codec: str) -> bytes:
+    width = len("\0".encode(codec))
+    ends = (end for end in range(0, len(value), width) if not any(value[end : end + width]))
+    return value[: next(ends, None)]
 
 
 def _png_text(file: BinaryIO) -> dict[Any, Any]:
@@ -101,11 +107,13 @@ class ImageFile:
         self._has_xmp = bool(blocks.xmp.strip(b"\0 \t\r\n"))
         packet = Packet.embedded(path, blocks.xmp) if self._has_xmp else Packet.new(path)
         self._iptc = Iptc(path, blocks.iptc, encoding, packet.entries)
-        self._exif = {
-            tag: value.decode(_EXIF_CODECS[tag], "replace").partition("\0")[0].strip()
-            for tag, value in blocks.exif.items()
-        }
-        windows = self._exif[tiff.WINDOWS_KEYWORDS]
+        self._exif = {tag: _until_nul(value, _EXIF_CODECS[tag]) for tag, value in blocks.exif.items()}
+        try:
+            windows = self._exif[tiff.WINDOWS_KEYWORDS].decode("utf-16-le")
+        except UnicodeError as error:
+            raise TagfixError(
+                f"{path}: its Windows keywords are not valid UTF-16; save them again"
+            ) from error
         self._as_stored = [self._iptc.keywords, list(filter(None, map(str.strip, windows.split(";"))))]
         self.packet = packet.separated(pieces) if pieces else packet
         xmp = self.packet.metadata
@@ -150,11 +158,11 @@ class ImageFile:
             )
         if caption:
             # Cameras put their own name into these, so only a copy of the old text follows.
-            follows = {
-                old: new for old, new in zip(self._caption, caption, strict=True) if old and old != new
-            }
-            copies = (tiff.DESCRIPTION, tiff.WINDOWS_TITLE)
-            exif |= {tag: follows[self._exif[tag]] for tag in copies if self._exif[tag] in follows}
+            for tag in (tiff.DESCRIPTION, tiff.WINDOWS_TITLE):
+                for old, new in zip(self._caption, caption, strict=True):
+                    with suppress(UnicodeError):
+                        if old and old != new and self._exif[tag].decode(_EXIF_CODECS[tag]).strip() == old:
+                            exif[tag] = new
         values = {tag: (value + "\0").encode(_EXIF_CODECS[tag]) for tag, value in exif.items()}
         return with_blocks(data, Blocks(xmp, self._iptc.holding(iptc, caption), values))
 

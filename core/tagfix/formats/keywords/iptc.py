@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ from tagfix.formats.syntax.text import decode
 _ENVELOPE_VERSION, _CHARSET, _TITLE, KEYWORDS, _CAPTION = (1, 0), (1, 90), (2, 5), (2, 25), (2, 120)
 _UTF8 = b"\x1b%G"
 _MOST_BYTES = {_TITLE: 64, KEYWORDS: 64, _CAPTION: 2000}
-_EXIFTOOL_DEFAULT = "cp1252"
 _JOINTS = (",", ", ", ";", "; ")
 
 
@@ -38,6 +38,16 @@ def _dataset(key: tuple[int, int], value: bytes) -> _Dataset:
     return _Dataset(key, value, struct.pack(">BBBH", 0x1C, *key, len(value)) + value)
 
 
+def _as_exiftool_repeats(in_xmp: Sequence[str]) -> dict[bytes, str]:
+    """XMP's keywords by the bytes that ExifTool copies into IPTC. An entry with these says nothing new."""
+    repeats = {}
+    for keyword in in_xmp:
+        with suppress(UnicodeError):
+            if not keyword.isascii():
+                repeats[keyword.encode("cp1252")[: _MOST_BYTES[KEYWORDS]]] = keyword
+    return repeats
+
+
 class Iptc:
     """`encoding` is for a block that does not say that it is UTF-8. `in_xmp` has the keywords in full."""
 
@@ -48,8 +58,7 @@ class Iptc:
         self._encoding = None if self._is_utf8 else encoding
         self._in_xmp = in_xmp
         self._entries = [found for found in self._datasets if found.key == KEYWORDS and found.value.strip()]
-        if not (self._is_utf8 or encoding) and self._repeats_xmp_in(_EXIFTOOL_DEFAULT):
-            self._encoding = _EXIFTOOL_DEFAULT
+        self._repeats = {} if self._is_utf8 or encoding else _as_exiftool_repeats(in_xmp)
         self.keywords = [self._in_full(entry.value) for entry in self._entries]
 
     @property
@@ -57,21 +66,18 @@ class Iptc:
         values = {key: value for key, value, _ in self._datasets}
         return Caption(*(self._text(values.get(key, b"")).strip() for key in (_TITLE, _CAPTION)))
 
-    def _repeats_xmp_in(self, codec: str) -> bool:
-        accented = {
-            entry.value.decode(codec, "replace") for entry in self._entries if not entry.value.isascii()
-        }
-        return bool(accented) and accented.issubset(self._in_xmp)
-
     def _text(self, value: bytes) -> str:
         return decode(self._path, value.rstrip(b"\0"), self._encoding).content
 
     def _in_full(self, value: bytes) -> str:
         """IPTC cuts a long entry short, be it one keyword or all of them joined."""
+        if value in self._repeats:
+            return self._repeats[value]
         if len(value) > _MOST_BYTES[KEYWORDS] - 4:
             for whole in [*self._in_xmp, *(joint.join(self._in_xmp) for joint in _JOINTS)]:
-                if whole.encode(self._encoding or "utf-8", "replace").startswith(value):
-                    return whole
+                with suppress(UnicodeError):
+                    if whole.encode(self._encoding or "utf-8").startswith(value):
+                        return whole
         return self._text(value)
 
     def holding(self, keywords: Sequence[str], caption: Caption | None) -> bytes:
@@ -100,8 +106,16 @@ class Iptc:
         return _dataset(key, data)
 
     def _declared_utf8(self, datasets: list[_Dataset]) -> list[_Dataset]:
-        if any(key[0] == 2 and value.decode(errors="ignore").encode() != value for key, value, _ in datasets):
-            raise UnsafeToWrite("its IPTC text is not UTF-8, and no --encoding was given")
+        datasets = [
+            self._encoded(KEYWORDS, self._repeats[found.value])
+            if found.key == KEYWORDS and found.value in self._repeats
+            else found
+            for found in datasets
+        ]
+        try:
+            b"\n".join(found.value for found in datasets if found.key[0] == 2).decode()
+        except UnicodeError as error:
+            raise UnsafeToWrite("its IPTC text is not UTF-8, and no --encoding was given") from error
         envelope = [found for found in datasets if found.key[0] == 1 and found.key != _CHARSET]
         envelope = [*(envelope or [_dataset(_ENVELOPE_VERSION, b"\0\4")]), _dataset(_CHARSET, _UTF8)]
         return sorted(envelope, key=lambda found: found.key) + [

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tagfix.errors import TagfixError
 
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 Splice = tuple[int, int, str]
 """The start and the end of a stretch of text, and what takes its place."""
 
@@ -50,7 +51,7 @@ def decode(path: Path, data: bytes, encoding: str | None) -> Text:
     except (LookupError, ValueError) as error:
         raise TagfixError(f"{path}: {encoding!r} is not a known encoding; {remedy}") from error
     # Both decode without an error, into garbage: UTF-16 as UTF-8, and a marked file as a code page.
-    marked = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    marked = data.startswith((codecs.BOM_UTF8, *UTF16_MARKS))
     if "\0" in content or (marked and not content.startswith("\ufeff")):
         raise TagfixError(f"{path}: is not {encoding or 'UTF-8'} text, or holds a NUL character; {remedy}")
     if content.startswith("\ufeff"):

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.parsers import expat
 
 from tagfix.errors import TagfixError
-from tagfix.formats.syntax.text import Splice, Text, decode
+from tagfix.formats.syntax.text import UTF16_MARKS, Splice, Text, decode
 from tagfix.limits import MAX_NESTING
 
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -124,7 +124,7 @@ class Element:
 def decode_xml(path: Path, data: bytes, encoding: str | None) -> Text:
     """An XML file states its own encoding. `encoding` is for one that does not, or does so wrongly."""
     declared = re.match(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""", data[:200])
-    stated = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else declared and declared[1].decode()
+    stated = "utf-16" if data.startswith(UTF16_MARKS) else declared and declared[1].decode()
     return decode(path, data, encoding or stated)
 
 
