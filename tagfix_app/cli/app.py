@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -14,43 +15,69 @@ from tagfix_app.cli import (
     duplicates,
     editing,
     export,
+    formats,
     learning,
-    opening,
-    pictures,
+    report,
     review,
+    rules,
     search,
-    space,
     splits,
+    store,
     vocabulary,
+    window,
 )
+from tagfix_app.cli.help_sections import CommandWithSections, GroupWithSections
 from tagfix_app.cli.terminal import say, text_only_output
 from tagfix_app.log import log_path, start_logging
 
-MODULES = (
-    opening,
-    learning,
-    review,
-    audit,
-    export,
-    editing,
-    vocabulary,
-    search,
-    duplicates,
-    pictures,
-    space,
-    splits,
-)
-COMMANDS = {name: command for module in MODULES for name, command in module.COMMANDS.items()}
+JOBS: dict[str, list[Callable[..., None]]] = {
+    "Start": [window.open, window.demo, formats.inspect],
+    "Learn": [learning.run, learning.predict],
+    "Review": [review.suggestions, review.review, review.verdicts, review.undo, review.redo],
+    "Find and edit images": [
+        editing.images,
+        search.search,
+        editing.tag,
+        editing.reorder,
+        editing.pin,
+        editing.caption,
+        editing.replace_text,
+    ],
+    "Tidy the tags": [
+        vocabulary.tags,
+        vocabulary.add_tag,
+        vocabulary.rename,
+        vocabulary.merge,
+        vocabulary.split,
+        vocabulary.delete,
+        vocabulary.drop_rare,
+        vocabulary.leave_out,
+        vocabulary.variants,
+        vocabulary.synonyms,
+        vocabulary.move,
+        vocabulary.keywords,
+        rules.rule,
+        rules.rules,
+    ],
+    "Duplicates and splits": [duplicates.duplicates, duplicates.exclude, splits.splits],
+    "Check the result": [audit.status, audit.audit, rules.check, report.report],
+    "Export": [export.export, export.restore],
+    "Projects": [store.space, store.doubts],
+}
+"""The commands under their headings in `--help`. Each has its function's name, with hyphens."""
+COMMANDS = [command.__name__.replace("_", "-") for commands in JOBS.values() for command in commands]
 OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
 
 # Plain help, since loading rich would double the time that it takes.
 app = typer.Typer(
+    cls=GroupWithSections,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name, command in COMMANDS.items():
-    app.command(name)(command)
+for job, commands in JOBS.items():
+    for command in commands:
+        app.command(cls=CommandWithSections, rich_help_panel=job)(command)
 
 
 def _print_version(asked: bool) -> None:

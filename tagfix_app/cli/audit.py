@@ -2,14 +2,13 @@
 
 import json
 import math
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import tagfix
-from tagfix_app.cli.target import Commands, Target, on_collection
-from tagfix_app.cli.terminal import deliver, require_new, say
+from tagfix_app.cli.target import Target, on_collection
+from tagfix_app.cli.terminal import deliver, say
 from tagfix_app.plurals import counted
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
@@ -78,19 +77,6 @@ def status(target: Target, as_json: AsJson = False) -> None:
         typer.echo(json.dumps(figures | {"audit": found.audit and _audit_figures(found.audit)}))
 
 
-@on_collection
-def report(
-    target: Target,
-    out: Annotated[Path | None, typer.Option(metavar="FILE.html", help="A new file.")] = None,
-    thumbnails: Annotated[bool, typer.Option(help="Show examples of the changed images.")] = True,
-) -> None:
-    """Write what was changed, the audit and how the learning went as one HTML page."""
-    require_new(out)
-    with target.opened(read_only=True) as (project, _):
-        page = project.inspector.report_html(thumbnails=thumbnails)
-    deliver(page, out)
-
-
 def _latest(project: "tagfix.Project", tag: str | None, any_scope: bool) -> "tagfix.Audit":
     if found := [each for each in project.audits() if any_scope or each.tag == tag]:
         return found[-1]
@@ -122,6 +108,3 @@ def _audit_figures(audit: "tagfix.Audit") -> dict[str, Any]:
 def _number(value: float) -> float | None:
     """JSON has no NaN."""
     return None if math.isnan(value) else value
-
-
-COMMANDS: Commands = {"audit": audit, "status": status, "report": report}

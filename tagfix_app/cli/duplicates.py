@@ -4,7 +4,10 @@ from typing import Annotated
 
 import typer
 
-from tagfix_app.cli.target import Commands, Jobs, Target, on_collection
+from tagfix_app.cli.options import (
+    Jobs,
+)
+from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say
 from tagfix_app.plurals import counted
 
@@ -103,6 +106,3 @@ def exclude(
             typer.echo(f"Took back {counted(project.include(chosen), 'image')}.")
         else:
             typer.echo(f"Excluded {counted(project.exclude(chosen), 'image')}.")
-
-
-COMMANDS: Commands = {"duplicates": duplicates, "exclude": exclude}

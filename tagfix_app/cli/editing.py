@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
-from tagfix_app.cli.review import Where, by_rules
-from tagfix_app.cli.rules import say_done
-from tagfix_app.cli.target import Commands, Target, on_collection
-from tagfix_app.cli.terminal import print_csv, say
+from tagfix_app.cli.options import (
+    Where,
+)
+from tagfix_app.cli.target import Target, on_collection
+from tagfix_app.cli.terminal import by_rules, print_csv, say, say_done
 from tagfix_app.plurals import counted
 
 ImagePath = Annotated[str, typer.Argument(help="An image, by its path in the collection.")]
@@ -106,13 +107,3 @@ def replace_text(
         )
     print_csv(["image", "text"], changed.items())
     say(f"{counted(len(changed), 'caption')} {'would change' if dry_run else 'changed'}.")
-
-
-COMMANDS: Commands = {
-    "images": images,
-    "tag": tag,
-    "reorder": reorder,
-    "pin": pin,
-    "caption": caption,
-    "replace-text": replace_text,
-}

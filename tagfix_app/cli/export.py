@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix_app.cli.review import Where
-from tagfix_app.cli.target import Commands, Target, on_collection
+from tagfix_app.cli.options import (
+    Where,
+)
+from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import deliver, require_new, say
 from tagfix_app.plurals import counted
 
@@ -103,6 +105,3 @@ def restore(
     if result.changed_since:
         again = "" if result.finished else "; the next restore tries again, and --give-up passes over them"
         raise tagfix.TagfixError(f"the earlier content of those files is kept in {result.backup}{again}")
-
-
-COMMANDS: Commands = {"export": export, "restore": restore}

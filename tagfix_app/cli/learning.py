@@ -3,39 +3,37 @@
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import tagfix
 from tagfix import Settings
-from tagfix_app.cli.target import Cluster, Commands, Jobs, Target, on_collection
+from tagfix_app.cli.options import (
+    Cluster,
+    ImageViews,
+    Jobs,
+    ModelDir,
+    Seed,
+    Views,
+    changed_settings,
+    named_files,
+    one_of,
+)
+from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say, view_cells
 from tagfix_app.plurals import counted
 
 LISTED = 10
 
 
-def _choice(choices: Iterable[str], text: str) -> Any:
-    return typer.Option(metavar="|".join(choices), help=text, autocompletion=lambda: list(choices))
-
-
-ImageViews = Annotated[list[str] | None, _choice(Settings.IMAGE_VIEWS, "The image encoder; may be repeated.")]
-Views = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME=FILE.npz", help="Your own features; may be repeated. NAME= forgets one."),
-]
-ModelDir = Annotated[Path | None, typer.Option(metavar="DIR", help="Load the models from this folder.")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="The same seed gives the same result.")]
-
-
 @on_collection
 def run(
     target: Target,
-    method: Annotated[str | None, _choice(Settings.METHODS, "How to learn.")] = None,
-    mode: Annotated[str | None, _choice(Settings.MODES, "Which errors to look for.")] = None,
+    method: Annotated[str | None, one_of(Settings.METHODS, "How to learn.")] = None,
+    mode: Annotated[str | None, one_of(Settings.MODES, "Which errors to look for.")] = None,
     image_view: ImageViews = None,
-    text_view: Annotated[str | None, _choice(Settings.TEXT_VIEWS, "The text encoder.")] = None,
+    text_view: Annotated[str | None, one_of(Settings.TEXT_VIEWS, "The text encoder.")] = None,
     view: Views = None,
     model_dir: ModelDir = None,
     bags: Annotated[
@@ -104,7 +102,7 @@ def predict(
     """Tag new images with what was learned."""
     with target.opened(read_only=True, jobs=jobs) as (project, progress):
         found = project.predict(
-            new_images, use=use, views=_named_files(view), min_probability=min_probability, progress=progress
+            new_images, use=use, views=named_files(view), min_probability=min_probability, progress=progress
         )
         first = list(islice(found, 1))  # Any error comes before the header.
         views = project.iterations[-1].views
@@ -112,59 +110,6 @@ def predict(
             ["image", "tag", "probability", *(f"p_{name}" for name in views)],
             ([p.image, p.tag, p.probability, *view_cells(p.views, views)] for p in chain(first, found)),
         )
-
-
-@on_collection
-def split(
-    target: Target,
-    tag: Annotated[str | None, typer.Option(metavar="NAME", help="The ambiguous tag.")] = None,
-    untagged: Annotated[bool, typer.Option("--untagged", help="Split the images without tags.")] = False,
-    names: Annotated[
-        tuple[str, str] | None, typer.Option(metavar="FIRST SECOND", help="Give the groups these tags.")
-    ] = None,
-    share: Annotated[float | None, typer.Option(metavar="S", help="The smaller group's share.")] = None,
-    image_view: ImageViews = None,
-    view: Views = None,
-    model_dir: ModelDir = None,
-    seed: Seed = None,
-    jobs: Jobs = None,
-) -> None:
-    """Divide an ambiguous tag, or the untagged images, in two.
-
-    It prints the groups. Look at them, then run it again with --names.
-    """
-    if (tag is not None) == untagged:
-        raise tagfix.TagfixError("split needs either --tag NAME or --untagged")
-    if names and names[0] == names[1]:
-        raise tagfix.TagfixError("--names needs two different names")
-    with target.opened(jobs=jobs) as (project, progress):
-        settings = changed_settings(project, image_view, view, model_dir=model_dir, seed=seed)
-        result = project.split(tag, share=share, progress=progress, **settings)
-        groups = dict(zip(names or ("1", "2"), result.groups, strict=True))
-        if names:
-            project.vocabulary.divide(tag, {name: [m.image for m in group] for name, group in groups.items()})
-    print_csv(
-        ["image", "group", "probability", *(f"p_{name}" for name in result.views)],
-        (
-            [member.image, name, member.probability, *view_cells(member.views, result.views)]
-            for name, group in groups.items()
-            for member in group
-        ),
-    )
-
-
-def changed_settings(
-    project: "tagfix.Project", image_views: list[str] | None, views: list[str] | None, **others: object
-) -> dict[str, Any]:
-    """What the flags change in the remembered settings."""
-    settings: dict[str, Any] = {name: value for name, value in others.items() if value is not None}
-    own = dict(project.settings.views)
-    if image_views:
-        settings["image_views"] = tuple(image_views)
-        own.pop("image", None)
-    if "text_view" in settings:
-        own.pop("text", None)
-    return settings | {"views": {name: path for name, path in (own | _named_files(views)).items() if path}}
 
 
 def _assumed(earlier: Mapping[str, bool], flags: Iterable[str]) -> dict[str, bool]:
@@ -178,15 +123,6 @@ def _assumed(earlier: Mapping[str, bool], flags: Iterable[str]) -> dict[str, boo
     return assumed
 
 
-def _named_files(views: list[str] | None) -> dict[str, str]:
-    parts = [view.partition("=") for view in views or ()]
-    if malformed := [name + path for name, sign, path in parts if not (name and sign)]:
-        raise tagfix.TagfixError(
-            f"--view {malformed[0]}: write it as NAME=FILE.npz, such as image=features.npz"
-        )
-    return {name: path and str(Path(path).expanduser()) for name, _, path in parts}
-
-
 def _say_problems(problems: list[tagfix.Problem]) -> None:
     for problem in problems[:LISTED]:
         say(str(problem))
@@ -196,6 +132,3 @@ def _say_problems(problems: list[tagfix.Problem]) -> None:
 
 def _more(names: list[str]) -> str:
     return " and more (see `tagfix tags`)" if len(names) > LISTED else ""
-
-
-COMMANDS: Commands = {"run": run, "predict": predict, "split": split}

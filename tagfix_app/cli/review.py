@@ -7,18 +7,14 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix_app.cli.target import Commands, Target, on_collection
-from tagfix_app.cli.terminal import deliver, say
+from tagfix_app.cli.options import (
+    Folder,
+    Text,
+    Where,
+)
+from tagfix_app.cli.target import Target, on_collection
+from tagfix_app.cli.terminal import by_rules, deliver, say
 from tagfix_app.plurals import counted
-
-Folder = Annotated[str | None, typer.Option(metavar="PATH", help="Only the images under this folder.")]
-Text = Annotated[
-    str | None, typer.Option(metavar="WORDS", help="Only the images whose text or path has this.")
-]
-Where = Annotated[
-    str | None,
-    typer.Option(metavar="QUERY", help="Only the images that fit, such as: dog -animals folder:train"),
-]
 
 
 @on_collection
@@ -100,10 +96,6 @@ def review(
     typer.echo(f"Recorded {counted(result.recorded, 'verdict')}{by_rules(result)}.")
 
 
-def by_rules(result: "tagfix.Review") -> str:
-    return f", and {result.carried:,} more by the rules" if result.carried else ""
-
-
 @on_collection
 def verdicts(
     target: Target, out: Annotated[Path | None, typer.Option(metavar="FILE", help="A new file.")] = None
@@ -128,12 +120,3 @@ def redo(target: Target) -> None:
     with target.opened() as (project, _):
         step = project.history.redo()
     typer.echo(f"Redone: {step.label}" if step else "There is nothing to redo.")
-
-
-COMMANDS: Commands = {
-    "suggestions": suggestions,
-    "review": review,
-    "verdicts": verdicts,
-    "undo": undo,
-    "redo": redo,
-}

@@ -5,9 +5,11 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix_app.cli.review import Where
-from tagfix_app.cli.target import Commands, Target, on_collection
-from tagfix_app.cli.terminal import print_csv, say
+from tagfix_app.cli.options import (
+    Where,
+)
+from tagfix_app.cli.target import Target, on_collection
+from tagfix_app.cli.terminal import print_csv, say, say_done
 from tagfix_app.plurals import counted
 
 
@@ -84,10 +86,3 @@ def check(target: Target, where: Where = None) -> None:
         return
     say(", ".join(counted(len(rows), kind) for kind, rows in found.items() if rows) + ".")
     raise typer.Exit(1)
-
-
-def say_done(project: "tagfix.Project") -> None:
-    typer.echo(f"{project.history.steps()[-1].label}: done. `tagfix undo` takes it back.")
-
-
-COMMANDS: Commands = {"rule": rule, "rules": rules, "check": check}

@@ -4,9 +4,15 @@ from typing import Annotated
 
 import typer
 
-from tagfix_app.cli.learning import ImageViews, ModelDir, Views, changed_settings
-from tagfix_app.cli.review import Where
-from tagfix_app.cli.target import Commands, Jobs, Target, on_collection
+from tagfix_app.cli.options import (
+    ImageViews,
+    Jobs,
+    ModelDir,
+    Views,
+    Where,
+    changed_settings,
+)
+from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import print_csv
 
 
@@ -44,6 +50,3 @@ def search(
             **settings,
         )
     print_csv(["image", "score"], zip(found.paths(), found.scores.tolist(), strict=True))
-
-
-COMMANDS: Commands = {"search": search}

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tagfix_app.cli.target import Commands, Target, on_collection
+from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say
 from tagfix_app.plurals import counted
 
@@ -31,6 +31,3 @@ def splits(
                 for name, count in project.splits.items()
             ),
         )
-
-
-COMMANDS: Commands = {"splits": splits}

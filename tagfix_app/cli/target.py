@@ -33,13 +33,7 @@ READ_OPTIONS = {
         "Where sidecars have tags and captions: tags, text, tags-text, text-tags, amid or lines.",
     ),
 }
-Commands = dict[str, Callable[..., None]]
-Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="The most cores to use.")]
-Unprotect = Annotated[
-    list[str] | None,
-    typer.Option(metavar="SPLIT", help="Let this split take verdicts that nobody saw; may be repeated."),
-]
-Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler.")]
+UNPROTECT = "Let this split take verdicts that nobody saw; may be repeated."
 
 
 @dataclass(frozen=True)
@@ -79,18 +73,19 @@ def on_collection(command: Callable[..., None], *, required: bool = True) -> Cal
     def parameter(name: str, annotation: object, default: object = None) -> inspect.Parameter:
         return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
+    def option(name: str, kind: object, metavar: str, text: str, heading: str) -> inspect.Parameter:
+        return parameter(
+            name, Annotated[kind, typer.Option(metavar=metavar, help=text, rich_help_panel=heading)]
+        )
+
     collection = Annotated[Path, typer.Argument(help="A folder or a tag file.")]
-    project = Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the project in this folder.")]
     own = list(inspect.signature(command).parameters.values())[1:]
     parameters = [
         parameter("collection", collection, inspect.Parameter.empty if required else None),
         *(parameter(each.name, each.annotation, each.default) for each in own),
-        parameter("project", project),
-        parameter("unprotect", Unprotect),
-        *(
-            parameter(name, Annotated[str | None, typer.Option(metavar=metavar, help=text)])
-            for name, (metavar, text) in READ_OPTIONS.items()
-        ),
+        option("project", Path | None, "DIR", "Keep the project in this folder.", "Project options"),
+        option("unprotect", list[str] | None, "SPLIT", UNPROTECT, "Project options"),
+        *(option(name, str | None, *shown, "Reading options") for name, shown in READ_OPTIONS.items()),
     ]
     with_target.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_target.__annotations__ = {each.name: each.annotation for each in parameters}

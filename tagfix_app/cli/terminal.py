@@ -9,6 +9,8 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+import typer
+
 import tagfix
 from tagfix_app.control_characters import spelled_out
 
@@ -119,3 +121,11 @@ def _bar() -> Iterator[tagfix.Progress]:
     # The bars put a stream of their own in the place of standard error.
     with bars, redirect_stderr(_TextOnly(sys.stderr)):
         yield tagfix.Progress(on_step, say)
+
+
+def say_done(project: "tagfix.Project") -> None:
+    typer.echo(f"{project.history.steps()[-1].label}: done. `tagfix undo` takes it back.")
+
+
+def by_rules(result: "tagfix.Review") -> str:
+    return f", and {result.carried:,} more by the rules" if result.carried else ""

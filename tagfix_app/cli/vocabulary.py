@@ -6,11 +6,19 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix_app.cli import rules
-from tagfix_app.cli.review import Folder, Text, Where
-from tagfix_app.cli.rules import say_done
-from tagfix_app.cli.target import Commands, Target, on_collection
-from tagfix_app.cli.terminal import deliver, print_csv, say, view_cells
+from tagfix_app.cli.options import (
+    Folder,
+    ImageViews,
+    Jobs,
+    ModelDir,
+    Seed,
+    Text,
+    Views,
+    Where,
+    changed_settings,
+)
+from tagfix_app.cli.target import Target, on_collection
+from tagfix_app.cli.terminal import deliver, print_csv, say, say_done, view_cells
 
 TagName = Annotated[str, typer.Argument(help="A tag.")]
 TagNames = Annotated[list[str], typer.Argument(metavar="TAGS...", help="One tag or several.")]
@@ -202,6 +210,45 @@ def keywords(
             deliver(project.vocabulary.export_list(indented=not plain), out)
 
 
+@on_collection
+def split(
+    target: Target,
+    tag: Annotated[str | None, typer.Option(metavar="NAME", help="The ambiguous tag.")] = None,
+    untagged: Annotated[bool, typer.Option("--untagged", help="Split the images without tags.")] = False,
+    names: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="FIRST SECOND", help="Give the groups these tags.")
+    ] = None,
+    share: Annotated[float | None, typer.Option(metavar="S", help="The smaller group's share.")] = None,
+    image_view: ImageViews = None,
+    view: Views = None,
+    model_dir: ModelDir = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+) -> None:
+    """Divide an ambiguous tag, or the untagged images, in two.
+
+    It prints the groups. Look at them, then run it again with --names.
+    """
+    if (tag is not None) == untagged:
+        raise tagfix.TagfixError("split needs either --tag NAME or --untagged")
+    if names and names[0] == names[1]:
+        raise tagfix.TagfixError("--names needs two different names")
+    with target.opened(jobs=jobs) as (project, progress):
+        settings = changed_settings(project, image_view, view, model_dir=model_dir, seed=seed)
+        result = project.split(tag, share=share, progress=progress, **settings)
+        groups = dict(zip(names or ("1", "2"), result.groups, strict=True))
+        if names:
+            project.vocabulary.divide(tag, {name: [m.image for m in group] for name, group in groups.items()})
+    print_csv(
+        ["image", "group", "probability", *(f"p_{name}" for name in result.views)],
+        (
+            [member.image, name, member.probability, *view_cells(member.views, result.views)]
+            for name, group in groups.items()
+            for member in group
+        ),
+    )
+
+
 def _scope(
     project: "tagfix.Project", tag: str | None, folder: str | None, text: str | None, where: str | None
 ) -> "tagfix.Images | None":
@@ -210,19 +257,3 @@ def _scope(
     if images := project.images(tag=tag, folder=folder, text=text, where=where):
         return images
     raise tagfix.TagfixError(f"{project.source}: no image fits the filter, so nothing was changed")
-
-
-COMMANDS: Commands = {
-    "tags": tags,
-    "variants": variants,
-    "synonyms": synonyms,
-    "add-tag": add_tag,
-    "rename": rename,
-    "merge": merge,
-    "delete": delete,
-    "leave-out": leave_out,
-    "drop-rare": drop_rare,
-    "move": move,
-    "keywords": keywords,
-    **rules.COMMANDS,
-}
