@@ -5,6 +5,7 @@ The collections that several features test with are here too.
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 import threading
@@ -131,3 +132,14 @@ def learned_harbour(harbour):
     with harbour.open() as project:
         harbour.learn(project)
         yield project
+
+
+@pytest.fixture(scope="session")
+def cleaned_demo(tmp_path_factory):
+    return tagfix.run_demo(tmp_path_factory.mktemp("demo")).folder
+
+
+@pytest.fixture
+def beside_the_demo(cleaned_demo, tmp_path, monkeypatch):
+    shutil.copytree(cleaned_demo, tmp_path / "photos")
+    monkeypatch.chdir(tmp_path)

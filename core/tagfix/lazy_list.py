@@ -6,7 +6,7 @@ from typing import TypeVar, overload
 T = TypeVar("T")
 
 
-class Rows(Sequence[T]):
+class LazyList(Sequence[T]):
     def __init__(self, count: int, make: Callable[[int], T]) -> None:
         self._places = range(count)
         self._make = make

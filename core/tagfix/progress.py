@@ -16,12 +16,10 @@ class Progress:
         self,
         on_step: Callable[[str, int, int], None] | None = None,
         on_note: Callable[[str], None] | None = None,
-        on_mention: Callable[[str], None] | None = None,
         on_learned: Callable[[], None] | None = None,
     ) -> None:
         self._on_step = on_step
         self._on_note = on_note
-        self._on_mention = on_mention or on_note
         self._on_learned = on_learned
         self._cancelled = threading.Event()
 
@@ -40,11 +38,6 @@ class Progress:
         """Tell the user something that does not stop the work."""
         if self._on_note:
             self._on_note(message)
-
-    def mention(self, message: str) -> None:
-        """Tell routine news, such as the device in use. It goes to `on_note` if there is no `on_mention`."""
-        if self._on_mention:
-            self._on_mention(message)
 
     def learned(self) -> None:
         """Tell that there are new suggestions, although the run may go on."""

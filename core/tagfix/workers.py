@@ -49,7 +49,7 @@ class Workers:
         """Release what the workers hold between calls."""
 
 
-def giving_way(work: Callable[[], Result]) -> Result:
+def run_at_low_priority(work: Callable[[], Result]) -> Result:
     """Do it here, on one core and at a worker's priority, so that it does not hold up the window."""
     (result,) = Workers(1).map(lambda call, _: call(), work, [None])
     return result

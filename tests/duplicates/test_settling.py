@@ -72,14 +72,14 @@ def test_chosen_tags_reach_a_protected_split(project):
 
 def test_a_verdict_covers_twins_but_not_what_a_person_decided_or_a_protected_split(project):
     project.review([Verdict("train/2b.jpg", "bird", "yes")])
-    review = project.review(project.with_twins([Verdict(f"train/{n}.jpg", "bird", "no") for n in (0, 2)]))
+    review = project.review(project.with_copies([Verdict(f"train/{n}.jpg", "bird", "no") for n in (0, 2)]))
     assert review.left_out == {"test": 1}
     assert [(v.image, v.present, v.origin) for v in project.history.verdicts()] == [
         ("train/2b.jpg", "yes", "seen"),
         *((f"train/{number}.jpg", "no", "seen") for number in (0, 2)),
         ("train/2a.jpg", "no", "twin"),
     ]
-    project.review(project.with_twins([Verdict("train/2.jpg", "bird", "retract")]))
+    project.review(project.with_copies([Verdict("train/2.jpg", "bird", "retract")]))
     assert [v.image for v in project.history.verdicts()] == ["train/2b.jpg", "train/0.jpg"]
 
 
@@ -89,7 +89,7 @@ def test_the_best_copy_is_the_held_out_or_else_the_largest(project):
     assert project.keep_best(*project.duplicates()) == 4
     assert not project.duplicates()
     project.include(["train/2b.jpg"])
-    assert project.twins("train/2.jpg") == ("train/2b.jpg",)
+    assert project.copies_of("train/2.jpg") == ("train/2b.jpg",)
 
 
 def test_they_differ_outlasts_the_cache_a_move_and_a_new_copy(album):
@@ -112,10 +112,10 @@ def test_they_differ_outlasts_the_cache_a_move_and_a_new_copy(album):
 def test_a_search_is_kept_until_a_file_changes(album, project):
     project.close()
     with album.open(read_only=True) as reopened:
-        assert reopened.twins("train/2.jpg") == TRIPLE[1:]
+        assert reopened.copies_of("train/2.jpg") == TRIPLE[1:]
     album.add("train/2b.jpg", picture(99))
     with album.open() as reopened:
-        assert reopened.twins("train/2.jpg") == TRIPLE[1:2]
+        assert reopened.copies_of("train/2.jpg") == TRIPLE[1:2]
         assert grouped(reopened)[-1] == TRIPLE[:2]
 
 

@@ -16,11 +16,11 @@ RESERVE = 16
 LEAST_RESERVE = 2000
 
 
-def audits(store: Store, state: State) -> list[Audit]:
+def list_audits(store: Store, state: State) -> list[Audit]:
     return [Audit(stored, state) for stored in store.audits.all]
 
 
-def start(store: Store, questions: int, tag: str | None, seed: int | None) -> Audit:
+def start_audit(store: Store, questions: int, tag: str | None, seed: int | None) -> Audit:
     _check(questions)
     if seed is not None and seed < 0:
         raise TagfixError(f"{seed} is no seed: give a whole number from 0 up")
@@ -37,7 +37,7 @@ def start(store: Store, questions: int, tag: str | None, seed: int | None) -> Au
     return Audit(store.audits.add(state.log.position, tag_id, size, vars(draw) | measured), store.state)
 
 
-def extend(store: Store, number: int | None, questions: int) -> Audit:
+def extend_audit(store: Store, number: int | None, questions: int) -> Audit:
     _check(questions)
     store.database.require_writer()
     number = len(store.audits.all) if number is None else number

@@ -10,7 +10,7 @@ from tagfix.audit import estimate
 from tagfix.audit.estimate import Interval, Tally
 from tagfix.audit.population import audited_images, audited_tags, within
 from tagfix.keys import holds, images_of, tags_of, union
-from tagfix.lazy_list import Rows
+from tagfix.lazy_list import LazyList
 from tagfix.review.verdicts import ANSWERS
 from tagfix.spreadsheet import spreadsheet_csv
 from tagfix.store.audits import StoredAudit, reached
@@ -66,7 +66,7 @@ class Audit:
                 None if answer == Answer.RETRACTED else ANSWERS[answer],
             )
 
-        return Rows(len(places), make)
+        return LazyList(len(places), make)
 
     def questions_csv(self) -> str:
         """The open questions, to be filled in with a spreadsheet."""

@@ -113,9 +113,9 @@ class Check(NamedTuple):
     finds_more: bool = False
 
 
-def status(store: Store) -> Status:
+def project_status(store: Store) -> Status:
     state, iteration = store.state, readable(store.iterations.get())
-    audits = [each for each in auditing.audits(store, state) if each.tag is None]
+    audits = [each for each in auditing.list_audits(store, state) if each.tag is None]
     model = error_chances(state, iteration)
     open_errors = np.bincount(model.tagged[~model.decided], model.chances[~model.decided], 2)
     missing, wrong = (open_errors + model.remainder.sum(axis=0)).tolist() if iteration else (math.nan,) * 2

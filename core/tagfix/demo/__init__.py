@@ -1,1 +1,5 @@
-"""A sample collection that needs no network."""
+"""A sample collection of drawn scenes, which needs no network."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from tagfix.api.base import AnyPath
-from tagfix.api.project import open as open_project
 from tagfix.demo.scenes import draw_collection
 from tagfix.errors import TagfixError
 from tagfix.files import replace_file, writing
 from tagfix.inspection import inspect
 from tagfix.progress import Progress
+from tagfix.project import AnyPath
+from tagfix.project import open as open_project
 
 PLANTED_FILE = ".planted-errors.json"
 

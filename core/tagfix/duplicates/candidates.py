@@ -29,10 +29,10 @@ class ExclusionCandidate(NamedTuple):
     detail: str
 
 
-def candidates(engine: Engine, progress: Progress) -> list[ExclusionCandidate]:
+def exclusion_candidates(engine: Engine, progress: Progress) -> list[ExclusionCandidate]:
     store = engine.store
     state, images = store.state, store.state.catalog.images
-    view, _, failures = sketched(store, images, engine.workers, progress)
+    view, _, failures = sketched(store, images, progress)
     sketches, found = np.asarray(view.features), {}
     for row in np.flatnonzero(~view.present).tolist():
         found[row] = "unreadable", failures.get(row, "no such file")

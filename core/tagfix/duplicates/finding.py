@@ -12,23 +12,22 @@ from tagfix.encoders.cache import cache_errors, fingerprint
 from tagfix.encoders.encoding import encode_all
 from tagfix.model.contract import View
 from tagfix.progress import Progress
-from tagfix.store.catalog import Images
+from tagfix.store.catalog import ImageTable
 from tagfix.store.store import Store
-from tagfix.workers import Workers
 
 _searching = threading.Lock()
 """A second caller waits, and then finds the first one's result."""
 
 
 class Sketched(NamedTuple):
-    """The rows follow `Images.in_order`."""
+    """The rows follow `ImageTable.in_order`."""
 
     view: View
     digests: list[str]
     failures: dict[int, str]
 
 
-def sketched(store: Store, images: Images, workers: Workers, progress: Progress) -> Sketched:
+def sketched(store: Store, images: ImageTable, progress: Progress) -> Sketched:
     ids = images.in_order.tolist()
     digests = store.fingerprints.update(store.root, images, ids, progress)
     with cache_errors(store.cache):
@@ -38,22 +37,22 @@ def sketched(store: Store, images: Images, workers: Workers, progress: Progress)
             lambda row: store.root / images.paths[ids[row]],
             "Looking at the images",
             store.cache,
-            workers,
+            store.workers,
             progress,
         )
     return Sketched(view, digests, failures)
 
 
-def search(store: Store, workers: Workers, progress: Progress) -> None:
+def search_duplicates(store: Store, progress: Progress) -> None:
     while not _searching.acquire(timeout=0.1):
         progress.step("Looking for duplicates")
     try:
-        _search(store, workers, progress)
+        _search(store, progress)
     finally:
         _searching.release()
 
 
-def _search(store: Store, workers: Workers, progress: Progress) -> None:
+def _search(store: Store, progress: Progress) -> None:
     with store.lock:
         images, files = store.state.catalog.images, store.fingerprints.all()
     ids = images.in_order.tolist()
@@ -61,7 +60,7 @@ def _search(store: Store, workers: Workers, progress: Progress) -> None:
     basis = fingerprint(Sketch().space, "\n".join(paths), statuses.tobytes())
     if (last := last_search(store)) and last.basis == basis:
         return
-    view, digests, _ = sketched(store, images, workers, progress)
+    view, digests, _ = sketched(store, images, progress)
     if unread := int((~view.present).sum()):
         progress.note(f"{unread:,} of {len(ids):,} images could not be read, so no copy of them is found")
     _, firsts, places = np.unique(np.array(digests, str), return_index=True, return_inverse=True)
@@ -69,7 +68,7 @@ def _search(store: Store, workers: Workers, progress: Progress) -> None:
     contents = np.where(view.present, firsts[places], rows)
     among = view.present & (contents == rows)
     groups = near_groups(
-        np.asarray(view.features), among, lambda row: store.root / paths[row], workers, progress
+        np.asarray(view.features), among, lambda row: store.root / paths[row], store.workers, progress
     )
     groups = groups[contents]
     kept = np.flatnonzero(np.bincount(groups)[groups] > 1)

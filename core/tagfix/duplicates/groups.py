@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagfix.duplicates.membership import twin_labels
+from tagfix import duplicates
+from tagfix.duplicates.membership import group_labels
+from tagfix.errors import TagfixError
 from tagfix.formats import precedence
 from tagfix.keys import images_of, tags_of
-from tagfix.lazy_list import Rows
+from tagfix.lazy_list import LazyList
+from tagfix.progress import Progress
 from tagfix.store.fingerprints import status_of
 from tagfix.store.state import State
 from tagfix.store.store import Store
@@ -86,12 +89,12 @@ class Leaks:
         return f"{pictures} in more than one split: {touched}."
 
 
-class Groups(Rows[DuplicateGroup]):
+class DuplicateGroups(LazyList[DuplicateGroup]):
     """By their first path, with the tags as they stood when it was made."""
 
     def __init__(self, store: Store, only_leaks: bool = False) -> None:
         with store.lock:
-            state, labels = store.state, twin_labels(store)
+            state, labels = store.state, group_labels(store)
         listings = _listings(state, labels.groups, only_leaks)
         self.members = [own for own in listings if not only_leaks or len({split for _, split in own}) > 1]
 
@@ -116,8 +119,25 @@ class Groups(Rows[DuplicateGroup]):
         super().__init__(len(self.members), make)
 
 
-def leaks(store: Store) -> Leaks:
-    state, groups = store.state, Groups(store, only_leaks=True)
+def find_groups(store: Store, progress: Progress) -> DuplicateGroups:
+    duplicates.search_duplicates(store, progress)
+    return DuplicateGroups(store)
+
+
+def leaked_images(store: Store, progress: Progress) -> np.ndarray:
+    """A mask over the image ids, of the copies that an export without leaks leaves out."""
+    if len(store.state.catalog.splits) < 2:
+        raise TagfixError(f"{store.source.path}: has no splits to leak between; open the whole data set")
+    leaked, images = find_leaks(store, progress).images, store.state.catalog.images
+    mask = np.zeros(len(images.paths), bool)
+    mask[[images.ids[path] for path in leaked]] = True
+    return mask
+
+
+def find_leaks(store: Store, progress: Progress) -> Leaks:
+    if len(store.state.catalog.splits) > 1:
+        duplicates.search_duplicates(store, progress)
+    state, groups = store.state, DuplicateGroups(store, only_leaks=True)
     paths = state.catalog.images.paths
     touched = Counter(split for members in groups.members for _, split in members)
     shares = {

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tagfix.store.catalog import Images
+from tagfix.store.catalog import ImageTable
 from tagfix.store.state import State
 from tagfix.store.store import Store
 
@@ -61,12 +61,12 @@ def keep_search(store: Store, search: Search) -> None:
     _searches[store] = search
 
 
-def twin_groups(store: Store) -> np.ndarray:
+def duplicate_groups(store: Store) -> np.ndarray:
     """Each image's group, by id, or −1. It searches for nothing, and so takes no time."""
-    return twin_labels(store).groups
+    return group_labels(store).groups
 
 
-def twin_labels(store: Store) -> Labels:
+def group_labels(store: Store) -> Labels:
     state = store.state
     basis = last_search(store), state.catalog.images, state.decisions
     kept = _labels.get(store)
@@ -76,7 +76,7 @@ def twin_labels(store: Store) -> Labels:
     return kept[2]
 
 
-def _by_ids(store: Store, search: Search | None, images: Images) -> Labels:
+def _by_ids(store: Store, search: Search | None, images: ImageTable) -> Labels:
     groups, contents = np.full((2, len(images.paths)), -1)
     if search and len(search.paths) and images.paths:
         ids = np.array([images.ids.get(path, -1) for path in search.paths.tolist()])

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from tagfix.duplicates.groups import DuplicateGroup
-from tagfix.duplicates.membership import DIFFERENT, twin_groups, twin_labels
+from tagfix.duplicates.membership import DIFFERENT, duplicate_groups, group_labels
 from tagfix.duplicates.tag_pooling import TagPooling, seen_verdicts
 from tagfix.errors import TagfixError
-from tagfix.formats.disk import counted, some_of
+from tagfix.formats.disk import some_of
 from tagfix.keys import NO_KEYS, find, holds, pair_keys
 from tagfix.progress import Progress
 from tagfix.review.verdicts import Review, Verdict, log_verdicts, login_name
@@ -19,21 +19,22 @@ from tagfix.store.decisions import EXCLUSION, Decision
 from tagfix.store.log import Answer, Origin, new_verdicts
 from tagfix.store.state import State
 from tagfix.store.store import Store
+from tagfix.wording import counted
 
 
-def twins_of(store: Store, path: str) -> tuple[str, ...]:
-    images, groups = store.state.catalog.images, twin_groups(store)
+def copies_of(store: Store, path: str) -> tuple[str, ...]:
+    images, groups = store.state.catalog.images, duplicate_groups(store)
     (image,) = _ids(store, [path])
     others = np.flatnonzero(groups == groups[image]) if groups[image] >= 0 else NO_KEYS
     return tuple(sorted(images.paths[other] for other in others if other != image))
 
 
-def with_twins(store: Store, verdicts: Iterable[Verdict]) -> list[Verdict]:
+def with_copies(store: Store, verdicts: Iterable[Verdict]) -> list[Verdict]:
     verdicts, state = list(verdicts), store.state
     named = {(_ids(store, [verdict.image])[0], verdict.tag) for verdict in verdicts}
     covered = {}
     for verdict in verdicts:
-        for twin in twins_of(store, verdict.image):
+        for twin in copies_of(store, verdict.image):
             image = state.catalog.images.ids[twin]
             if (image, verdict.tag) not in named and _may_cover(state, image, verdict):
                 covered[twin, verdict.tag] = replace(verdict, image=twin, source="bulk", origin="twin")
@@ -49,7 +50,7 @@ def _may_cover(state: State, image: int, verdict: Verdict) -> bool:
     return standing is None or not standing["seen"] or standing["answer"] == Answer.UNSURE
 
 
-def agree(store: Store, groups: Sequence[DuplicateGroup], chosen: Collection[str] | None) -> Review:
+def make_tags_agree(store: Store, groups: Sequence[DuplicateGroup], chosen: Collection[str] | None) -> Review:
     with store.lock:
         state, keys, wanted, undecided = store.state, [NO_KEYS], [np.zeros(0, bool)], []
         pooling = TagPooling(store)
@@ -119,7 +120,7 @@ def keep_best(store: Store, groups: Sequence[DuplicateGroup], progress: Progress
 
 
 def mark_different(store: Store, images: Sequence[str]) -> None:
-    ids, labels = np.unique(_ids(store, images)), twin_labels(store)
+    ids, labels = np.unique(_ids(store, images)), group_labels(store)
     if not len(ids):
         raise TagfixError("name the images that are no duplicates")
     if len(alone := ids[labels.groups[ids] < 0]):
@@ -143,6 +144,11 @@ def set_excluded(store: Store, images: Iterable[str], excluded: bool) -> int:
             verb = "Excluded" if excluded else "Took back"
             store.append(f"{verb} {_named(store, ids)}", decisions=[decision])
     return len(ids)
+
+
+def excluded_paths(state: State) -> list[str]:
+    images = state.catalog.images
+    return [images.paths[image] for image in images.in_order[state.excluded[images.in_order]]]
 
 
 def _ids(store: Store, paths: Iterable[str]) -> np.ndarray:

@@ -11,10 +11,11 @@ import numpy as np
 
 from tagfix.errors import require_choice
 from tagfix.keys import find, images_of, tags_of
-from tagfix.lazy_list import Rows
+from tagfix.lazy_list import LazyList
 from tagfix.search.query import images_where, tag_counts
-from tagfix.store import catalog, lookup
-from tagfix.store.current_pairs import Proposals, current_tag_ids, proposals
+from tagfix.store import lookup
+from tagfix.store.catalog import ImageTable
+from tagfix.store.current_pairs import CurrentSuggestions, current_suggestions, current_tag_ids
 from tagfix.store.iterations import StoredIteration
 from tagfix.store.log import Answer
 from tagfix.store.slots import tags_on
@@ -53,7 +54,7 @@ class Tag:
     """How well each view predicts it: the held-out ROC AUC."""
 
 
-class Images(Rows[Image]):
+class Images(LazyList[Image]):
     """A sequence of `Image`, as they stood when it was made."""
 
     def __init__(self, store: Store, state: State, ids: np.ndarray) -> None:
@@ -62,7 +63,7 @@ class Images(Rows[Image]):
 
     def paths(self) -> Sequence[str]:
         paths, ids = self._state.catalog.images.paths, self._ids
-        return Rows(len(ids), lambda place: paths[ids[place]])
+        return LazyList(len(ids), lambda place: paths[ids[place]])
 
     def place_of(self, path: str) -> int | None:
         places = np.flatnonzero(self._ids == self._state.catalog.images.ids.get(path, -1))
@@ -102,18 +103,26 @@ def describe_image(state: State, image: int) -> Image:
     return Image(state.catalog.images.paths[image], tags, state.texts[image], bool(state.excluded[image]))
 
 
-def select_images(
-    store: Store, state: State, tag: str | None, folder: str | None, text: str | None, where: str | None
-) -> np.ndarray:
-    """Their ids, by path."""
+def list_images(
+    store: Store,
+    tag: str | None,
+    folder: str | None,
+    text: str | None,
+    where: str | None,
+    among: ImageSet | None,
+    order: str,
+) -> Images:
+    state = store.state
     mask = lookup.images_matching(state, folder, text) & images_where(store, where, state)
     ids = state.catalog.images.in_order[mask[state.catalog.images.in_order]]
-    return ids if tag is None else ids[np.isin(ids, lookup.holders(state, lookup.tag_id(state, tag)))]
+    if tag is not None:
+        ids = ids[np.isin(ids, lookup.holders(state, lookup.tag_id(state, tag)))]
+    if among is not None:
+        ids = ids[np.isin(ids, image_ids(store, among))]
+    return Images(store, state, _sorted(store, state, ids, order))
 
 
-def sorted_images(
-    store: Store, state: State, iteration: StoredIteration | None, ids: np.ndarray, order: str
-) -> np.ndarray:
+def _sorted(store: Store, state: State, ids: np.ndarray, order: str) -> np.ndarray:
     """`ids` are by path, which settles ties."""
     require_choice("order", order, ORDERS)
     images = state.catalog.images
@@ -126,22 +135,22 @@ def sorted_images(
     elif order == "tags":
         keys = tag_counts(state)
     else:
-        pairs = proposals(iteration, state.given).pairs
+        pairs = current_suggestions(store.iterations.get(), state.given).pairs
         error = np.where(state.answers(pairs.keys) <= Answer.UNSURE, 0, pairs.error)
         keys = -np.bincount(images_of(pairs.keys), error, len(images.paths))
     return ids[np.argsort(keys[ids], kind="stable")]
 
 
 @lru_cache(maxsize=1)
-def _name_ranks(images: catalog.Images) -> np.ndarray:
+def _name_ranks(images: ImageTable) -> np.ndarray:
     names = [path.rpartition("/")[2].casefold() for path in images.paths]
     return np.argsort(sorted(range(len(names)), key=names.__getitem__))
 
 
-_known_dates: WeakKeyDictionary[catalog.Images, np.ndarray] = WeakKeyDictionary()
+_known_dates: WeakKeyDictionary[ImageTable, np.ndarray] = WeakKeyDictionary()
 
 
-def _dates(store: Store, images: catalog.Images) -> np.ndarray:
+def _dates(store: Store, images: ImageTable) -> np.ndarray:
     """When each file was last changed, as noted when the collection was read."""
     if images not in _known_dates:
         _known_dates[images] = np.array([file.modified for file in store.fingerprints.all()])
@@ -156,7 +165,7 @@ def largest_first(state: State, counts: np.ndarray) -> dict[str, int]:
 
 def describe_tags(state: State, iteration: StoredIteration | None) -> list[Tag]:
     counts, names = state.counts().tolist(), state.tags.names
-    sums = open_sums(state, proposals(iteration, state.given)).tolist()
+    sums = open_sums(state, current_suggestions(iteration, state.given)).tolist()
     learned = _learned(state, iteration) if iteration else {}
     described = []
     for tag in state.vocabulary:
@@ -168,8 +177,8 @@ def describe_tags(state: State, iteration: StoredIteration | None) -> list[Tag]:
     return described
 
 
-def open_sums(state: State, proposed: Proposals) -> np.ndarray:
-    """`Proposals.sums` over the pairs that are not yet reviewed, on images that are not excluded."""
+def open_sums(state: State, proposed: CurrentSuggestions) -> np.ndarray:
+    """`CurrentSuggestions.sums` over the pairs that are not yet reviewed, on images that are not excluded."""
     keys = proposed.pairs.keys
     places = find(keys, state.standing_keys[state.standing["answer"] <= Answer.UNSURE])
     if state.excluded.any():

@@ -12,11 +12,11 @@ from tagfix.explain.weights import column_in, weight_history
 from tagfix.keys import find, holds, images_of, pair_keys, tag_span
 from tagfix.learning.error_chances import readable
 from tagfix.progress import Progress
-from tagfix.review.disagreement import disagreement
 from tagfix.review.verdicts import ANSWERS
+from tagfix.review.view_quality import disagreement
 from tagfix.rules.rulebook import rules_bearing_on
 from tagfix.store import lookup
-from tagfix.store.current_pairs import proposals
+from tagfix.store.current_pairs import current_suggestions
 from tagfix.store.iterations import StoredIteration
 from tagfix.store.log import Answer
 from tagfix.store.slots import tags_on
@@ -39,7 +39,7 @@ def explain(
     answer = state.answers(key)[0]
     lost = iteration is not None and readable(iteration) is None
     iteration = None if lost else iteration
-    pairs = proposals(iteration, state.given).pairs
+    pairs = current_suggestions(iteration, state.given).pairs
     explanation = Explanation(
         image=state.catalog.images.paths[image],
         tag=name,

@@ -9,8 +9,9 @@ from tagfix.explain.weights import column_in, in_current_ids, stored_pairs
 from tagfix.keys import find, holds, images_of, pair_keys
 from tagfix.progress import Progress
 from tagfix.store.current_pairs import LIKELY
-from tagfix.store.iterations import StoredIteration, StoredPairs
+from tagfix.store.iterations import StoredIteration
 from tagfix.store.state import State
+from tagfix.store.stored_pairs import StoredPairs
 
 NOTHING = StoredPairs(np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0), np.zeros((0, 0)))
 

@@ -8,11 +8,12 @@ import numpy as np
 from tagfix.errors import TagfixError
 from tagfix.explain.results import Effect, Flip
 from tagfix.keys import NO_KEYS, find, holds, images_of, pair_keys, pick, places_of, tags_of, union
-from tagfix.lazy_list import Rows
+from tagfix.lazy_list import LazyList
 from tagfix.learning.frame import Frame
 from tagfix.store.current_pairs import LIKELY, current_tag_ids
-from tagfix.store.iterations import StoredIteration, StoredPairs
+from tagfix.store.iterations import StoredIteration
 from tagfix.store.state import State
+from tagfix.store.stored_pairs import StoredPairs
 
 SLIGHTEST_FLIP = 0.1
 """A weight that crosses 0 by a smaller step, five points of probability, has only wavered."""
@@ -77,7 +78,7 @@ def weight_history(
     return [1.0 if given else -1.0, *map(weight, iterations)]
 
 
-class Flips(Rows[Flip]):
+class Flips(LazyList[Flip]):
     """The pairs whose sign differs between two iterations. None stands for the tags as given.
 
     Every count of changes in the inspector and the report comes from here, so that they all agree.

@@ -1,13 +1,13 @@
 """Plans an export, and writes it."""
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from tagfix import duplicates
 from tagfix.collection import Collection
 from tagfix.errors import Cancelled, TagfixError
 from tagfix.export import journal
@@ -15,11 +15,10 @@ from tagfix.export.changes import Change, Difference
 from tagfix.export.keywords import Keywords
 from tagfix.export.part import chosen_images
 from tagfix.export.removals import removals
-from tagfix.export.restoring import Restored as Restored
 from tagfix.export.restoring import take_back_verdicts
 from tagfix.export.unwritten import failures, waiting
 from tagfix.formats import plan_copy, plan_in_place
-from tagfix.formats.disk import counted, some_of
+from tagfix.formats.disk import some_of
 from tagfix.formats.edits import WritePlan
 from tagfix.formats.registry import format_named
 from tagfix.formats.targets import find_target
@@ -33,11 +32,12 @@ from tagfix.store.arrangement import FORMER_CAPTION, caption_decision
 from tagfix.store.log import NO_VERDICTS, Answer, Origin, new_verdicts
 from tagfix.store.store import Store
 from tagfix.store.tag_edits import edited
+from tagfix.wording import counted
 
 _PART_WRITTEN = {"order": "order", "caption": "text"}
 
 
-def target(out: Path | None, in_place: bool, format: str | None) -> Path | None:
+def checked_target(out: Path | None, in_place: bool, format: str | None) -> Path | None:
     if (out is not None) == in_place:
         raise TagfixError("export needs either --out PATH or --in-place")
     if in_place and format is not None:
@@ -59,14 +59,14 @@ class ExportPlan:
         where: str | None = None,
         with_images: bool = False,
         keep_metadata: bool = False,
-        find_leaks: Callable[[], np.ndarray] | None = None,
+        without_leaks: bool = False,
     ) -> None:
-        if (with_images or find_leaks) and not out:
+        if (with_images or without_leaks) and not out:
             raise TagfixError("--with-images and --without-leaks make a new data set: use them with --out")
         self._store, self._out, self._accept_above = store, out, accept_above
         with store.reading:
             collection = store.refresh(progress)
-            leaks = find_leaks() if find_leaks else None
+            leaks = duplicates.leaked_images(store, progress) if without_leaks else None
             with store.lock:
                 self._state = state = store.state
                 chosen, omitted = chosen_images(store, where, out is None, leaks)
@@ -89,7 +89,7 @@ class ExportPlan:
                 only,
                 with_images,
                 keep_metadata=keep_metadata,
-                one_split_each=bool(find_leaks),
+                one_split_each=without_leaks,
                 removals=partial(removals, decided),
             )
         else:

@@ -10,12 +10,13 @@ import numpy as np
 from tagfix.collection import Collection, Item, Keyword
 from tagfix.export.changes import TAKEN_BACK, Change, Difference, by
 from tagfix.formats.base import Format
-from tagfix.formats.disk import counted, some_of
+from tagfix.formats.disk import some_of
 from tagfix.formats.edits import Edit
 from tagfix.formats.keywords.hierarchy import split
 from tagfix.store.keyword_tree import MOVE, keyword_tree
 from tagfix.store.state import State
 from tagfix.store.tag_edits import edited_tags
+from tagfix.wording import counted
 
 
 class Keywords:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tagfix.formats.disk import counted
 from tagfix.search.query import images_where
 from tagfix.store.store import Store
+from tagfix.wording import counted
 
 
 def chosen_images(

@@ -1,1 +1,5 @@
-"""Runs iterations on a project, reports progress, and can be cancelled."""
+"""Runs a method's iterations on a project, and uses what was learned."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

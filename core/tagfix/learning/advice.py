@@ -10,7 +10,7 @@ SMALL_IMAGES = 1000
 SIGLIP = "SigLIP, which reads the tags' names (--image-view dinov2 --image-view siglip; a download of 0.8 GB)"
 
 
-def advice(state: State, settings: Settings) -> str | None:
+def settings_advice(state: State, settings: Settings) -> str | None:
     frame = Frame(state)
     said = [advise(frame.given, frame.albums("folder"), settings)]
     if "siglip" not in settings.image_views and settings.method == "mitl":

@@ -7,7 +7,7 @@ import numpy as np
 
 from tagfix.errors import TagfixError
 from tagfix.keys import holds, images_of, places_of, tags_of
-from tagfix.store.current_pairs import current_tag_ids, proposals
+from tagfix.store.current_pairs import current_suggestions, current_tag_ids
 from tagfix.store.iterations import StoredIteration
 from tagfix.store.log import Answer, Origin
 from tagfix.store.state import State
@@ -37,7 +37,7 @@ def readable(iteration: StoredIteration | None) -> StoredIteration | None:
 
 def error_chances(state: State, iteration: StoredIteration | None) -> ErrorChances:
     decided = state.decided
-    pairs = proposals(iteration, state.given).pairs
+    pairs = current_suggestions(iteration, state.given).pairs
     pairs = pairs.take(np.flatnonzero(~holds(np.ascontiguousarray(decided["key"]), pairs.keys)))
     keys = np.concatenate([pairs.keys, decided["key"]])
     kept = ~state.excluded[images_of(keys)]

@@ -18,13 +18,14 @@ from tagfix.model.similarity import Similarity
 from tagfix.model.teaching import Lesson, Name
 from tagfix.progress import Progress
 from tagfix.review.taught_tags import taught_tags
-from tagfix.store.current_pairs import proposals
+from tagfix.store.current_pairs import current_suggestions
 from tagfix.store.decisions import new_tags
-from tagfix.store.iterations import StoredIteration, StoredPairs
+from tagfix.store.iterations import StoredIteration
 from tagfix.store.log import Answer
 from tagfix.store.state import State
 from tagfix.store.store import Store
-from tagfix.workers import giving_way
+from tagfix.store.stored_pairs import StoredPairs
+from tagfix.workers import run_at_low_priority
 
 REMEMBERED_TAGS = 64
 
@@ -53,7 +54,7 @@ class Live:
 
     def pairs(self, state: State, iteration: StoredIteration | None, tag: int | None) -> StoredPairs:
         """The iteration's pairs, of one tag or all, with new chances where there are new verdicts."""
-        pairs = proposals(iteration, state.given).pairs
+        pairs = current_suggestions(iteration, state.given).pairs
         pairs = pairs if tag is None else pairs.take(tag_span(pairs.keys, tag))
         seen = state.decided[state.decided["seen"]]
         news = seen[seen["position"] > (iteration.position if iteration else -1)]
@@ -72,7 +73,7 @@ class Live:
                 if (known := self._ranked.pop(each, None)) is None or known[0] != basis:
                     rank = self._taught if each in taught else _corrected
                     work = partial(rank, looks, state, each, pairs.take(span), answered)
-                    known = basis, giving_way(work)
+                    known = basis, run_at_low_priority(work)
                 self._ranked[each] = known
                 parts += [pairs.take(slice(start, span.start)), known[1]]
                 start = span.stop

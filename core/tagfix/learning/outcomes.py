@@ -10,7 +10,8 @@ from tagfix.learning.frame import Frame
 from tagfix.model.contract import Model, Outcome, Pairs, TagFigures
 from tagfix.store.current_pairs import current_pairs, current_tag_ids
 from tagfix.store.iteration_files import under
-from tagfix.store.iterations import StoredIteration, StoredPairs
+from tagfix.store.iterations import StoredIteration
+from tagfix.store.stored_pairs import StoredPairs
 
 
 def outcome_arrays(

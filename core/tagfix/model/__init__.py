@@ -1,1 +1,5 @@
 """Arrays in, arrays out: the default method, and what all the methods share."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

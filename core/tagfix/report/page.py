@@ -3,8 +3,8 @@
 from html import escape
 from importlib.resources import files
 
-from tagfix.audit.auditing import audits
-from tagfix.audit.status import status
+from tagfix.audit.auditing import list_audits
+from tagfix.audit.status import project_status
 from tagfix.report.changes_section import before_and_after, changes_by_tag, decisions
 from tagfix.report.cleanliness_section import audit_section, errors_left_section
 from tagfix.report.learning_section import Learning, learning_parts
@@ -20,14 +20,14 @@ def report_html(store: Store, learning: Learning | None, thumbnails: bool) -> st
     state = store.state
     if not (state.log.done or store.audits.all):
         store.last_iteration()  # With nothing learned either, there is nothing to report.
-    standing, shown = status(store), ShownNames(state)
+    standing, shown = project_status(store), ShownNames(state)
     title = escape(
         store.home.name if store.source.path.is_dir() else f"{store.home.name}/{store.source.path.name}"
     )
     body = [
         f"<header><p>tagfix report · {when(now())}</p><h1>{title}</h1></header>",
         before_and_after(state, standing),
-        audit_section(standing.audit, audits(store, state), shown),
+        audit_section(standing.audit, list_audits(store, state), shown),
         errors_left_section(standing),
         decisions(state, shown),
         changes_by_tag(state, shown, store.root if thumbnails else None),

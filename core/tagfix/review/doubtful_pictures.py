@@ -6,7 +6,6 @@ import numpy as np
 
 from tagfix.editing.browsing import ImageSet, image_ids
 from tagfix.errors import TagfixError
-from tagfix.formats.disk import counted
 from tagfix.keys import pair_keys
 from tagfix.review.verdicts import login_name
 from tagfix.store.decisions import ANOTHER_PICTURE, SAME_PICTURE
@@ -16,6 +15,7 @@ from tagfix.store.looks import is_look
 from tagfix.store.state import State
 from tagfix.store.store import Store
 from tagfix.store.tag_edits import TagEdit, edited_tags
+from tagfix.wording import counted
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class DoubtfulPicture:
     """A tiny image file of that picture; empty if none was kept."""
 
 
-def doubtful_pictures(store: Store) -> list[DoubtfulPicture]:
+def list_doubts(store: Store) -> list[DoubtfulPicture]:
     state, found = store.state, []
     for new, old in open_doubts(state).items():
         look, paths = store.fingerprints.look(old), state.catalog.images.paths
@@ -37,7 +37,7 @@ def doubtful_pictures(store: Store) -> list[DoubtfulPicture]:
     return sorted(found, key=lambda each: each.image)
 
 
-def answer(store: Store, images: ImageSet, same: bool) -> None:
+def answer_doubts(store: Store, images: ImageSet, same: bool) -> None:
     with store.lock:
         state, ids = store.state, image_ids(store, images).tolist()
         doubts, paths = open_doubts(state), state.catalog.images.paths

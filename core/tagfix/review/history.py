@@ -7,7 +7,7 @@ import numpy as np
 
 from tagfix.errors import TagfixError
 from tagfix.keys import images_of, tags_of
-from tagfix.lazy_list import Rows
+from tagfix.lazy_list import LazyList
 from tagfix.review.verdicts import ANSWERS, ORIGINS, Verdict, as_verdicts, login_name
 from tagfix.search.query import images_where
 from tagfix.spreadsheet import spreadsheet_csv
@@ -68,12 +68,12 @@ class History:
     def steps(self, *, words: str = "") -> Sequence[Step]:
         """The steps that can be undone, the latest last; only those with the `words` in their label."""
         done = self._labelled(self._store.state.log.done, words)
-        return Rows(len(done), lambda place: self._step(done[place]))
+        return LazyList(len(done), lambda place: self._step(done[place]))
 
     def undone_steps(self, *, words: str = "") -> Sequence[Step]:
         """The steps that can be redone, the next last."""
         undone = self._labelled(self._store.state.log.undone, words)
-        return Rows(len(undone), lambda place: self._step(undone[place]))
+        return LazyList(len(undone), lambda place: self._step(undone[place]))
 
     def undo(self) -> Step | None:
         """Take back the latest step and return it, if there is one."""

@@ -8,7 +8,7 @@ import numpy as np
 from tagfix.errors import TagfixError
 from tagfix.keys import NO_KEYS, holds, images_of, tags_of, without
 from tagfix.rules.carrying import carried
-from tagfix.store.current_pairs import proposals
+from tagfix.store.current_pairs import current_suggestions
 from tagfix.store.iterations import StoredIteration
 from tagfix.store.log import Answer, Origin, new_verdicts
 from tagfix.store.state import Given
@@ -20,7 +20,7 @@ def replacements(iteration: StoredIteration | None, given: Given) -> np.ndarray:
     """Image ids × (its class, the one that would replace it), with -1 for none. Empty without classes."""
     if not has_classes(iteration):
         return NO_KEYS
-    images, pairs = images_of(given.keys), proposals(iteration, given).pairs
+    images, pairs = images_of(given.keys), current_suggestions(iteration, given).pairs
     classes = np.full((len(given.catalog.images.paths), 2), -1)
     alone = np.bincount(images)[images] == 1
     classes[images[alone], 0] = tags_of(given.keys)[alone]
@@ -42,7 +42,7 @@ def whole_changes(store: Store, entries: np.ndarray) -> tuple[np.ndarray, int]:
     unseen = (entries["origin"] == Origin.BULK) & (entries["answer"] <= Answer.YES)
     with suppress(TagfixError):  # A damaged iteration must not cost a verdict.
         if unseen.any() and has_classes(iteration := store.iterations.get()):
-            suggested = proposals(iteration, state.given).pairs.keys
+            suggested = current_suggestions(iteration, state.given).pairs.keys
     if not (unseen := unseen & holds(suggested, entries["key"])).any():
         return entries, 0
     is_class = np.zeros(len(state.tags.names), bool)

@@ -8,24 +8,24 @@ from typing import Literal, TextIO, TypedDict
 
 import numpy as np
 
-from tagfix.duplicates.membership import twin_groups
+from tagfix.duplicates.membership import duplicate_groups
 from tagfix.editing.browsing import ImageSet, image_ids, largest_first
 from tagfix.errors import TagfixError, require_choice
 from tagfix.keys import NO_KEYS, find, holds, images_of, pair_keys, pick, tag_span, tags_of
-from tagfix.lazy_list import Rows
-from tagfix.review.disagreement import disagreement
+from tagfix.lazy_list import LazyList
 from tagfix.review.replacements import replacements
 from tagfix.review.taught_tags import taught_tags
 from tagfix.review.verdicts import Verdict
-from tagfix.review.visibility import invisible_tags
+from tagfix.review.view_quality import disagreement, invisible_tags
 from tagfix.search.query import images_where
 from tagfix.spreadsheet import guarded
 from tagfix.store import lookup
-from tagfix.store.current_pairs import LIKELY, proposals
-from tagfix.store.iterations import StoredIteration, StoredPairs
+from tagfix.store.current_pairs import LIKELY, current_suggestions
+from tagfix.store.iterations import StoredIteration
 from tagfix.store.log import Answer
 from tagfix.store.state import State
 from tagfix.store.store import Store
+from tagfix.store.stored_pairs import StoredPairs
 
 STATES = ("open", "accepted", "rejected", "unsure", "flagged")
 OPEN, ACCEPTED, REJECTED, UNSURE, FLAGGED = range(len(STATES))
@@ -54,7 +54,7 @@ class Suggestion:
         return Verdict(self.image, self.tag, "no" if self.action == "add" else "yes")
 
 
-class Query(TypedDict, total=False):
+class SuggestionFilter(TypedDict, total=False):
     """The arguments of `Project.suggestions`, which explains them."""
 
     min_probability: float | None
@@ -73,7 +73,7 @@ class Query(TypedDict, total=False):
     live: bool
 
 
-class Suggestions(Rows[Suggestion]):
+class Suggestions(LazyList[Suggestion]):
     """A sequence of `Suggestion`, as they stood when it was made."""
 
     def __init__(self, state: State, pairs: StoredPairs, iteration: StoredIteration | None) -> None:
@@ -109,7 +109,7 @@ class Suggestions(Rows[Suggestion]):
         """Each image's path once, in the order of its first suggestion."""
         images, paths = images_of(self._pairs.keys), self._state.catalog.images.paths
         firsts = images[np.sort(np.unique(images, return_index=True)[1])]
-        return Rows(len(firsts), lambda place: paths[firsts[place]])
+        return LazyList(len(firsts), lambda place: paths[firsts[place]])
 
     def without(self, pairs: Iterable[Suggestion]) -> "Suggestions":
         """The same list, less those on the same image and tag as one of these."""
@@ -155,10 +155,10 @@ def select(
     store: Store,
     state: State,
     iteration: StoredIteration | None,
-    query: Query,
+    query: SuggestionFilter,
     live_pairs: StoredPairs | None = None,
 ) -> StoredPairs:
-    if unknown := query.keys() - Query.__annotations__.keys():
+    if unknown := query.keys() - SuggestionFilter.__annotations__.keys():
         raise TypeError(f"suggestions() has no argument {unknown.pop()!r}")
     order, wanted, limit = query.get("order", "likely"), query.get("state", "open"), query.get("limit")
     require_choice("order", order, ("likely", "informative"))
@@ -170,7 +170,7 @@ def select(
     if not 0 <= floor <= 1:
         raise TagfixError(f"{floor} is no probability: give a number from 0 to 1")
 
-    pairs = live_pairs or proposals(iteration, state.given).pairs
+    pairs = live_pairs or current_suggestions(iteration, state.given).pairs
     reviewed = state.standing
     if (tag := query.get("tag")) is not None:
         tag_id = lookup.tag_id(state, tag)
@@ -214,7 +214,7 @@ def select(
 
 
 def _with_copies(store: Store, pairs: StoredPairs, copies: str | None) -> StoredPairs:
-    groups = twin_groups(store)[images_of(pairs.keys)] if copies else NO_KEYS
+    groups = duplicate_groups(store)[images_of(pairs.keys)] if copies else NO_KEYS
     if not len(places := np.flatnonzero(groups >= 0)):
         return pairs
     changes = pair_keys(2 * groups[places] + pairs.given[places], tags_of(pairs.keys[places]))

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from tagfix.errors import TagfixError
 from tagfix.formats import read_table
-from tagfix.review.verdicts import Line, Verdict
+from tagfix.review.verdicts import Line, Review, Verdict, record
 from tagfix.spreadsheet import unguarded
 from tagfix.store.state import State
+from tagfix.store.store import Store
 
 OTHER_ANSWERS = {
     "y": "yes",
@@ -23,7 +24,13 @@ OTHER_ANSWERS = {
 }
 
 
-def read_verdicts(
+def record_files(store: Store, paths: Sequence[Path], encoding: str | None, settle: bool) -> Review:
+    verdicts, lines = _read_verdicts(store.state, paths, encoding, settle)
+    label = f"{len(verdicts):,} verdicts from {', '.join(path.name for path in paths)}"
+    return record(store, verdicts, lines, label)
+
+
+def _read_verdicts(
     state: State, paths: Sequence[Path], encoding: str | None, settle: bool
 ) -> tuple[list[Verdict], list[Line]]:
     """The verdicts, and where each was read."""

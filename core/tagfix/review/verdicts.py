@@ -13,14 +13,14 @@ import numpy as np
 from tagfix.errors import TagfixError, require_choice
 from tagfix.formats import plain_tag
 from tagfix.keys import find, holds, images_of, last_of_each, pair_keys, tags_of
-from tagfix.lazy_list import Rows
+from tagfix.lazy_list import LazyList
 from tagfix.progress import Progress
 from tagfix.review import pooling
 from tagfix.review.replacements import halves_note, whole_changes
 from tagfix.rules.carrying import carried
 from tagfix.splits.protection import admitted, left_out_note
 from tagfix.store import lookup
-from tagfix.store.current_pairs import proposals
+from tagfix.store.current_pairs import current_suggestions
 from tagfix.store.database import now
 from tagfix.store.decisions import Decision
 from tagfix.store.log import SEEN_ORIGINS, Answer, Authority, Origin, new_verdicts
@@ -228,12 +228,14 @@ def with_context(store: Store, entries: np.ndarray) -> np.ndarray:
     given = store.state.given
     entries["given"] = holds(given.keys, entries["key"])
     with suppress(TagfixError):  # A damaged iteration must not cost a verdict.
-        entries["probability"] = proposals(store.iterations.get(), given).pairs.errors_of(entries["key"])
+        entries["probability"] = current_suggestions(store.iterations.get(), given).pairs.errors_of(
+            entries["key"]
+        )
     return entries
 
 
 def as_verdicts(state: State, entries: np.ndarray) -> Sequence[Verdict]:
-    return Rows(len(entries), lambda place: _as_verdict(state, entries[place]))
+    return LazyList(len(entries), lambda place: _as_verdict(state, entries[place]))
 
 
 def _as_verdict(state: State, entry: np.void) -> Verdict:

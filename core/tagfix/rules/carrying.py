@@ -16,7 +16,7 @@ import numpy as np
 from tagfix.errors import TagfixError
 from tagfix.keys import NO_KEYS, holds, images_of, last_of_each, tags_of, union, without
 from tagfix.rules.graph import RuleGraph, rule_graph
-from tagfix.store.current_pairs import proposals
+from tagfix.store.current_pairs import current_suggestions
 from tagfix.store.log import SEEN_ORIGINS, Answer, Origin, new_verdicts
 from tagfix.store.state import State
 from tagfix.store.store import Store
@@ -86,7 +86,7 @@ def _on_images(state: State, graph: RuleGraph, images: np.ndarray) -> Callable[[
 
 def _suggested(store: Store) -> np.ndarray:
     with suppress(TagfixError):  # A damaged iteration must not cost a verdict.
-        return proposals(store.iterations.get(), store.state.given).pairs.keys
+        return current_suggestions(store.iterations.get(), store.state.given).pairs.keys
     return NO_KEYS
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tagfix.errors import TagfixError, require_choice
 from tagfix.keys import NO_KEYS, holds, images_of, pair_keys, pick, places_of, tag_span, union, without
-from tagfix.lazy_list import Rows
+from tagfix.lazy_list import LazyList
 from tagfix.review.verdicts import log_verdicts, login_name
 from tagfix.rules.graph import (
     ACCEPTED,
@@ -27,11 +27,11 @@ from tagfix.search.query import images_where
 from tagfix.store import lookup
 from tagfix.store.current_pairs import LIKELY, current_tag_ids
 from tagfix.store.decisions import Decision
-from tagfix.store.iterations import StoredPairs
 from tagfix.store.log import Answer, Origin, new_verdicts
 from tagfix.store.slots import tags_on
 from tagfix.store.state import State
 from tagfix.store.store import Store
+from tagfix.store.stored_pairs import StoredPairs
 
 MOST_PROPOSALS = 30
 
@@ -139,7 +139,7 @@ class Rules:
         found = [tally.split(_edge(state, rule))[1] for rule in listed]
         images, places = np.concatenate([NO_KEYS, *found]), np.repeat(range(len(found)), [*map(len, found)])
         paths = state.catalog.images.paths
-        return Rows(len(images), lambda place: BrokenRule(paths[images[place]], listed[places[place]]))
+        return LazyList(len(images), lambda place: BrokenRule(paths[images[place]], listed[places[place]]))
 
     def mend(self, rules: Iterable[Rule] | None = None, *, where: str | None = None) -> int:
         """Add the implied tags that images lack, unless a verdict or an exclusion bars them. Say how many."""

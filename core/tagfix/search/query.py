@@ -4,14 +4,18 @@ import operator
 import re
 from collections.abc import Callable
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tagfix.duplicates.membership import twin_groups
+from tagfix import duplicates
+from tagfix.duplicates.membership import duplicate_groups
 from tagfix.errors import TagfixError
 from tagfix.keys import images_of, tags_of
+from tagfix.progress import Progress
 from tagfix.rules.graph import rule_graph
 from tagfix.store import lookup
+from tagfix.store.catalog import Catalog
 from tagfix.store.state import State
 from tagfix.store.store import Store
 
@@ -27,6 +31,9 @@ _TERM = re.compile(
     (?:\s+|$)""",
     re.VERBOSE | re.IGNORECASE,
 )
+
+_searched: WeakKeyDictionary[Store, Catalog] = WeakKeyDictionary()
+"""The reading for which a query last looked for duplicates. Even a needless search takes a while."""
 
 
 class Term(NamedTuple):
@@ -163,8 +170,10 @@ def tag_counts(state: State) -> np.ndarray:
 
 
 def _duplicates(store: Store, _: State) -> np.ndarray:
-    store.find_duplicates()
-    return twin_groups(store) >= 0
+    if _searched.get(store) is not (catalog := store.state.catalog):
+        duplicates.search_duplicates(store, Progress())
+        _searched[store] = catalog
+    return duplicate_groups(store) >= 0
 
 
 KINDS: dict[str, Callable[[Store, State], np.ndarray]] = {

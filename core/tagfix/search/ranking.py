@@ -9,39 +9,79 @@ from pathlib import Path
 
 import numpy as np
 
+from tagfix.editing.browsing import Images
 from tagfix.encoders.build import embed_words, encoding_seconds
 from tagfix.encoders.cache import cache_errors, fingerprint
 from tagfix.encoders.choice import pixel_encoder, pixel_views
 from tagfix.encoders.encoding import Encoder, Unreadable, encode_missing
 from tagfix.encoders.supplied import load_supplied
 from tagfix.errors import FeaturesNeeded, TagfixError
-from tagfix.formats.disk import counted
 from tagfix.progress import Progress
 from tagfix.search.index import SearchIndex
+from tagfix.search.query import images_where
 from tagfix.settings import Settings
 from tagfix.store import lookup
-from tagfix.store.catalog import Images
+from tagfix.store.catalog import ImageTable
+from tagfix.store.state import State
 from tagfix.store.store import Store
-from tagfix.workers import Workers
+from tagfix.wording import counted
 
 
-class Search:
-    """Scores follow `Images.in_order`, with NaN for an image that has no features."""
+class Matches(Images):
+    """The images that a search found, the best first."""
 
-    def __init__(self, store: Store, workers: Workers) -> None:
-        self._store, self._workers = store, workers
+    def __init__(self, store: Store, state: State, ids: np.ndarray, scores: np.ndarray) -> None:
+        super().__init__(store, state, ids)
+        self.scores = scores
+        """A cosine for each. They rank the images of one search, and are no chances."""
+
+
+class Searcher:
+    """Scores follow `ImageTable.in_order`, with NaN for an image that has no features."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._lock = threading.Lock()
-        self._hashed: tuple[Images, list[str]] | None = None
+        self._hashed: tuple[ImageTable, list[str]] | None = None
         self._indexes: dict[str, tuple[object, SearchIndex]] = {}
 
-    def by_words(
-        self, images: Images, words: str, settings: Settings, encode: bool, progress: Progress
+    def search(
+        self,
+        words: str,
+        examples: Sequence[str],
+        where: str | None,
+        limit: int | None,
+        settings: Settings,
+        encode: bool,
+        progress: Progress,
+    ) -> Matches:
+        if bool(words) == bool(examples):
+            raise TagfixError("a search needs either words or --like IMAGE")
+        if limit is not None and limit < 0:
+            raise TagfixError("the limit must be 0 or more")
+        state = self._store.state
+        images, wanted = state.catalog.images, images_where(self._store, where, state)
+        if words:
+            scores = self._by_words(images, words, settings, encode, progress)
+        else:
+            scores = self._by_examples(images, examples, settings, encode, progress)
+        places = np.flatnonzero(wanted[images.in_order] & ~np.isnan(scores))
+        places = places[np.argsort(-scores[places], kind="stable")[:limit]]
+        return Matches(self._store, state, images.in_order[places], scores[places])
+
+    def _by_words(
+        self, images: ImageTable, words: str, settings: Settings, encode: bool, progress: Progress
     ) -> np.ndarray:
         index = self._encoded(images, "siglip", settings, encode, progress)
         return index.dot(embed_words([words], settings, self._store.cache, progress, resident=True)[0])
 
-    def by_examples(
-        self, images: Images, examples: Sequence[str], settings: Settings, encode: bool, progress: Progress
+    def _by_examples(
+        self,
+        images: ImageTable,
+        examples: Sequence[str],
+        settings: Settings,
+        encode: bool,
+        progress: Progress,
     ) -> np.ndarray:
         places = [self._place(images, example) for example in examples]
         kind = pixel_views(settings).get("image")
@@ -66,7 +106,7 @@ class Search:
                 )
         return index.likeness(np.array(rows))
 
-    def _place(self, images: Images, example: str) -> int | None:
+    def _place(self, images: ImageTable, example: str) -> int | None:
         """An example's place in the collection, or `None` for a file outside it."""
         for name in (example, str(Path(example).absolute())):
             try:
@@ -79,7 +119,7 @@ class Search:
             raise TagfixError(f"{example}: is no image of the collection, and no file; check the path")
         return None
 
-    def _file(self, images: Images, place: int) -> Path:
+    def _file(self, images: ImageTable, place: int) -> Path:
         return self._store.root / images.paths[images.in_order[place]]
 
     def _encoder(self, kind: str, settings: Settings) -> Encoder:
@@ -89,7 +129,7 @@ class Search:
         return len(self._encoder(kind, settings).store(self._store.cache))
 
     def _encoded(
-        self, images: Images, kind: str, settings: Settings, encode: bool, progress: Progress
+        self, images: ImageTable, kind: str, settings: Settings, encode: bool, progress: Progress
     ) -> SearchIndex:
         encoder = self._encoder(kind, settings)
         with cache_errors(self._store.cache):
@@ -108,7 +148,7 @@ class Search:
             )
         return index
 
-    def _encode(self, images: Images, kind: str, settings: Settings, progress: Progress) -> None:
+    def _encode(self, images: ImageTable, kind: str, settings: Settings, progress: Progress) -> None:
         if kind == "sift" and not self._count(kind, settings):
             raise TagfixError("sift's features are made by a run; start with `tagfix run`")
         encode_missing(
@@ -117,11 +157,11 @@ class Search:
             lambda place: self._file(images, place),
             f"Encoding images ({kind})",
             self._store.cache,
-            self._workers,
+            self._store.workers,
             progress,
         )
 
-    def _cached(self, images: Images, encoder: Encoder, progress: Progress) -> SearchIndex:
+    def _cached(self, images: ImageTable, encoder: Encoder, progress: Progress) -> SearchIndex:
         cached = encoder.store(self._store.cache)
         if not (count := len(cached)):
             return SearchIndex(np.zeros((0, encoder.width)), np.full(len(images.in_order), -1))
@@ -132,7 +172,7 @@ class Search:
         self._indexes[encoder.name] = basis, (index := SearchIndex(cached.rows(), rows))
         return index
 
-    def _supplied(self, images: Images, file: Path, progress: Progress) -> SearchIndex:
+    def _supplied(self, images: ImageTable, file: Path, progress: Progress) -> SearchIndex:
         basis = images, file, file.is_file() and file.stat().st_mtime_ns
         if (kept := self._indexes.get("")) and kept[0] == basis:
             return kept[1]
@@ -146,7 +186,7 @@ class Search:
         self._indexes[""] = basis, index
         return index
 
-    def _digests(self, images: Images, progress: Progress) -> list[str]:
+    def _digests(self, images: ImageTable, progress: Progress) -> list[str]:
         with self._lock:
             if not self._hashed or self._hashed[0] is not images:
                 ids = images.in_order.tolist()

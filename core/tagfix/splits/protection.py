@@ -7,15 +7,25 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from tagfix.errors import TagfixError
 from tagfix.formats import is_held_out
 from tagfix.keys import holds, images_of
 from tagfix.store.store import Store
 
 
+def held_out_splits(store: Store) -> list[str]:
+    return [name for name in store.state.catalog.splits if is_held_out(name)]
+
+
 def protected_splits(store: Store) -> list[str]:
-    return [
-        name for name in store.state.catalog.splits if is_held_out(name) and name not in store.unprotected
-    ]
+    return [name for name in held_out_splits(store) if name not in store.unprotected]
+
+
+def unprotect(store: Store, split: str, lifted: bool) -> None:
+    if (name := split.lower()) not in store.state.catalog.splits:
+        known = ", ".join(store.state.catalog.splits) or "none"
+        raise TagfixError(f"{store.source.path}: has no split {split!r} to unprotect; it has {known}")
+    (store.unprotected.add if lifted else store.unprotected.discard)(name)
 
 
 def admitted(store: Store, keys: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from tagfix.collection import Source
 from tagfix.formats import split_sources
-from tagfix.formats.disk import counted
 from tagfix.keys import images_of, pair_keys, tags_of
 from tagfix.progress import Progress
 from tagfix.review import pooling
@@ -19,6 +18,7 @@ from tagfix.store import location
 from tagfix.store.database import Database, has_decisions
 from tagfix.store.log import NO_VERDICTS, Answer, Authority, Origin
 from tagfix.store.store import Store
+from tagfix.wording import counted
 
 _BROUGHT_IN = "split_projects_brought_in"
 """The fact that holds, for each split, the time of its project's last step when it was brought in."""
@@ -30,7 +30,7 @@ def reviewed_alone(store: Store) -> list[str]:
     return [split for split, _, folder in _projects(store) if _last_step(folder) != taken.get(split)]
 
 
-def offer(store: Store) -> str:
+def offer_to_bring_in(store: Store) -> str:
     """What to tell on opening. Empty if there is nothing to bring in."""
     if not (splits := reviewed_alone(store)):
         return ""
@@ -47,7 +47,7 @@ def bring_in(store: Store, progress: Progress) -> Review:
     for split, source, folder in _projects(store):
         times[split] = _last_step(folder)
         source, _ = location.locate(source.path, None, source.options, progress)
-        with closing(Store(source, folder, read_only=True)) as own:
+        with closing(Store(source, folder, read_only=True, workers=store.workers)) as own:
             own.refresh(progress)  # so that its verdicts follow the pictures that have moved since
             entries, lost = _translated(own, store)
             if lost:

@@ -16,7 +16,7 @@ SLOT = np.dtype([(name, "<i4") for name in ("image", "tag", "since", "line", "wr
 
 
 @dataclass(frozen=True, eq=False)
-class Images:
+class ImageTable:
     """Every image ever seen, by id."""
 
     paths: list[str]
@@ -46,7 +46,7 @@ class Images:
 
 @dataclass(frozen=True, eq=False)
 class Catalog:
-    images: Images
+    images: ImageTable
     in_files: np.ndarray
     """The pairs that the files hold now, each image's in the file's order."""
     line_pairs: np.ndarray
@@ -96,7 +96,7 @@ def load_catalog(database: Database) -> Catalog:
     rows = database.rows("SELECT path, listed, text, album FROM images ORDER BY id")
     paths, listed, texts, albums = ([row[column] for row in rows] for column in range(4))
     return Catalog(
-        Images(paths, np.array(listed, bool), texts, albums),
+        ImageTable(paths, np.array(listed, bool), texts, albums),
         parents=database.fact("parents") or {},
         slots=database.array("slots").view(SLOT),
         nested=bool(database.fact("nested")),
@@ -148,7 +148,7 @@ def _facts(catalog: Catalog) -> dict[str, object]:
     }
 
 
-def _image_rows(images: Images) -> list[tuple[int, str, bool, str, str]]:
+def _image_rows(images: ImageTable) -> list[tuple[int, str, bool, str, str]]:
     ids = range(len(images.paths))
     return list(zip(ids, images.paths, images.listed.tolist(), images.texts, images.albums, strict=True))
 

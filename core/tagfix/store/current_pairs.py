@@ -6,8 +6,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from tagfix.keys import holds, images_of, last_of_each, tags_of
-from tagfix.store.iterations import StoredIteration, StoredPairs
+from tagfix.store.iterations import StoredIteration
 from tagfix.store.state import Given
+from tagfix.store.stored_pairs import StoredPairs
 from tagfix.store.tag_edits import edited
 
 LIKELY = 0.5
@@ -35,7 +36,7 @@ def current_pairs(iteration: StoredIteration, given: Given) -> StoredPairs:
 
 
 @dataclass(frozen=True, eq=False)
-class Proposals:
+class CurrentSuggestions:
     """The changes that can still be made, reviewed or not."""
 
     pairs: StoredPairs
@@ -55,18 +56,18 @@ class Proposals:
 
 
 @lru_cache(maxsize=2)
-def proposals(iteration: StoredIteration | None, given: Given) -> Proposals:
+def current_suggestions(iteration: StoredIteration | None, given: Given) -> CurrentSuggestions:
     if iteration is None:
         nothing = StoredPairs(
             np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0, np.float32), np.zeros((0, 0))
         )
-        return Proposals(nothing, (), 0)
+        return CurrentSuggestions(nothing, (), 0)
     pairs = current_pairs(iteration, given)
     tags = tags_of(pairs.keys)
     valid = given.catalog.images.listed[images_of(pairs.keys)] & (
         holds(given.keys, pairs.keys) == pairs.given
     )
     valid &= ~np.isin(tags, list(given.left_out))
-    return Proposals(
+    return CurrentSuggestions(
         pairs if valid.all() else pairs.take(valid), iteration.summary.views, int(tags.max(initial=0)) + 1
     )

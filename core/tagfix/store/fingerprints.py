@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tagfix.progress import Progress
-from tagfix.store.catalog import Images
+from tagfix.store.catalog import ImageTable
 from tagfix.store.database import Database
 from tagfix.store.looks import sight_of
 
@@ -60,7 +60,7 @@ class Fingerprints:
                 [(*fingerprint, image) for image, fingerprint in changed.items()],
             )
 
-    def update(self, root: Path, images: Images, ids: Sequence[int], progress: Progress) -> list[str]:
+    def update(self, root: Path, images: ImageTable, ids: Sequence[int], progress: Progress) -> list[str]:
         """The files' hashes as they are now. A file that is away keeps its last hash, if any."""
         digests: list[str] = []
         remaining = progress.track("Checking the images", ids, len(ids))
@@ -83,7 +83,7 @@ class Fingerprints:
         """The hashes as last seen, without a look at the files."""
         return [fingerprint.digest for fingerprint in self._stored(ids).values()]
 
-    def complete(self, root: Path, images: Images, ids: Sequence[int], budget: int, looks: bool) -> None:
+    def complete(self, root: Path, images: ImageTable, ids: Sequence[int], budget: int, looks: bool) -> None:
         """Take the hashes that are missing, and maybe the looks, until so many bytes have been read."""
         lacking = "digest = '' OR (pixels = '' AND length(look) != 1)" if looks else "digest = ''"
         query = (
@@ -99,7 +99,7 @@ class Fingerprints:
                 break
         self._add(found)
 
-    def changed(self, root: Path, images: Images, ids: Sequence[int]) -> list[int]:
+    def changed(self, root: Path, images: ImageTable, ids: Sequence[int]) -> list[int]:
         """The images whose file is no longer the one that was read. One that is away does not count."""
         return [
             image
@@ -107,7 +107,7 @@ class Fingerprints:
             if (status := status_of(f"{root}/{images.paths[image]}")) != NO_FILE and status[:3] != known[:3]
         ]
 
-    def rewritten(self, root: Path, images: Images, files: Iterable[Path]) -> None:
+    def rewritten(self, root: Path, images: ImageTable, files: Iterable[Path]) -> None:
         """tagfix has written tags into these files, so those that are images hold the same pictures."""
         inside = os.path.realpath(root) + os.sep
         paths = (str(file).removeprefix(inside).replace(os.sep, "/") for file in files)

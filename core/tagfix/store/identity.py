@@ -18,7 +18,7 @@ from tagfix.collection import Collection
 from tagfix.keys import images_of
 from tagfix.progress import Progress
 from tagfix.store import looks
-from tagfix.store.catalog import Images
+from tagfix.store.catalog import ImageTable
 from tagfix.store.fingerprints import NO_FILE, Fingerprint, content_digest, status_of
 from tagfix.store.state import State
 
@@ -35,7 +35,7 @@ Pairs = list[tuple[int, int]]
 class Known(NamedTuple):
     """What the project knows of its images, by id."""
 
-    images: Images
+    images: ImageTable
     fingerprints: Sequence[Fingerprint]
     decided: Container[int]
     heirs: Mapping[int, int]

@@ -8,7 +8,7 @@ from tagfix.collection import Collection, Source
 from tagfix.errors import TagfixError
 from tagfix.files import remove_strays
 from tagfix.formats import project_name
-from tagfix.formats.disk import counted, digest_of, some_of
+from tagfix.formats.disk import digest_of, some_of
 from tagfix.keys import images_of
 from tagfix.progress import Progress
 from tagfix.store import location, unseen_changes
@@ -21,6 +21,7 @@ from tagfix.store.moves import moves_between
 from tagfix.store.overruling import overruled_edits
 from tagfix.store.respelling import Respelling, respelling
 from tagfix.store.sync import Reading, in_ids, reconcile
+from tagfix.wording import counted
 
 if TYPE_CHECKING:
     from tagfix.store.store import Store

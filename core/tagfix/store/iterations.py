@@ -15,7 +15,7 @@ from tagfix.files import size_of
 from tagfix.settings import Settings
 from tagfix.store.database import Database
 from tagfix.store.iteration_files import IterationFiles
-from tagfix.store.stored_pairs import StoredPairs as StoredPairs
+from tagfix.store.stored_pairs import StoredPairs
 
 SETTLED_SHARE = 0.01
 EARLIER_MODELS = 3

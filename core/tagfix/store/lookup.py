@@ -11,11 +11,11 @@ from tagfix.errors import TagfixError
 from tagfix.formats import plain_tag
 from tagfix.keys import images_of, tag_span, union, without
 from tagfix.store.arrangement import decided_captions
-from tagfix.store.catalog import Images
+from tagfix.store.catalog import ImageTable
 from tagfix.store.state import State
 
 
-def image_id(images: Images, root: Path, path: str) -> int:
+def image_id(images: ImageTable, root: Path, path: str) -> int:
     """Also finds a path typed with backslashes, in full, or in another letter case, if only one fits."""
     if path in images.ids:
         return images.ids[path]
@@ -77,17 +77,17 @@ def folded(text: str) -> str:
 
 
 @lru_cache(maxsize=8)
-def _under(images: Images, prefix: str) -> np.ndarray:
+def _under(images: ImageTable, prefix: str) -> np.ndarray:
     return np.array([path.startswith(prefix) for path in images.paths], bool)
 
 
 @lru_cache(maxsize=8)
-def _containing(images: Images, field: str, words: str) -> np.ndarray:
+def _containing(images: ImageTable, field: str, words: str) -> np.ndarray:
     return np.array([words in each for each in _folded_column(images, field)], bool)
 
 
 @lru_cache(maxsize=2)
-def _folded_column(images: Images, field: str) -> list[str]:
+def _folded_column(images: ImageTable, field: str) -> list[str]:
     return list(map(folded, images.texts if field == "text" else images.paths))
 
 
@@ -96,7 +96,7 @@ def _loose(path: str) -> str:
 
 
 @lru_cache(maxsize=1)
-def _loose_ids(images: Images) -> dict[str, list[int]]:
+def _loose_ids(images: ImageTable) -> dict[str, list[int]]:
     ids: dict[str, list[int]] = {}
     for image, path in enumerate(images.paths):
         ids.setdefault(_loose(path), []).append(image)

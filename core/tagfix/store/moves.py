@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tagfix.store.catalog import Images
+from tagfix.store.catalog import ImageTable
 from tagfix.store.decisions import Decision
 from tagfix.store.state import State
 
@@ -10,7 +10,7 @@ MOVE = "move"
 """Its images have left the paths in its value, or another picture has taken their place."""
 
 
-def moves_between(old: Images, new: Images) -> list[Decision]:
+def moves_between(old: ImageTable, new: ImageTable) -> list[Decision]:
     if old is new:
         return []
     moved = [image for path, image in old.ids.items() if new.ids.get(path) != image]

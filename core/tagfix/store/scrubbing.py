@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tagfix.formats.disk import counted
 from tagfix.formats.private.removed import word_hash, words_of
 from tagfix.store.arrangement import CAPTION, FORMER_CAPTION, decided_captions
 from tagfix.store.database import Database, to_blob
@@ -14,6 +13,7 @@ from tagfix.store.decisions import Decision, reads
 from tagfix.store.log import load_log
 from tagfix.store.state import State, initial_state
 from tagfix.store.store import Store
+from tagfix.wording import counted
 
 SCRUBBED = "scrubbed words"
 """The value holds, for each of its images, the `word_hash` of each word that its caption has lost. By these,

@@ -1,7 +1,7 @@
 """One open project. Every change is written first and shown after, as a new `State`."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -27,6 +27,7 @@ from tagfix.store.keyword_updates import with_branches_joined
 from tagfix.store.log import NO_VERDICTS, load_log
 from tagfix.store.state import initial_state
 from tagfix.store.tag_edits import TagEdit
+from tagfix.workers import Workers
 
 READ_AT_ONCE = 8 << 20
 """How many bytes of images a decision waits for. A whole library is too slow to hash."""
@@ -35,8 +36,15 @@ READ_LATER = 256 << 20
 
 
 class Store:
-    def __init__(self, source: Source, folder: Path, read_only: bool) -> None:
-        self.source = source
+    """What every feature works on: the project's database, its current `state`, and the workers.
+
+    `started_elsewhere` says that the collection came with the id of a project that is not on this machine.
+    """
+
+    def __init__(
+        self, source: Source, folder: Path, read_only: bool, workers: Workers, started_elsewhere: bool = False
+    ) -> None:
+        self.source, self.workers, self.started_elsewhere = source, workers, started_elsewhere
         self.database = database = Database(folder, read_only)
         self.lock = database.lock
         self.reading = threading.RLock()
@@ -45,10 +53,6 @@ class Store:
         self.cache = folder / "cache"
         self.unprotected: set[str] = set()
         """The protected splits that take unseen verdicts too, until the project is closed."""
-        self.started_elsewhere = False
-        """The collection came with the id of a project that is not on this machine."""
-        self.find_duplicates: Callable[[], object] = lambda: None
-        """Brings the groups of duplicates up to date, for a query. `Project` sets it."""
         self.fingerprints = Fingerprints(database)
         self.audits = Audits(database)
         self.exports = Exports(database)

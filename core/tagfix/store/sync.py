@@ -10,7 +10,7 @@ from tagfix.collection import Collection
 from tagfix.formats.registry import format_named
 from tagfix.keys import holds, images_of, pair_keys, union, without
 from tagfix.store import annotations
-from tagfix.store.catalog import Catalog, Images, TagNames
+from tagfix.store.catalog import Catalog, ImageTable, TagNames
 from tagfix.store.keyword_updates import with_hierarchy
 from tagfix.store.log import Answer
 from tagfix.store.slot_updates import names_in_files, with_slots
@@ -23,7 +23,7 @@ class Reading(NamedTuple):
     """A collection in the project's ids."""
 
     collection: Collection
-    images: Images
+    images: ImageTable
     pairs: np.ndarray
     absent: np.ndarray
     unread: np.ndarray
@@ -33,7 +33,7 @@ class Reading(NamedTuple):
     """Each annotator's images and pairs."""
 
 
-def in_ids(collection: Collection, ids: list[int], known: Images, tags: TagNames) -> Reading:
+def in_ids(collection: Collection, ids: list[int], known: ImageTable, tags: TagNames) -> Reading:
     """`ids` has each item's image, or -1 for a new one, which gets its id here."""
     items = collection.items
     paths, texts, albums = map(list, (known.paths, known.texts, known.albums))
@@ -47,7 +47,9 @@ def in_ids(collection: Collection, ids: list[int], known: Images, tags: TagNames
     listed = np.zeros(len(paths), bool)
     listed[ids] = True
     same = (paths, texts, albums) == (known.paths, known.texts, known.albums)
-    images = known if same and np.array_equal(listed, known.listed) else Images(paths, listed, texts, albums)
+    images = (
+        known if same and np.array_equal(listed, known.listed) else ImageTable(paths, listed, texts, albums)
+    )
 
     def pairs(per_image: Sequence[tuple[str, ...]], among: list[int] = ids) -> np.ndarray:
         owners = np.repeat(np.array(among, np.int64), [len(names) for names in per_image])

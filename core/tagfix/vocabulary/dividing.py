@@ -30,7 +30,7 @@ class Split:
     views: tuple[str, ...]
 
 
-def split(
+def split_in_groups(
     engine: Engine, tag: str | None, share: float | None, settings: Settings, progress: Progress
 ) -> Split:
     from tagfix.methods.colabeling.two_groups import split_in_two

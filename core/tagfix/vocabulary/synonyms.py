@@ -16,6 +16,7 @@ from tagfix.rules.graph import rule_graph
 from tagfix.settings import Settings
 from tagfix.store.pair_matrix import tag_matrix
 from tagfix.store.state import Given, State
+from tagfix.store.store import Store
 from tagfix.vocabulary.synonym_evidence import Candidate, propose_synonyms, whitened
 from tagfix.vocabulary.tag_list import different_tags, listed_synonyms, listed_tags
 from tagfix.workers import Workers
@@ -35,7 +36,11 @@ class Synonym:
     """How many images have both."""
 
 
-def synonyms(state: State, built: BuiltViews | None, meanings: np.ndarray | None) -> list[Synonym]:
+def find_synonyms(store: Store, built: BuiltViews | None, meaning: bool, progress: Progress) -> list[Synonym]:
+    """`built` has the images' features, if there are any yet. `meaning` also compares the names by MiniLM."""
+    state = store.state
+    meanings = name_meanings(state, store.settings, store.cache, progress) if meaning else None
+    progress.step("Comparing the tags")
     counts, listed, names = state.counts(), listed_tags(state), state.tags.names
     found = []
     for each in _candidates(state, built, meanings):

@@ -13,7 +13,7 @@ from tagfix.formats import plain_tag
 from tagfix.formats.keywords.keyword_list import KeywordList, indented_text, plain_text, read_keyword_list
 from tagfix.keys import holds, pair_keys, tags_of, union
 from tagfix.review.verdicts import check_tag_name, log_verdicts, login_name
-from tagfix.review.visibility import invisible_tags
+from tagfix.review.view_quality import invisible_tags
 from tagfix.review.wording import named
 from tagfix.rules.graph import ACCEPTED, IMPLIES, Edge, graph_with, rule_graph
 from tagfix.rules.rulebook import require_consistent, rule_decision

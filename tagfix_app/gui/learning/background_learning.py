@@ -29,7 +29,6 @@ class Learning(QObject):
         self._unread = self._reading = False
         self._tags_in_hand: list[str] = []
         self.task.noted.connect(controller.warned)
-        self.task.mentioned.connect(controller.said)
         self.task.failed.connect(self._failed)
         self.task.cancelled.connect(self._stopped)
         controller.changed.connect(self._relearn_if_due)

@@ -259,7 +259,7 @@ class ByTagPage(Page):
     def _toggle_folding(self) -> None:
         pair, self._folding = self.grid.queue[self.grid.current], not self._folding
         self._fill()
-        for path in (pair.image, *self.controller.project.twins(pair.image)):
+        for path in (pair.image, *self.controller.project.copies_of(pair.image)):
             if (place := self.grid.queue.place_of(path, pair.tag)) is not None:
                 self.grid.go_to(place)
                 break

@@ -85,7 +85,7 @@ class Queue:
 
     def copies_at(self, place: int) -> int:
         """How many other images the verdict on this pair covers."""
-        return len(self._session.project.twins(self.path_at(place))) if self.folded else 0
+        return len(self._session.project.copies_of(self.path_at(place))) if self.folded else 0
 
     def place_of(self, image: str, tag: str) -> int | None:
         """Looks among the pairs that were on screen, and the first of the rest."""
@@ -113,7 +113,7 @@ class Queue:
             for place in chosen
             for verdict in verdicts_on(self[place], answer)
         )
-        yield from self._session.project.with_twins(verdicts) if self.folded else verdicts
+        yield from self._session.project.with_copies(verdicts) if self.folded else verdicts
 
     def _last_known(self, place: int) -> tuple[int, tagfix.Suggestion]:
         if place not in self._looked_at:

@@ -30,8 +30,6 @@ class Task(QObject):
 
     stepped = Signal(str, int, int)
     noted = Signal(str)
-    mentioned = Signal(str)
-    """Routine news, which needs no dismissing."""
     learned = Signal()
     """There are new suggestions, although the work may go on."""
     failed = Signal(Exception)
@@ -70,7 +68,7 @@ class Task(QObject):
         def learned() -> None:
             self._posted.emit(progress, self.learned.emit)
 
-        progress = Progress(step, partial(tell, self.noted), partial(tell, self.mentioned), learned)
+        progress = Progress(step, partial(tell, self.noted), learned)
         self._progress = progress
         self._working = self._thread.submit(self._work, work, done, progress)
         self.busy_changed.emit(True)

@@ -1,1 +1,0 @@
-"""`Project`, with one module for each kind of call."""

@@ -1,0 +1,9 @@
+from .auditing import extend_audit as extend_audit
+from .auditing import list_audits as list_audits
+from .auditing import start_audit as start_audit
+from .estimate import Interval as Interval
+from .result import Audit as Audit
+from .result import Question as Question
+from .spot_check import SpotCheck as SpotCheck
+from .status import Status as Status
+from .status import project_status as project_status

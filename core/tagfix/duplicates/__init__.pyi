@@ -1,0 +1,15 @@
+from .candidates import ExclusionCandidate as ExclusionCandidate
+from .candidates import exclusion_candidates as exclusion_candidates
+from .finding import search_duplicates as search_duplicates
+from .groups import DuplicateGroup as DuplicateGroup
+from .groups import Leaks as Leaks
+from .groups import find_groups as find_groups
+from .groups import find_leaks as find_leaks
+from .groups import leaked_images as leaked_images
+from .settling import copies_of as copies_of
+from .settling import excluded_paths as excluded_paths
+from .settling import keep_best as keep_best
+from .settling import make_tags_agree as make_tags_agree
+from .settling import mark_different as mark_different
+from .settling import set_excluded as set_excluded
+from .settling import with_copies as with_copies

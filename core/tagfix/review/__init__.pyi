@@ -1,0 +1,13 @@
+from .doubtful_pictures import DoubtfulPicture as DoubtfulPicture
+from .doubtful_pictures import answer_doubts as answer_doubts
+from .doubtful_pictures import list_doubts as list_doubts
+from .history import History as History
+from .history import Step as Step
+from .suggestions import Suggestion as Suggestion
+from .suggestions import SuggestionFilter as SuggestionFilter
+from .suggestions import Suggestions as Suggestions
+from .suggestions import select as select
+from .verdict_files import record_files as record_files
+from .verdicts import Review as Review
+from .verdicts import Verdict as Verdict
+from .verdicts import record as record

@@ -1,0 +1,3 @@
+from .query import as_term as as_term
+from .ranking import Matches as Matches
+from .ranking import Searcher as Searcher

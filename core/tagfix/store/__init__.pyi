@@ -1,0 +1,11 @@
+from .home.all_projects import StoredProject as StoredProject
+from .home.all_projects import delete_project as delete_project
+from .home.all_projects import projects as projects
+from .home.folders import has_old_folder as has_old_folder
+from .home.records import projects_home as projects_home
+from .iterations import Iteration as Iteration
+from .opening import open_store as open_store
+from .space import Space as Space
+from .space import free_space as free_space
+from .space import space_used as space_used
+from .store import Store as Store
