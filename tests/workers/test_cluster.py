@@ -7,7 +7,7 @@ import pytest
 
 import tagfix
 from tagfix.cluster import client, open_workers
-from tagfix.cluster.parcel import Parcel, pack
+from tagfix.cluster.packing import Parcel, pack
 from tagfix.demo.scenes import draw_collection
 from tagfix.errors import TagfixError
 from workers import remote

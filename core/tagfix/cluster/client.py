@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from tagfix.cluster.parcel import Parcel, pack
+from tagfix.cluster.packing import Parcel, pack
 from tagfix.cores import limit_threads
 from tagfix.errors import TagfixError, import_extra
 from tagfix.workers import Result, Shared, Task, Workers, started_ahead

@@ -28,6 +28,8 @@ MISSING = "no such image: put it back, or name its folder with --images"
 
 @dataclass(frozen=True)
 class ViewInput:
+    """The images to encode. Each list has an entry for each image."""
+
     root: Path
     paths: list[str]
     digests: list[str]
@@ -38,6 +40,8 @@ class ViewInput:
 
 @dataclass(frozen=True)
 class BuiltViews:
+    """The images' features. Each view has a row for each image of the `ViewInput`."""
+
     views: dict[str, View]
     fitted: dict[str, np.ndarray]
     """What was fitted to the collection. Passed back, it puts other images in the same spaces."""
@@ -120,6 +124,7 @@ def estimate_seconds(input: ViewInput, settings: Settings, cache: Path) -> float
 
 
 def encoding_seconds(encoder: Encoder, count: int, decodes: bool = True) -> float:
+    """Roughly how long so many inputs take on all the cores."""
     each = encoder.seconds / (GPU_SPEED_UP if encoder.variant == "float16" else 1)
     return count * (each + DECODING_SECONDS * decodes) / available_cores()
 
@@ -132,6 +137,7 @@ class _Builder:
     workers: Workers
     progress: Progress
     earlier: Mapping[str, np.ndarray] | None
+    """What was fitted to the collection, if these are new images."""
     views: dict[str, View] = field(default_factory=dict)
     spaces: dict[str, str] = field(default_factory=dict)
     fitted: dict[str, np.ndarray] = field(default_factory=dict)
@@ -199,9 +205,9 @@ class _Builder:
         elif self.earlier is None:
             self._add_words(texts, tfidf.fit_vocabulary(texts))
         elif "text_words" in self.earlier:
-            self._add_words(texts, tfidf.Vocabulary(self.earlier["text_words"], self.earlier["text_idf"]))
+            self._add_words(texts, tfidf.WordWeights(self.earlier["text_words"], self.earlier["text_idf"]))
 
-    def _add_words(self, texts: list[str], vocabulary: tfidf.Vocabulary) -> None:
+    def _add_words(self, texts: list[str], vocabulary: tfidf.WordWeights) -> None:
         if not len(vocabulary.words):
             self.progress.note("the text is not learned from, since no word tells some images from others")
             return

@@ -1,4 +1,4 @@
-"""Features on disk: rows that are only ever appended, and their arrangement in a collection's order."""
+"""The feature cache: rows that are only ever appended, and copies of them in a collection's order."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +22,7 @@ KEPT_ARRANGEMENTS = 2
 
 
 def fingerprint(*parts: str | bytes) -> str:
+    """A short digest, for a file's name or to tell whether something has changed."""
     digest = hashlib.sha256()
     for part in parts:
         data = part.encode(errors="surrogatepass") if isinstance(part, str) else part
@@ -39,6 +40,7 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def cache_errors(cache: Path) -> Iterator[None]:
+    """Turn the system's refusal into a message that names the file."""
     try:
         yield
     except OSError as error:
@@ -51,10 +53,10 @@ def cache_errors(cache: Path) -> Iterator[None]:
 def remove_older(path: Path, kept: int) -> None:
     """Keep so many of the folder's other files of this kind, counting any that a kill left half written."""
     others = {*path.parent.glob(f"*{path.suffix}"), *path.parent.glob(TEMPORARY_NAMES)} - {path}
-    keep_newest(others, kept)
+    _keep_newest(others, kept)
 
 
-def keep_newest(paths: Iterable[Path], count: int) -> None:
+def _keep_newest(paths: Iterable[Path], count: int) -> None:
     # Windows refuses to delete a file that is still mapped: it goes the next time.
     with suppress(OSError):
         for path in sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True)[count:]:
@@ -104,10 +106,10 @@ class RowFile:
         return View(arranged.mapped(len(rows)), present)
 
 
-class FeatureStore:
-    """One encoder's features, found by a name for what was encoded: an image's digest, or a text.
+class FeatureCache:
+    """One encoder's features, found by a key for what was encoded: an image's digest, or a text.
 
-    A row counts once its key follows it to disk, so a kill at any moment loses only the last shard.
+    A row counts once its key follows it to disk, so a kill at any moment loses only the last batch.
     """
 
     def __init__(self, folder: Path, width: int) -> None:
@@ -120,36 +122,36 @@ class FeatureStore:
         return min(keys, len(self._rows))
 
     def rows(self) -> np.ndarray:
-        """All of them, in the order in which they were added."""
+        """(rows, width), memory-mapped, in the order in which they were added."""
         return self._rows.mapped(len(self))
 
-    def find(self, names: Sequence[str]) -> np.ndarray:
-        """The row of each name, or -1."""
+    def find(self, keys: Sequence[str]) -> np.ndarray:
+        """(keys,): the row of each, or -1."""
         count = len(self)
-        keys = self._keys.read_bytes() if count else b""
-        row_of = {keys[row * KEY_BYTES : (row + 1) * KEY_BYTES]: row for row in range(count)}
-        return np.array([row_of.get(_key(name), -1) for name in names], np.int64)
+        stored = self._keys.read_bytes() if count else b""
+        row_of = {stored[row * KEY_BYTES : (row + 1) * KEY_BYTES]: row for row in range(count)}
+        return np.array([row_of.get(_hashed(key), -1) for key in keys], np.int64)
 
-    def add(self, names: Sequence[str], features: np.ndarray) -> range:
+    def add(self, keys: Sequence[str], features: np.ndarray) -> range:
         """Store the rows, and return their numbers."""
         self._folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self._folder / "lock"):
             count = len(self)
             self._rows.path.touch()
-            with self._keys.open("ab") as keys, self._rows.path.open("r+b") as rows:
-                if keys.tell() != count * KEY_BYTES or not count:
+            with self._keys.open("ab") as key_file, self._rows.path.open("r+b") as rows:
+                if key_file.tell() != count * KEY_BYTES or not count:
                     # The rows were cut short or deleted, so their numbers will be given out again.
-                    keys.truncate(count * KEY_BYTES)
-                    keep_newest(self._folder.glob("*.arranged"), 0)
+                    key_file.truncate(count * KEY_BYTES)
+                    _keep_newest(self._folder.glob("*.arranged"), 0)
                 rows.seek(count * self._rows.row_bytes)
                 rows.write(features.astype(self._rows.dtype).tobytes())
                 flush(rows)
-                keys.write(b"".join(map(_key, names)))
-        return range(count, count + len(names))
+                key_file.write(b"".join(map(_hashed, keys)))
+        return range(count, count + len(keys))
 
     def view(self, rows: np.ndarray, progress: Progress) -> View:
         return self._rows.view(rows, progress)
 
 
-def _key(name: str) -> bytes:
-    return hashlib.blake2b(name.encode(errors="surrogatepass"), digest_size=KEY_BYTES).digest()
+def _hashed(key: str) -> bytes:
+    return hashlib.blake2b(key.encode(errors="surrogatepass"), digest_size=KEY_BYTES).digest()

@@ -7,6 +7,7 @@ from tagfix.settings import Settings
 
 
 def reads_pixels(settings: Settings) -> bool:
+    """Whether any view needs the image files."""
     return bool(pixel_views(settings))
 
 
@@ -18,13 +19,14 @@ def device_name() -> str:
 
 
 def pixel_views(settings: Settings) -> dict[str, str]:
-    """Each view's encoder, but for the views that the user's files replace."""
+    """The kind of encoder for each view's name, without the views that the user's files replace."""
     kinds = dict.fromkeys(settings.image_views)
     named = {kind if place else "image": kind for place, kind in enumerate(kinds)}
     return {name: kind for name, kind in named.items() if name not in settings.views}
 
 
 def pixel_encoder(kind: str, settings: Settings, cache: Path) -> Encoder:
+    """The encoder of one of `Settings.IMAGE_VIEWS`."""
     if kind == "classic":
         from tagfix.encoders.classic import Classic
 

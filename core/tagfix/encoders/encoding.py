@@ -1,4 +1,4 @@
-"""Encodes what the cache lacks, shard by shard, on the workers."""
+"""What an encoder is, and how the workers encode what its cache lacks, in batches."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from tagfix.encoders.cache import FeatureStore, fingerprint
+from tagfix.encoders.cache import FeatureCache, fingerprint
 from tagfix.errors import TagfixError
 from tagfix.model.contract import View
 from tagfix.progress import Progress
@@ -16,7 +16,7 @@ from tagfix.workers import Workers
 if TYPE_CHECKING:
     from PIL import Image
 
-SHARD_SECONDS = 0.5
+BATCH_SECONDS = 0.5
 """Short enough for Cancel to feel prompt, and long enough to outweigh the trip to a worker."""
 DECODING_SECONDS = 0.02
 
@@ -54,8 +54,9 @@ class Encoder(ABC):
         """Complete what `encode` gave for several inputs, where arithmetic on all at once is faster."""
         return rows
 
-    def store(self, cache: Path) -> FeatureStore:
-        return FeatureStore(cache / f"{self.name}-{fingerprint(self.space, self.variant)}", self.width)
+    def store(self, cache: Path) -> FeatureCache:
+        """This encoder's part of the cache folder."""
+        return FeatureCache(cache / f"{self.name}-{fingerprint(self.space, self.variant)}", self.width)
 
 
 class Unreadable(Exception):
@@ -63,6 +64,7 @@ class Unreadable(Exception):
 
 
 def read_pixels(path: Path, max_side: int) -> "Image.Image":
+    """As `load_image`, but raises `Unreadable`."""
     from tagfix.images import load_image
 
     try:
@@ -71,64 +73,67 @@ def read_pixels(path: Path, max_side: int) -> "Image.Image":
         raise Unreadable(str(error).removeprefix(f"{path}: ")) from error
 
 
-def uncached(names: Sequence[str], rows: np.ndarray) -> dict[str, list[int]]:
-    """Where each name that has no row yet occurs. The name "" stands for no input."""
+def uncached(keys: Sequence[str], rows: np.ndarray) -> dict[str, list[int]]:
+    """Where each key that has no row yet occurs. The key "" stands for no input."""
     places: dict[str, list[int]] = {}
     for place in np.flatnonzero(rows < 0).tolist():
-        if names[place]:
-            places.setdefault(names[place], []).append(place)
+        if keys[place]:
+            places.setdefault(keys[place], []).append(place)
     return places
 
 
 def encode_all(
     encoder: Encoder,
-    names: Sequence[str],
+    keys: Sequence[str],
     source_at: Callable[[int], Path | str],
     stage: str,
     cache: Path,
     workers: Workers,
     progress: Progress,
 ) -> tuple[View, dict[int, str]]:
-    """The features of each place's source, cached under its name, and why each unreadable one has none."""
-    rows, failures = encode_missing(encoder, names, source_at, stage, cache, workers, progress)
+    """A view with a row for each key, and for each unreadable row the reason.
+
+    `source_at(row)` gives the image or text whose features are cached under `keys[row]`.
+    """
+    rows, failures = encode_missing(encoder, keys, source_at, stage, cache, workers, progress)
     return encoder.store(cache).view(rows, progress), failures
 
 
 def encode_missing(
     encoder: Encoder,
-    names: Sequence[str],
+    keys: Sequence[str],
     source_at: Callable[[int], Path | str],
     stage: str,
     cache: Path,
     workers: Workers,
     progress: Progress,
 ) -> tuple[np.ndarray, dict[int, str]]:
-    """As `encode_all`, with each place's row in the encoder's store instead of its features."""
+    """As `encode_all`, but gives (keys,) rows in the encoder's cache, or -1, in place of the view."""
     store = encoder.store(cache)
-    rows = store.find(names)
+    rows = store.find(keys)
     failures: dict[int, str] = {}
-    if waiting := list(uncached(names, rows).values()):
+    if waiting := list(uncached(keys, rows).values()):
         encoder.prepare(progress)
-        size = max(1, round(SHARD_SECONDS / (encoder.seconds + DECODING_SECONDS)))
-        shards = [waiting[start : start + size] for start in range(0, len(waiting), size)]
-        tasks = ([source_at(places[0]) for places in shard] for shard in shards)
+        size = max(1, round(BATCH_SECONDS / (encoder.seconds + DECODING_SECONDS)))
+        batches = [waiting[start : start + size] for start in range(0, len(waiting), size)]
+        tasks = ([source_at(places[0]) for places in batch] for batch in batches)
         progress.step(stage, 0, len(waiting))
-        for number, results in enumerate(workers.map(_encode_shard, encoder, tasks)):
+        for number, results in enumerate(workers.map(_encode_batch, encoder, tasks)):
             done, features = [], []
-            for places, result in zip(shards[number], results, strict=True):
+            for places, result in zip(batches[number], results, strict=True):
                 if isinstance(result, str):
                     failures |= dict.fromkeys(places, result)
                 else:
                     done.append(places)
                     features.append(result)
-            added = store.add([names[places[0]] for places in done], np.array(features))
+            added = store.add([keys[places[0]] for places in done], np.array(features))
             for places, row in zip(done, added, strict=True):
                 rows[places] = row
             progress.step(stage, number * size + len(results), len(waiting))
     return rows, failures
 
 
-def _encode_shard(encoder: Encoder, sources: list[Path | str]) -> list[np.ndarray | str]:
+def _encode_batch(encoder: Encoder, sources: list[Path | str]) -> list[np.ndarray | str]:
     results: list[np.ndarray | str] = []
     for source in sources:
         try:

@@ -81,12 +81,12 @@ class Graph:
             return [self.linear(x, layer) for layer in layers]
         # A few tokens are far larger than the rest, so each is scaled to the 8 bits on its own.
         peak = self.op("ReduceMax", self.op("Abs", x), np.ones(1, np.int64))
-        levelled = self.op("Div", x, self.op("Max", peak, np.array(1e-12)))
+        scaled = self.op("Div", x, self.op("Max", peak, np.array(1e-12)))
         outputs = []
         for weight, bias in layers:
             step = np.abs(weight).max(axis=1).clip(1e-12) / WEIGHT_LIMIT
             levels = np.rint(weight.T / step).astype(np.int8)
-            product = self.op("DynamicQuantizeMatMul", levelled, levels, step, domain="com.microsoft")
+            product = self.op("DynamicQuantizeMatMul", scaled, levels, step, domain="com.microsoft")
             outputs.append(self.op("Add", self.op("Mul", product, peak), bias))
         return outputs
 

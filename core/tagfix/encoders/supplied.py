@@ -51,7 +51,7 @@ def load_supplied(path: Path, root: Path, images: Sequence[str], cache: Path, pr
     if len(row_of) < len(ids):
         twice = next(name for row, name in enumerate(ids) if row_of[name] != row)
         raise TagfixError(f"{path}: the id {twice!r} has two rows: keep one")
-    order = np.array([row_of.get(_plain(image), -1) for image in images], np.int64)
+    order = np.array([row_of.get(_normalised(image), -1) for image in images], np.int64)
     # Nothing in the file names its encoder, but another encoder gives the first image other numbers.
     first = next((row for row in rows.mapped(len(ids)) if row.any()), np.zeros(rows.width))
     return Supplied(rows.view(order, progress), f"supplied {fingerprint(first.tobytes())}", ids[0])
@@ -93,11 +93,11 @@ def _read_ids(archive: zipfile.ZipFile, root: Path) -> list[str]:
     with archive.open("ids.npy") as file:
         ids = npy.read_array(file, allow_pickle=False)
     names = (np.char.decode(ids, "utf-8") if ids.dtype.kind == "S" else ids).tolist()
-    inside_root = _plain(root.as_posix()).rstrip("/") + "/"
-    return [_plain(name).removeprefix(inside_root) for name in names]
+    inside_root = _normalised(root.as_posix()).rstrip("/") + "/"
+    return [_normalised(name).removeprefix(inside_root) for name in names]
 
 
-def _plain(path: str) -> str:
+def _normalised(path: str) -> str:
     return unicodedata.normalize("NFC", path).replace("\\", "/").removeprefix("./")
 
 

@@ -59,26 +59,27 @@ def without_tag_lists(texts: Sequence[str], tags: Sequence[tuple[str, ...]]) -> 
     Words that half of the texts share, such as "a photo of", do not make a list a caption.
     """
     words_of_tag = cache(lambda tag: frozenset(words(tag)))
-    spread: Counter[str] = Counter()
+    document_counts: Counter[str] = Counter()
     beyond_tags: dict[int, set[str]] = {}
     tagged = 0
     for row, text in enumerate(texts):
         if text and tags[row]:
             tagged += 1
             said, listed = set(words(text)), frozenset().union(*map(words_of_tag, tags[row]))
-            spread.update(said)
+            document_counts.update(said)
             if listed <= said:
                 beyond_tags[row] = said - listed
-    template = {word for word, count in spread.items() if count >= max(3, tagged / 2)} | {"and"}
+    template = {word for word, count in document_counts.items() if count >= max(3, tagged / 2)} | {"and"}
     lists = {row for row, rest in beyond_tags.items() if rest <= template}
     if len(lists) > tagged / 2:
-        # Lists are the habit here, so one whose tags were edited since is a list too.
+        # Most texts are lists, so one whose tags were edited since is a list too.
         known = template.union(*map(words_of_tag, set(chain.from_iterable(tags))))
         lists |= {row for row, text in enumerate(texts) if row not in lists and known.issuperset(words(text))}
     return ["" if row in lists else text.strip() for row, text in enumerate(texts)]
 
 
 def why_useless(texts: Sequence[str]) -> str | None:
+    """Why nothing can be learned from these texts, if so."""
     count = sum(map(bool, texts))
     if not count:
         return "it only repeats the tags"
@@ -89,22 +90,24 @@ def why_useless(texts: Sequence[str]) -> str | None:
     return None
 
 
-class Vocabulary(NamedTuple):
+class WordWeights(NamedTuple):
+    """The words that make the columns, and the inverse document frequency of each."""
+
     words: np.ndarray
     idf: np.ndarray
 
 
-def fit_vocabulary(texts: Sequence[str], max_words: int = MAX_WORDS) -> Vocabulary:
+def fit_vocabulary(texts: Sequence[str], max_words: int = MAX_WORDS) -> WordWeights:
     """The most frequent words that two texts or more have, but not every image, in alphabetical order."""
-    spread = Counter(chain.from_iterable(set(words(text)) for text in texts if text))
-    telling = [word for word, count in spread.items() if 2 <= count < len(texts)]
-    kept = sorted(sorted(telling, key=lambda word: (-spread[word], word))[:max_words])
-    counts = np.array([spread[word] for word in kept])
+    document_counts = Counter(chain.from_iterable(set(words(text)) for text in texts if text))
+    informative = [word for word, count in document_counts.items() if 2 <= count < len(texts)]
+    kept = sorted(sorted(informative, key=lambda word: (-document_counts[word], word))[:max_words])
+    counts = np.array([document_counts[word] for word in kept])
     idf = 1 + np.log((1 + sum(map(bool, texts))) / (1 + counts))
-    return Vocabulary(np.array(kept, str), idf.astype(np.float32))
+    return WordWeights(np.array(kept, str), idf.astype(np.float32))
 
 
-def tfidf(texts: Sequence[str], vocabulary: Vocabulary | None = None) -> sparse.csr_array:
+def tfidf(texts: Sequence[str], vocabulary: WordWeights | None = None) -> sparse.csr_array:
     """Rows of unit length, with logarithmic counts. A text with no known word has an empty row."""
     known, idf = vocabulary or fit_vocabulary(texts)
     column_of = {word: column for column, word in enumerate(known.tolist())}
