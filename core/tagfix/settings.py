@@ -15,7 +15,7 @@ class Settings:
 
     METHODS: ClassVar = ("mitl", "mitl-paper", "co-labeling")
     MODES: ClassVar = ("both", "missing", "wrong")
-    IMAGE_VIEWS: ClassVar = ("dinov2", "siglip", "sift", "classic")
+    IMAGE_VIEWS: ClassVar = ("dinov2", "siglip2", "siglip", "sift", "classic")
     TEXT_VIEWS: ClassVar = ("tfidf", "minilm", "none")
     ASSUMPTIONS: ClassVar = ("classes", "selective", "unlooked", "twins")
 

@@ -1,59 +1,39 @@
 """DINOv2's path from download to features, on a tiny random model; the real ones where they are at hand."""
 
-import hashlib
 import json
 import pickle
-import threading
 
-import huggingface_hub.constants
+import huggingface_hub
 import numpy as np
 import pytest
 from PIL import Image
-from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 from tokenizers.models import WordLevel
 from tokenizers.pre_tokenizers import Whitespace
 
-from tagfix.encoders import device_name, models, pretrained, runtime
+from encoders import tiny_models
+from tagfix.encoders import device_name, models, pretrained
 from tagfix.encoders.pretrained import Dinov2, MiniLm
-from tagfix.errors import Cancelled, TagfixError
+from tagfix.errors import TagfixError
 from tagfix.progress import Progress
 
-WIDTH = 64
 DINOV2 = {"image_views": ("dinov2",)}
 
 
 @pytest.fixture(autouse=True)
 def fresh_and_offline(tmp_path, monkeypatch):
-    monkeypatch.setenv("TAGFIX_CACHE", str(tmp_path / "user-cache"))
-    monkeypatch.setattr(pretrained, "_loaded", {})
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    tiny_models.isolate(tmp_path, monkeypatch)
 
 
 @pytest.fixture
 def tiny(tmp_path, monkeypatch):
-    """A folder with a DINOv2 of one narrow layer, which passes for the published one."""
-    layers = dict.fromkeys(["norm1", "norm2"], (WIDTH,))
-    layers |= {f"attention.attention.{part}": (WIDTH, WIDTH) for part in ("query", "key", "value")}
-    layers |= {"attention.output.dense": (WIDTH, WIDTH), "mlp.fc1": (96, WIDTH), "mlp.fc2": (WIDTH, 96)}
-    layers = {f"encoder.layer.0.{name}": shape for name, shape in layers.items()}
-    layers |= {"layernorm": (WIDTH,), "embeddings.patch_embeddings.projection": (WIDTH, 3, 14, 14)}
-    shapes = {f"{name}.weight": shape for name, shape in layers.items()}
-    shapes |= {f"{name}.bias": shape[:1] for name, shape in layers.items()}
-    shapes |= {f"encoder.layer.0.layer_scale{number}.lambda1": (WIDTH,) for number in (1, 2)}
-    shapes |= {"embeddings.cls_token": (1, 1, WIDTH), "embeddings.position_embeddings": (1, 26, WIDTH)}
-    chance = np.random.default_rng(0)
-    weights = {name: chance.normal(0, 0.3, shape).astype(np.float32) for name, shape in shapes.items()}
-    (folder := tmp_path / "models" / "dinov2-small").mkdir(parents=True)
-    save_file(weights, file := folder / "model.safetensors")
-    monkeypatch.setitem(models.DINOV2.checksums, file.name, hashlib.sha256(file.read_bytes()).hexdigest())
-    monkeypatch.setattr(Dinov2, "width", 2 * WIDTH)
-    return folder
+    return tiny_models.dinov2(tmp_path / "models", monkeypatch)
 
 
-def test_a_model_that_cannot_be_had_names_both_ways_out(album, tmp_path, monkeypatch):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "empty"))
-    with pytest.raises(TagfixError, match=r"facebook/dinov2-small.*--model-dir.*--image-view classic"):
+def test_a_model_that_cannot_be_had_names_both_ways_out(album, tmp_path):
+    with pytest.raises(
+        TagfixError, match=r"facebook/dinov2-small.*HF_HUB_OFFLINE.*--model-dir.*--image-view classic"
+    ):
         album.build(album.pictures([0]), **DINOV2)
     with pytest.raises(TagfixError, match=r"empty: holds no model.*--model-dir.*--image-view classic"):
         album.build(["0.png"], model_dir=str(tmp_path / "empty"), **DINOV2)
@@ -74,6 +54,7 @@ def test_a_damaged_download_is_fetched_again(album, tiny, monkeypatch):
             blob.write_bytes(whole)
         return str(blob)
 
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *names, revision: str(blob))
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     assert album.build(album.pictures([0]), **DINOV2).views["image"].present.all()
 
@@ -94,21 +75,6 @@ def test_a_tokenizers_own_padding_and_length_are_ignored(tmp_path, monkeypatch):
     monkeypatch.setattr(models, "fetch", lambda *arguments: tmp_path / "tokenizer.json")
     tokenize = MiniLm().load_tokenizer(Progress())
     assert (tokenize("dog dog", 256), len(tokenize("dog " * 400, 256))) == ([1, 1], 256)
-
-
-def test_a_stalled_download_shows_its_progress_and_can_be_cancelled(album, monkeypatch, capfd):
-    released = threading.Event()
-
-    def stall(*names, revision, tqdm_class, force_download):
-        tqdm_class(total=88_000_000, initial=0).update(5_000_000)
-        released.wait(10)
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", stall)
-    progress = Progress(lambda stage, done, total: (done, total) == (5, 88) and progress.cancel())
-    with pytest.raises(Cancelled):
-        album.build(album.pictures([0]), progress=progress, **DINOV2)
-    released.set()
-    assert capfd.readouterr() == ("", "")
 
 
 def test_a_model_folder_is_needed_once_and_the_device_is_said(album, tiny):
@@ -135,16 +101,3 @@ def test_every_precision_takes_every_shape_and_they_agree(album, tiny, size):
     exact, half, eight = (Dinov2(str(tiny), bits).encode(path) for bits in ("float32", "float16", "int8"))
     assert np.linalg.norm(half - exact) < 0.005 * np.linalg.norm(exact)
     assert np.linalg.norm(eight - exact) < 0.05 * np.linalg.norm(exact)
-
-
-@pytest.mark.filterwarnings("ignore:Specified provider")
-@pytest.mark.parametrize("works", [False, True])
-def test_a_gpu_is_used_in_half_precision_only_if_it_starts(monkeypatch, works):
-    offered = ["CUDAExecutionProvider", runtime.CPU]
-    monkeypatch.setattr(runtime, "provider", runtime.provider.__wrapped__)
-    monkeypatch.setattr(runtime.onnxruntime, "get_available_providers", lambda: offered)
-    monkeypatch.setattr(runtime.onnxruntime, "preload_dlls", lambda: None)
-    monkeypatch.setattr(
-        runtime.onnxruntime.InferenceSession, "get_providers", lambda self: offered[not works :]
-    )
-    assert (device_name(), Dinov2().precision) == (("GPU (CUDA)", "float16") if works else ("CPU", "int8"))

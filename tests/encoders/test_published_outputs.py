@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tagfix.demo.landscape import paint
-from tagfix.encoders import name_evidence, runtime
-from tagfix.encoders.pretrained import Dinov2, MiniLm, Siglip, SiglipText
+from tagfix.encoders import models, name_evidence
+from tagfix.encoders.pretrained import Dinov2, MiniLm, Siglip, Siglip2, Siglip2Text, SiglipText
 from tagfix.errors import TagfixError
 from tagfix.progress import Progress
 from tagfix.settings import Settings
@@ -19,6 +19,8 @@ TEXTS = OUTPUTS["texts"].tolist()
 
 
 def require(encoder):
+    if encoder.model == models.SIGLIP2 and models.missing_bytes(encoder.model, None):
+        pytest.skip("SigLIP 2 is too large to download for a test: any run that uses it fetches it")
     try:
         encoder.prepare(Progress())
     except TagfixError as error:
@@ -34,6 +36,7 @@ def require(encoder):
         (Dinov2(precision="int8"), [FOLDER / "wide.png"], 0.98),
         (Siglip(precision="int8"), [FOLDER / "square.png"], 0.98),
         (SiglipText(precision="int8"), TEXTS, 0.98),
+        (Siglip2Text(precision="int8"), TEXTS, 0.998),
         (MiniLm(), TEXTS, 0.99999),
     ],
     ids=lambda value: f"{value.name}-{value.precision}" if hasattr(value, "precision") else "",
@@ -46,8 +49,16 @@ def test_an_encoder_gives_the_real_models_output(encoder, inputs, least_cosine):
         assert np.linalg.norm(found) == pytest.approx(np.linalg.norm(expected), rel=0.05)
 
 
+def test_siglip2_gives_the_real_models_picture_and_regions():
+    require(encoder := Siglip2(precision="int8"))
+    whole, *regions = encoder.encode(FOLDER / "square.png").reshape(50, -1)
+    cosines = regions @ OUTPUTS["siglip2-regions"].astype(np.float32).T
+    assert whole @ OUTPUTS["siglip2"][0] > 0.98
+    assert cosines.diagonal().mean() > 0.98 and cosines.diagonal().min() > 0.9
+
+
 def test_features_that_were_averaged_over_padding_are_not_reused():
-    assert MiniLm().space != f"minilm {MiniLm.model.revision} {runtime.GRAPH_VERSION}"
+    assert MiniLm().space != f"minilm {MiniLm.model.revision} {MiniLm.version}"
 
 
 def test_minilm_puts_like_meanings_together(album):
@@ -68,4 +79,5 @@ def test_siglip_matches_pictures_with_the_names_of_tags(album):
         built, ["sailing_boat", "hot-air balloon"], Settings(**both), album.cache, Progress()
     )
     assert (names.images @ names.tags.T).argmax(axis=0).tolist() == [0, 1]
+    np.testing.assert_array_equal(built.regions.vectors(np.s_[:])[:, 0], names.images)
     np.testing.assert_allclose(np.linalg.norm(names.tags, axis=1), 1, atol=0.01)

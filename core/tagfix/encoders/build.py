@@ -10,18 +10,20 @@ from tagfix.collection import Problem
 from tagfix.cores import available_cores
 from tagfix.encoders import tfidf
 from tagfix.encoders.cache import cache_errors, fingerprint
-from tagfix.encoders.choice import pixel_encoder, pixel_views
+from tagfix.encoders.choice import NAME_READERS, name_reader, pixel_encoder, pixel_views, word_encoder
 from tagfix.encoders.encoding import DECODING_SECONDS, Encoder, encode_all, encode_missing, uncached
+from tagfix.encoders.names import embed_everyday_names, embed_names, embed_texts
 from tagfix.encoders.supplied import load_supplied
 from tagfix.errors import TagfixError
 from tagfix.model.contract import NameEvidence, View
+from tagfix.model.features.regions import Regions
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
 
 GPU_SPEED_UP = 20
 AS_SPACES = str.maketrans("_-|/:", "     ")
-EVERYDAY_NAMES = ("house", "person", "table", "street", "horse", "mountain", "bread", "boat")
+TYPICAL_NAMES = ("house", "person", "table", "street", "horse", "mountain", "bread", "boat")
 """Their mean is what any name has in common with the others, even where a collection has one tag."""
 MISSING = "no such image: put it back, or name its folder with --images"
 
@@ -48,6 +50,8 @@ class BuiltViews:
     signature: str
     """Changes when a model learned on these views no longer fits them."""
     problems: list[Problem]
+    regions: Regions | None = None
+    """The pictures in the space of `name_vectors`, if a SigLIP has encoded any."""
 
 
 def build_views(
@@ -71,41 +75,40 @@ def build_views(
     return builder.finish()
 
 
+def name_vectors(
+    names: Sequence[str], settings: Settings, cache: Path, workers: Workers, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """(names, width) for these names, and for `everyday_names`, in the space of `BuiltViews.regions`.
+
+    The rows have unit length, but a name with no letter has zeros.
+    """
+    encoder = word_encoder(name_reader(settings) or NAME_READERS[0], settings)
+    everyday = embed_everyday_names(encoder, cache, workers, progress)
+    return embed_names(encoder, names, cache, workers, progress), everyday
+
+
 def name_evidence(
     built: BuiltViews, words: list[str], settings: Settings, cache: Path, progress: Progress
 ) -> NameEvidence | None:
     """The words in the space of the SigLIP view, if there is one."""
-    view = next((name for name, kind in pixel_views(settings).items() if kind == "siglip"), None)
-    if view not in built.views:
+    kind = name_reader(settings)
+    view = next((name for name, each in pixel_views(settings).items() if each == kind), None)
+    if kind is None or view not in built.views:
         return None
-    return names_beside(built.views[view].features, words, settings, cache, progress)
-
-
-def names_beside(
-    images: np.ndarray, words: Sequence[str], settings: Settings, cache: Path, progress: Progress
-) -> NameEvidence:
-    embedded = embed_words([*words, *EVERYDAY_NAMES], settings, cache, progress)
-    return NameEvidence(images, embedded[: len(words)], embedded[len(words) :].mean(axis=0))
+    with cache_errors(cache):
+        vectors = embed_texts(
+            word_encoder(kind, settings), [*words, *TYPICAL_NAMES], cache, Workers(1), progress
+        )
+    return NameEvidence(built.views[view].features, vectors[: len(words)], vectors[len(words) :].mean(axis=0))
 
 
 def embed_words(
-    words: Sequence[str], settings: Settings, cache: Path, progress: Progress, resident: bool = False
+    words: Sequence[str], settings: Settings, cache: Path, progress: Progress, resident: bool
 ) -> np.ndarray:
-    """A unit row in SigLIP's space for each name or description. See `Encoder.resident`."""
-    from tagfix.encoders.pretrained import SiglipText
-
-    # The tokenizer deletes punctuation, which would join `hot_dog` into one word.
-    plain = (" ".join(each.translate(AS_SPACES).split()) for each in words)
-    prompts = [each if "photo of" in each.lower() else f"a photo of {each}" for each in plain]
-    encoder = SiglipText(settings.model_dir)
-    encoder = encoder.resident() if resident else encoder
-    if not prompts:
-        return np.zeros((0, encoder.width), np.float32)
+    """(words, width), in the first SigLIP's space, for a search."""
+    encoder = word_encoder("siglip", settings)
     with cache_errors(cache):
-        rows, _ = encode_missing(
-            encoder, prompts, prompts.__getitem__, "Encoding words", cache, Workers(1), progress
-        )
-        return np.array(encoder.store(cache).rows()[rows], np.float32)
+        return embed_texts(encoder.resident() if resident else encoder, words, cache, Workers(1), progress)
 
 
 def estimate_seconds(input: ViewInput, settings: Settings, cache: Path) -> float:
@@ -142,6 +145,7 @@ class _Builder:
     spaces: dict[str, str] = field(default_factory=dict)
     fitted: dict[str, np.ndarray] = field(default_factory=dict)
     problems: dict[int, str] = field(default_factory=dict)
+    regions: Regions | None = None
 
     def add_supplied(self, name: str, file: Path) -> None:
         if not self._wanted(name):
@@ -163,9 +167,12 @@ class _Builder:
             return
         digests, stage = self.input.digests, f"Encoding images ({kind})"
         encoder = self._sift() if kind == "sift" else pixel_encoder(kind, self.settings, self.cache)
-        view, failures = encode_all(
+        rows, failures = encode_missing(
             encoder, digests, self._file, stage, self.cache, self.workers, self.progress
         )
+        view = encoder.store(self.cache).view(rows, self.progress)
+        if kind == name_reader(self.settings) and view.present.any():
+            self.regions = encoder.store(self.cache).regions(rows)
         self.problems |= failures | {row: MISSING for row, digest in enumerate(digests) if not digest}
         if self.earlier is None and digests and not view.present.any():
             raise TagfixError(
@@ -243,4 +250,5 @@ class _Builder:
             dict(self.earlier or self.fitted),
             fingerprint(*(f"{name}={self.spaces[name]}" for name in names)),
             [Problem(self.input.paths[row], message) for row, message in sorted(self.problems.items())],
+            self.regions,
         )

@@ -1,6 +1,7 @@
 """The feature cache: rows that are only ever appended, and copies of them in a collection's order."""
 
 import hashlib
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,10 +14,13 @@ from filelock import FileLock
 from tagfix.errors import TagfixError
 from tagfix.files import TEMPORARY_NAMES, flush, replacing
 from tagfix.model.contract import View
+from tagfix.model.features.regions import Regions, pack, packed_type
 from tagfix.progress import Progress
 
 KEY_BYTES = 16
 BLOCK_BYTES = 2**25
+WINDOWS_LONGEST_PATH = 248
+"""For a folder. A file may have 12 characters more."""
 KEPT_ARRANGEMENTS = 2
 """One for the collection, and one for the new images of `predict`."""
 
@@ -44,9 +48,11 @@ def cache_errors(cache: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        path, remedy = str(error.filename or cache), "free some space or check the permissions"
+        if sys.platform == "win32" and len(path) >= WINDOWS_LONGEST_PATH:
+            remedy = "the path is too long for Windows, so enable long paths"
         raise TagfixError(
-            f"{error.filename or cache}: {error.strerror or error}: "
-            "free some space or check the permissions, or choose another folder with --project"
+            f"{path}: {error.strerror or error}: {remedy}, or choose another folder with --project"
         ) from error
 
 
@@ -69,7 +75,7 @@ class RowFile:
 
     path: Path
     width: int
-    dtype: str = "<f2"
+    dtype: str | np.dtype = "<f2"
 
     @property
     def row_bytes(self) -> int:
@@ -79,7 +85,18 @@ class RowFile:
         return self.path.stat().st_size // self.row_bytes if self.path.exists() else 0
 
     def mapped(self, count: int) -> np.ndarray:
+        """(count, width), read-only."""
+        if not count:  # An empty file cannot be mapped.
+            return np.zeros((0, self.width), self.dtype)
         return np.memmap(self.path, self.dtype, "r", shape=(count, self.width))
+
+    def write(self, start: int, rows: np.ndarray) -> None:
+        """Put rows on the disk from this number on, over whatever is there."""
+        self.path.touch()
+        with self.path.open("r+b") as file:
+            file.seek(start * self.row_bytes)
+            file.write(rows.astype(self.dtype).tobytes())
+            flush(file)
 
     def view(self, rows: np.ndarray, progress: Progress) -> View:
         """These rows as one memory map. Row -1 is an image that lacks the view."""
@@ -134,23 +151,49 @@ class FeatureCache:
 
     def add(self, keys: Sequence[str], features: np.ndarray) -> range:
         """Store the rows, and return their numbers."""
+        if not keys:
+            return range(0)
         self._folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self._folder / "lock"):
             count = len(self)
-            self._rows.path.touch()
-            with self._keys.open("ab") as key_file, self._rows.path.open("r+b") as rows:
+            with self._keys.open("ab") as key_file:
                 if key_file.tell() != count * KEY_BYTES or not count:
                     # The rows were cut short or deleted, so their numbers will be given out again.
                     key_file.truncate(count * KEY_BYTES)
                     _keep_newest(self._folder.glob("*.arranged"), 0)
-                rows.seek(count * self._rows.row_bytes)
-                rows.write(features.astype(self._rows.dtype).tobytes())
-                flush(rows)
+                self._write(count, features)
                 key_file.write(b"".join(map(_hashed, keys)))
         return range(count, count + len(keys))
 
     def view(self, rows: np.ndarray, progress: Progress) -> View:
         return self._rows.view(rows, progress)
+
+    def regions(self, rows: np.ndarray) -> Regions:
+        """Of the images in these rows. Here, the whole picture is the only region."""
+        return Regions(self.rows(), rows)
+
+    def _write(self, start: int, features: np.ndarray) -> None:
+        self._rows.write(start, features)
+
+
+class RegionCache(FeatureCache):
+    """Is given (images, (1 + regions) × width) features: the whole picture's, and then each region's."""
+
+    def __init__(self, folder: Path, width: int, regions: int) -> None:
+        super().__init__(folder, width)
+        self._regions = RowFile(folder / "regions", 1, packed_type(regions, width))
+
+    def __len__(self) -> int:
+        return min(super().__len__(), len(self._regions))
+
+    def regions(self, rows: np.ndarray) -> Regions:
+        """They are too large to be copied into the collection's order, as a view's features are."""
+        return Regions(self._regions.mapped(len(self))[:, 0], rows)
+
+    def _write(self, start: int, features: np.ndarray) -> None:
+        vectors = features.reshape(len(features), -1, self._rows.width)
+        super()._write(start, vectors[:, 0])
+        self._regions.write(start, pack(vectors[:, 1:]))
 
 
 def _hashed(key: str) -> bytes:

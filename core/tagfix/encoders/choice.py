@@ -5,6 +5,8 @@ from pathlib import Path
 from tagfix.encoders.encoding import Encoder
 from tagfix.settings import Settings
 
+NAME_READERS = ("siglip2", "siglip")
+
 
 def reads_pixels(settings: Settings) -> bool:
     """Whether any view needs the image files."""
@@ -35,6 +37,18 @@ def pixel_encoder(kind: str, settings: Settings, cache: Path) -> Encoder:
         from tagfix.encoders.sift import Sift, stored_codebook
 
         return Sift(stored_codebook(cache))
-    from tagfix.encoders.pretrained import Dinov2, Siglip
+    from tagfix.encoders.pretrained import Dinov2, Siglip, Siglip2
 
-    return Dinov2(settings.model_dir) if kind == "dinov2" else Siglip(settings.model_dir)
+    return {"dinov2": Dinov2, "siglip": Siglip, "siglip2": Siglip2}[kind](settings.model_dir)
+
+
+def name_reader(settings: Settings) -> str | None:
+    """The best of the chosen encoders that put pictures and names in one space."""
+    return next((kind for kind in NAME_READERS if kind in pixel_views(settings).values()), None)
+
+
+def word_encoder(kind: str, settings: Settings) -> Encoder:
+    """The text side of one of the `NAME_READERS`."""
+    from tagfix.encoders.pretrained import Siglip2Text, SiglipText
+
+    return {"siglip": SiglipText, "siglip2": Siglip2Text}[kind](settings.model_dir)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from tagfix.encoders.cache import FeatureCache, fingerprint
+from tagfix.encoders.cache import FeatureCache, RegionCache, fingerprint
 from tagfix.errors import TagfixError
 from tagfix.model.contract import View
 from tagfix.progress import Progress
@@ -28,6 +28,8 @@ class Encoder(ABC):
     width: ClassVar[int]
     seconds: ClassVar[float]
     """Roughly what one input takes on one core."""
+    regions: ClassVar[int] = 0
+    """So many parts of the picture follow its features in what `encode` gives, each as wide."""
 
     @property
     @abstractmethod
@@ -56,7 +58,12 @@ class Encoder(ABC):
 
     def store(self, cache: Path) -> FeatureCache:
         """This encoder's part of the cache folder."""
-        return FeatureCache(cache / f"{self.name}-{fingerprint(self.space, self.variant)}", self.width)
+        folder = cache / f"{self.name}-{fingerprint(self.space, self.variant)}"
+        return (
+            RegionCache(folder, self.width, self.regions)
+            if self.regions
+            else FeatureCache(folder, self.width)
+        )
 
 
 class Unreadable(Exception):

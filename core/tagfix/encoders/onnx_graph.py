@@ -101,10 +101,12 @@ class Graph:
         (change,) = self._fast_linear(self.op("Gelu", hidden, approximate=self._gelu), [second])
         return self.op("Add", x, change)
 
-    def block(self, x: str, block: Block) -> str:
+    def block(self, x: str, block: Block, last_token_only: bool = False) -> str:
         normed = self.norm(x, block.attention_norm)
-        mixed = self.attend(*self._fast_linear(normed, [block.query, block.key, block.value]))
-        (change,) = self._fast_linear(mixed, [block.attention_out])
+        query, key, value = self._fast_linear(normed, [block.query, block.key, block.value])
+        if last_token_only:
+            x, query = self.rows(x, -1), self.rows(query, -1)
+        (change,) = self._fast_linear(self.attend(query, key, value), [block.attention_out])
         return self.mlp(self.op("Add", x, change), block.mlp_norm, block.mlp_in, block.mlp_out)
 
     def model(self, name: str, dtype: type, shape: Sequence[int | str], output: str) -> ModelProto:

@@ -1,18 +1,21 @@
 """The encoders that run a pretrained network."""
 
-import json
 import math
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from PIL import Image
+from safetensors import safe_open
 
 from tagfix.encoders import models, runtime
+from tagfix.encoders.cache import written_whole
 from tagfix.encoders.encoding import Encoder, read_pixels
+from tagfix.model.numerics import unit_rows
 from tagfix.progress import Progress
 
 DECODED_SIDE = 448
@@ -27,13 +30,15 @@ _loading: dict[str, threading.Lock] = {}
 @dataclass(frozen=True)
 class Pretrained(Encoder):
     model: ClassVar[models.Published]
+    version: ClassVar[int] = 1
+    """Raise it when the graph changes: it keys the stored graph and the features."""
     model_dir: str | None = None
     precision: str = field(default_factory=runtime.best_precision)
     slot: str = ""
 
     @property
     def space(self) -> str:
-        return f"{self.name} {self.model.revision} {runtime.GRAPH_VERSION}"
+        return f"{self.name} {self.model.revision} {self.version}"
 
     @property
     def variant(self) -> str:
@@ -56,17 +61,35 @@ class Pretrained(Encoder):
             return _loaded[self.slot][1]
 
     def load(self, progress: Progress) -> Any:
-        return runtime.load_tower(self.model, self.name, self.precision, self.model_dir, progress)
+        """The graph is assembled from the publisher's weights on first use, and again if it is damaged."""
+        name = f"{self.name}-{self.model.revision[:12]}-{self.precision}-{self.version}.onnx"
+        with suppress(Exception):  # ONNX Runtime's errors share no narrower base.
+            return runtime.Network(models.models_folder() / name)
+        from tagfix.encoders.towers import TOWERS
+
+        weights = self.fetch("model.safetensors", progress)
+        progress.step(f"Preparing {self.model.repository}")
+        graph = TOWERS[self.name](weights, self.precision).SerializeToString()
+        # A home folder that cannot be written costs only this time again.
+        with suppress(OSError), written_whole(models.models_folder() / name) as file:
+            file.write(graph)
+        return runtime.Network(graph)
+
+    def fetch(self, name: str, progress: Progress) -> Path:
+        return models.fetch(self.model, name, self.model_dir, progress)
 
     def load_tokenizer(self, progress: Progress) -> Callable[[str, int], list[int]]:
+        """A function from a text and a limit to at most so many tokens, of which the last marks the end."""
         from tokenizers import Tokenizer
 
-        path = models.fetch(self.model, "tokenizer.json", self.model_dir, progress)
+        tokenizer: Any = Tokenizer.from_file(str(self.fetch("tokenizer.json", progress)))
         # A tokenizer's file may pad and cut texts to a length of its own, which is not the model's.
-        settings = json.loads(path.read_bytes()) | {"padding": None, "truncation": None}
-        tokenizer: Any = Tokenizer.from_str(json.dumps(settings))
         if hasattr(tokenizer, "compile"):  # tokenizers 1.0 and later
+            tokenizer.padding = tokenizer.truncation = None
             tokenizer = tokenizer.compile()
+        else:
+            tokenizer.no_padding()
+            tokenizer.no_truncation()
 
         def tokenize(text: str, limit: int) -> list[int]:
             *tokens, end = tokenizer.encode(text[:MAX_TEXT_CHARACTERS].encode(errors="replace").decode()).ids
@@ -103,24 +126,46 @@ class Siglip(Pretrained):
 
     def encode(self, source: Path) -> np.ndarray:
         image = read_pixels(source, DECODED_SIDE).resize((224, 224), Image.Resampling.BICUBIC)
-        return _unit(self.loaded()(input=np.asarray(image)))
+        return unit_rows(self.loaded()(input=np.asarray(image)).reshape(-1, self.width)).ravel()
+
+
+class Siglip2(Siglip):
+    name = "siglip2"
+    model = models.SIGLIP2
+    seconds = 0.29
+    regions = 49
 
 
 class SiglipText(Pretrained):
     name = "siglip-text"
     model = models.SIGLIP
+    version = 2
     width = 768
-    seconds = 0.1
+    seconds = 0.08
     length = 64
+    padding = 1
+    """The token that texts were padded with in training. The network attends to it, so none can be spared."""
+
+    def prepare(self, progress: Progress) -> None:
+        """The device was told of with the images."""
+        self.loaded(progress)
 
     def load(self, progress: Progress) -> Any:
-        return super().load(progress), self.load_tokenizer(progress)
+        weights = safe_open(self.fetch("model.safetensors", progress), "numpy")
+        table = weights.get_slice("text_model.embeddings.token_embedding.weight")
+        return super().load(progress), self.load_tokenizer(progress), table
 
     def encode(self, source: str) -> np.ndarray:
-        network, tokenize = self.loaded()
-        tokens = tokenize(source, self.length)
-        # SigLIP was trained on texts padded with their end mark.
-        return _unit(network(input=np.array(tokens + tokens[-1:] * (self.length - len(tokens)), np.int64)))
+        network, tokenize, table = self.loaded()
+        tokens = tokenize(source.lower(), self.length)
+        tokens += [self.padding] * (self.length - len(tokens))
+        return unit_rows(network(input=np.vstack([table[token : token + 1] for token in tokens])))
+
+
+class Siglip2Text(SiglipText):
+    name = "siglip2-text"
+    model = models.SIGLIP2
+    padding = 0
 
 
 @dataclass(frozen=True)
@@ -137,15 +182,11 @@ class MiniLm(Pretrained):
         return f"{super().space} unpadded {self.length}"
 
     def load(self, progress: Progress) -> Any:
-        graph = models.fetch(self.model, "onnx/model.onnx", self.model_dir, progress)
+        graph = self.fetch("onnx/model.onnx", progress)
         return runtime.Network(graph), self.load_tokenizer(progress)
 
     def encode(self, source: str) -> np.ndarray:
         network, tokenize = self.loaded()
         tokens = np.array([tokenize(source, self.length)], np.int64)
         states = network(input_ids=tokens, attention_mask=np.ones_like(tokens), token_type_ids=0 * tokens)
-        return _unit(states[0].mean(axis=0))
-
-
-def _unit(vector: np.ndarray) -> np.ndarray:
-    return vector / np.linalg.norm(vector)
+        return unit_rows(states[0].mean(axis=0))

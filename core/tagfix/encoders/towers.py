@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count, takewhile
 from pathlib import Path
 
@@ -67,40 +68,71 @@ def dinov2(path: Path, precision: str) -> ModelProto:
     return graph.model("input", np.uint8, ["height", "width", 3], features)
 
 
-def siglip_image(path: Path, precision: str) -> ModelProto:
-    """A square of pixels to its place in the space that images and texts share."""
+def siglip_image(path: Path, precision: str, regions: bool = False) -> ModelProto:
+    """A square of pixels to its place in the space that images and texts share.
+
+    With `regions`, the place of each 2 × 2 block of patches follows, row by row.
+    """
     weights = Weights(path, "vision_model.")
     positions = weights["embeddings.position_embedding.weight"]
     width = positions.shape[1]
     graph = Graph(precision, width // HEAD_WIDTH, gelu="tanh")
     half = np.full(3, 0.5)
     grid = _patches(graph, weights.affine("embeddings.patch_embedding"), half, half)
-    x = _siglip_blocks(graph, weights, graph.op("Add", _tokens(graph, grid, width), positions))
-    x = graph.norm(x, weights.affine("post_layernorm"))
+    x = graph.op("Add", _tokens(graph, grid, width), positions)
+    for block in _siglip_blocks(weights):
+        x = graph.block(x, block)
+    patches = graph.norm(x, weights.affine("post_layernorm"))
     packed = (np.split(weights[f"head.attention.in_proj_{part}"], 3) for part in ("weight", "bias"))
     query, key, value = map(Affine, *packed)
     probe = graph.op("Identity", weights["head.probe"][0] @ query.weight.T + query.bias)
-    x = graph.attend(probe, graph.linear(x, key), graph.linear(x, value))
+    values = graph.linear(patches, value)
+    x = graph.attend(probe, graph.linear(patches, key), values)
+    if regions:
+        # The plain mean of a block points at objects far better than the head's attention within it.
+        side = math.isqrt(len(positions)) // 2
+        blocks = graph.reshape(values, side, 2, side, 2, width)
+        means = graph.op("ReduceMean", blocks, np.array([1, 3], np.int64))
+        x = graph.op("Concat", x, graph.reshape(means, -1, width), axis=0)
     x = graph.linear(x, weights.affine("head.attention.out_proj"))
     x = graph.mlp(x, *(weights.affine(f"head.{name}") for name in ("layernorm", "mlp.fc1", "mlp.fc2")))
     return graph.model("input", np.uint8, ["height", "width", 3], x)
 
 
 def siglip_text(path: Path, precision: str) -> ModelProto:
-    """Token numbers, padded to the full length, to their place in the shared space."""
+    """The tokens' embeddings, padded to the full length, to the text's place in the shared space.
+
+    The table of embeddings stays in the publisher's file: SigLIP 2's is nine times as large as this graph.
+    """
     weights = Weights(path, "text_model.")
     positions = weights["embeddings.position_embedding.weight"]
     graph = Graph(precision, positions.shape[1] // HEAD_WIDTH, gelu="tanh")
-    x = graph.op("Gather", weights["embeddings.token_embedding.weight"], "input")
-    x = _siglip_blocks(graph, weights, graph.op("Add", x, positions))
-    last = graph.norm(graph.rows(x, -1), weights.affine("final_layer_norm"))
-    return graph.model("input", np.int64, [len(positions)], graph.linear(last, weights.affine("head")))
+    x = graph.op("Add", graph.to_float("input"), positions)
+    depth = len(list(weights.numbered("encoder.layers")))
+    for number, block in enumerate(_siglip_blocks(weights), 1):
+        x = graph.block(x, block, last_token_only=number == depth)
+    x = graph.linear(graph.norm(x, weights.affine("final_layer_norm")), weights.affine("head"))
+    return graph.model("input", np.float32, positions.shape, x)
+
+
+def device_test(precision: str) -> ModelProto:
+    """A tiny random transformer for 32 × 32 pixels. Its convolution needs cuDNN, as the real ones do."""
+    chance, width, half = np.random.default_rng(0), HEAD_WIDTH, np.full(3, 0.5)
+    graph, norm = Graph(precision, 1, gelu="tanh"), Affine(np.ones(width), np.zeros(width))
+    linear = Affine(chance.normal(0, 0.1, (width, width)), np.zeros(width))
+    grid = _patches(graph, Affine(chance.normal(0, 0.1, (width, 3, 8, 8)), np.zeros(width)), half, half)
+    x = graph.block(
+        _tokens(graph, grid, width), Block(norm, linear, linear, linear, linear, norm, linear, linear)
+    )
+    return graph.model("input", np.uint8, [32, 32, 3], x)
 
 
 TOWERS: dict[str, Callable[[Path, str], ModelProto]] = {
     "dinov2": dinov2,
     "siglip": siglip_image,
     "siglip-text": siglip_text,
+    "siglip2": partial(siglip_image, regions=True),
+    "siglip2-text": siglip_text,
 }
 
 
@@ -129,9 +161,8 @@ def _stretch(graph: Graph, positions: np.ndarray, grid: str) -> str:
     return graph.reshape(graph.op("MatMul", along(3), rows), -1, width)
 
 
-def _siglip_blocks(graph: Graph, weights: Weights, x: str) -> str:
+def _siglip_blocks(weights: Weights) -> Iterator[Block]:
     attention = [f"self_attn.{part}_proj" for part in ("q", "k", "v", "out")]
     for layer in weights.numbered("encoder.layers"):
         names = ["layer_norm1", *attention, "layer_norm2", "mlp.fc1", "mlp.fc2"]
-        x = graph.block(x, Block(*map(layer.affine, names)))
-    return x
+        yield Block(*map(layer.affine, names))

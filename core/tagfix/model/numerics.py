@@ -29,8 +29,8 @@ def blocks(count: int, size: int = 1024) -> list[slice]:
 
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
-    """A row of zeros stays as it is."""
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    """Along the last axis. A row of zeros stays as it is."""
+    return rows / np.maximum(np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None], 1e-12)
 
 
 def inverse_root(matrix: np.ndarray) -> np.ndarray:

@@ -42,6 +42,24 @@ def siglip():
     return {"siglip": output.image_embeds, "siglip-text": output.text_embeds}
 
 
+def siglip2():
+    """The regions are the head's answers to the plain mean of each 2 × 2 block of patches."""
+    name = "google/siglip2-base-patch16-224"
+    texts = [text.lower() for text in TEXTS]
+    tokens = AutoTokenizer.from_pretrained(name)(
+        texts, padding="max_length", max_length=64, truncation=True, return_tensors="pt"
+    )
+    model = AutoModel.from_pretrained(name)
+    output = model(input_ids=tokens.input_ids, pixel_values=pixels("square.png", 0.5, 0.5))
+    grid = output.vision_model_output.last_hidden_state.reshape(7, 2, 7, 2, -1)
+    regions = model.vision_model.head(grid.mean(dim=(1, 3)).reshape(49, 1, -1))
+    return {
+        "siglip2": output.image_embeds,
+        "siglip2-regions": torch.nn.functional.normalize(regions).half(),
+        "siglip2-text": output.text_embeds,
+    }
+
+
 def minilm():
     """The mean over the real tokens, of which sentence-transformers takes 256."""
     name = "sentence-transformers/all-MiniLM-L6-v2"
@@ -53,5 +71,5 @@ def minilm():
 
 if __name__ == "__main__":
     with torch.no_grad():
-        outputs = {name: rows.numpy() for name, rows in (dinov2() | siglip() | minilm()).items()}
+        outputs = {name: rows.numpy() for name, rows in (dinov2() | siglip() | siglip2() | minilm()).items()}
     np.savez_compressed(HERE / "outputs.npz", texts=TEXTS, **outputs)
