@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 
@@ -21,10 +20,10 @@ class Cluster:
         wait_until(lambda: announcement.exists() and announcement.read_text().endswith("}"))
         self.address = json.loads(announcement.read_text())["address"]
 
-    def add_workers(self, count):
+    def add_workers(self, count, *more_options):
         from distributed import Client
 
-        options = ("--nthreads", "1", "--no-nanny", "--local-directory", self.folder)
+        options = ("--nthreads", "1", "--no-nanny", "--local-directory", self.folder, *more_options)
         added = [self._start("worker", self.address, *options) for _ in range(count)]
         with Client(self.address, set_as_default=False) as client:
             wait_until(lambda: {worker.pid for worker in added} <= set(client.run(os.getpid).values()))
@@ -39,7 +38,7 @@ class Cluster:
         process = subprocess.Popen(
             [sys.executable, "-m", "dask", *arguments, *LOOPBACK],
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             stderr=subprocess.DEVNULL,
         )
         self.processes.append(process)
@@ -60,3 +59,8 @@ def slow_row_sum(matrix, row):
 
 def read(arrays, index):
     return np.array(arrays[index])
+
+
+def unpack(regions, rows):
+    """The vectors, and where in which process their packed bytes lie."""
+    return regions.vectors(rows), (os.getpid(), regions.stored.ctypes.data)

@@ -9,6 +9,7 @@ import tagfix
 from tagfix.cluster import client, open_workers
 from tagfix.cluster.packing import Parcel, pack
 from tagfix.demo.scenes import draw_collection
+from tagfix.encoders.cache import RegionCache
 from tagfix.errors import TagfixError
 from workers import remote
 
@@ -36,24 +37,40 @@ def mapped(tmp_path):
 
 def test_views_of_a_memory_map_travel_by_path(workers, mapped):
     views = [mapped, mapped[100:], np.asarray(mapped)[::-2, 5:], mapped.T]
-    assert len(pack(views)) < 2000
+    assert len(pack(views).content) < 2000
     views.append(mapped[[3, 1]])
     for sent, seen in zip(views, workers.map(remote.read, views, range(5)), strict=True):
         np.testing.assert_array_equal(sent, seen)
 
 
-def test_what_is_mapped_from_a_private_project_travels_whole(tmp_path, mapped):
-    parcel, expected = Parcel(pack([mapped[::2]], private=tmp_path)), np.array(mapped[::2])
+def test_a_private_projects_regions_travel_once_until_they_change(cluster, tmp_path):
+    cache, chance = RegionCache(tmp_path / "siglip2", 30, 4), np.random.default_rng(0)
+    with closing(open_workers(1, cluster.address, private=tmp_path)) as workers:
+        for batch in ("first", "second"):
+            cache.add([f"{batch} {number}" for number in range(200)], chance.normal(size=(200, 5 * 30)))
+            regions, copies = cache.regions(np.arange(len(cache))[::-50]), set()
+            packed = pack(regions, tmp_path)
+            assert len(packed.content) < 1000 and packed.private_files == {tmp_path / "siglip2" / "regions"}
+            for _ in range(2):
+                vectors, places = zip(*workers.map(remote.unpack, regions, regions.blocks(4)), strict=True)
+                np.testing.assert_array_equal(np.vstack(vectors), regions.vectors(np.s_[:]))
+                copies.update(places)
+            assert len(copies) == 1
+
+
+def test_what_is_mapped_from_a_private_project_needs_no_shared_storage(tmp_path, mapped):
+    packed = pack([mapped[::2]], private=tmp_path)
+    files = {str(file): np.fromfile(file, np.uint8) for file in packed.private_files}
     (tmp_path / "features.npy").rename(tmp_path / "unseen.npy")
-    np.testing.assert_array_equal(parcel.open()[0], expected)
+    np.testing.assert_array_equal(Parcel(packed.content).open(files)[0], mapped[::2])
 
 
 def test_storage_that_a_worker_lacks_is_named(tmp_path):
     (tmp_path / "photo.jpg").touch()
-    parcel = Parcel(pack([tmp_path / "photo.jpg"]))
+    parcel = Parcel(pack([tmp_path / "photo.jpg"]).content)
     (tmp_path / "photo.jpg").unlink()
     with pytest.raises(TagfixError, match=r"photo\.jpg: the worker on .* cannot see it"):
-        parcel.open()
+        parcel.open({})
 
 
 def test_a_task_s_error_reaches_the_caller(workers):
@@ -71,6 +88,13 @@ def test_all_workers_share_the_tasks_and_one_may_die(cluster, workers):
             doomed.kill()
     assert [total for total, _, _ in results] == matrix.sum(axis=1).tolist()
     assert len({(process, copy) for _, process, copy in results}) == 2, "one copy in each of two workers"
+
+
+def test_a_worker_that_joins_later_with_another_version_is_named(cluster, workers):
+    (late,) = cluster.add_workers(1, "--preload", "workers.older_release")
+    with pytest.raises(TagfixError, match=r"the worker tcp://127.* lacks tagfix"):
+        list(workers.map(remote.slow_row_sum, np.ones((200, 1)), range(200)))
+    late.kill()
 
 
 @pytest.mark.parametrize("address", ["tcp://127.0.0.1:{}", "nonsense://127.0.0.1:{}", "127.0.0.1:port"])

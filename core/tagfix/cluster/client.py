@@ -1,17 +1,21 @@
 """Hands tasks to a Dask scheduler, and turns what can go wrong there into clear messages."""
 
 import socket
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from tagfix.cluster.packing import Parcel, pack
+import numpy as np
+
+from tagfix.cluster.packing import Packed, Parcel, pack
 from tagfix.cores import limit_threads
 from tagfix.errors import TagfixError, import_extra
 from tagfix.workers import Result, Shared, Task, Workers, started_ahead
@@ -29,6 +33,8 @@ class ClusterWorkers(Workers):
         super().__init__(jobs)
         self._dask = import_extra("distributed", "cluster", "--cluster")
         self._address, self._private = address, private
+        self._files: dict[Path, tuple[object, Any]] = {}
+        self._sending = threading.Lock()
         try:
             # Dask would go on trying a closed port until the time is up, and then leave a thread behind.
             socket.create_connection(self._dask.comm.get_address_host_port(address), CONNECT_SECONDS).close()
@@ -48,14 +54,19 @@ class ClusterWorkers(Workers):
         name = uuid4().hex
         ahead = 4 * self._wait_for_workers()
         with self._explained():
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                # Dask advises scattering large data, but scattered data dies with the worker that holds it.
-                parcel = self._client.submit(
-                    Parcel, pack((function, shared), self._private), key=f"shared-{name}"
-                )
+            common = pack((function, shared), self._private)
+            parcel = self._send(Parcel, common.content, f"shared-{name}")
+            files = self._sent_files(common)
             futures = (
-                self._client.submit(_run, parcel, pack(task, self._private), key=(f"tagfix-{name}", number))
-                for number, task in enumerate(tasks)
+                self._client.submit(
+                    _run,
+                    _version(),
+                    parcel,
+                    packed.content,
+                    files | self._sent_files(packed),
+                    key=(f"tagfix-{name}", number),
+                )
+                for number, packed in enumerate(pack(task, self._private) for task in tasks)
             )
             # Dask drops the tasks that nobody refers to, so leaving early cancels the rest.
             for future in started_ahead(futures, ahead):
@@ -64,10 +75,29 @@ class ClusterWorkers(Workers):
                         future.exception(timeout=POLL_SECONDS)
                     except TimeoutError:
                         self._wait_for_workers()
+                if future.status == "error":
+                    self._check_versions()  # A worker may have joined since.
                 yield future.result()
 
     def close(self) -> None:
         self._client.close()
+
+    def _send(self, wrapper: Callable[[Any], Any], data: object, key: str) -> Any:
+        """A future for the wrapped data, which Dask copies once to each worker that needs it."""
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            # Dask advises scattering large data, but scattered data dies with the worker that holds it.
+            return self._client.submit(wrapper, data, key=key)
+
+    def _sent_files(self, packed: Packed) -> dict[str, Any]:
+        """A future for each private file's bytes. The cluster keeps them until the file changes."""
+        with self._sending:
+            for file in packed.private_files:
+                state = file.stat().st_size, file.stat().st_mtime_ns
+                if file not in self._files or self._files[file][0] != state:
+                    self._files = {path: sent for path, sent in self._files.items() if path.exists()}
+                    content = np.fromfile(file, np.uint8)
+                    self._files[file] = state, self._send(np.asarray, content, f"file-{uuid4().hex}")
+            return {str(file): self._files[file][1] for file in packed.private_files}
 
     def _wait_for_workers(self) -> int:
         """Return the number of their threads."""
@@ -81,7 +111,7 @@ class ClusterWorkers(Workers):
             time.sleep(POLL_SECONDS)
 
     def _check_versions(self) -> None:
-        ours = version("tagfix")
+        ours = _version()
         for worker, theirs in self._client.run(version, "tagfix", on_error="return").items():
             if theirs != ours and not isinstance(theirs, OSError):
                 raise self._failure(f"the worker {worker} lacks tagfix {ours}; install it on every machine")
@@ -102,7 +132,14 @@ class ClusterWorkers(Workers):
         return TagfixError(f"{self._address}: {message}")
 
 
-def _run(parcel: Parcel, task: bytes) -> Any:
-    function, shared = parcel.open()
+@cache
+def _version() -> str:
+    return version("tagfix")
+
+
+def _run(expected_version: str, parcel: Parcel, task: bytes, files: dict[str, np.ndarray]) -> Any:
+    if _version() != expected_version:
+        raise TagfixError(f"a worker has tagfix {_version()}; install {expected_version} on every machine")
+    function, shared = parcel.open(files)
     with limit_threads(1):
-        return function(shared, Parcel(task).open())
+        return function(shared, Parcel(task).open(files))

@@ -1,12 +1,13 @@
-"""Packs data for a worker. Files travel as their paths, so the worker must see the same storage."""
+"""Packs data for a worker. Files travel as their paths, unless the worker is not expected to see them."""
 
 import io
 import mmap
 import pickle
 import socket
 import threading
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,38 +25,64 @@ class Parcel:
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
         return Parcel, (self._packed,)
 
-    def open(self) -> Any:
+    def open(self, files: Mapping[str, np.ndarray]) -> Any:
+        """`files` has the bytes of the `Packed.private_files`, by their names."""
         with self._lock:
             if not self._unpacked:
-                self._unpacked.append(pickle.loads(self._packed))
+                self._unpacked.append(_Unpacker(self._packed, files).load())
         return self._unpacked[0]
 
 
-def pack(content: object, private: Path | None = None) -> bytes:
-    """Arrays that are mapped from within the `private` folder travel whole."""
+class Packed(NamedTuple):
+    content: bytes
+    private_files: set[Path]
+    """The content holds arrays that are mapped from these. They travel apart, so that once is enough."""
+
+
+def pack(content: object, private: Path | None = None) -> Packed:
+    """Workers cannot see the `private` folder."""
     stream = io.BytesIO()
-    _Packer(stream, private).dump(content)
-    return stream.getvalue()
+    packer = _Packer(stream, private)
+    packer.dump(content)
+    return Packed(stream.getvalue(), packer.private_files)
 
 
 class _Packer(pickle.Pickler):
     def __init__(self, stream: io.BytesIO, private: Path | None) -> None:
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self._private = private
+        self.private_files: set[Path] = set()
+
+    def persistent_id(self, item: Any) -> Any:
+        """An array that is mapped from a file travels as its place in that file."""
+        if not (isinstance(item, np.ndarray) and item.size and (whole := _memory_map_of(item)) is not None):
+            return None
+        file = Path(str(whole.filename))
+        if self._private and file.is_relative_to(self._private):
+            self.private_files.add(file)
+        offset = whole.offset + item.ctypes.data - whole.ctypes.data
+        return str(file), file.stat().st_size, item.shape, item.dtype, offset, item.strides
 
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, Path) and item.exists():
             return _shared_path, (str(item.absolute()),)
-        if isinstance(item, np.ndarray) and item.size and (whole := _mapped_whole(item)) is not None:
-            file = Path(str(whole.filename))
-            if self._private and file.is_relative_to(self._private):
-                return np.array(item).__reduce_ex__(pickle.HIGHEST_PROTOCOL)
-            offset = whole.offset + item.ctypes.data - whole.ctypes.data
-            return _map_again, (file, file.stat().st_size, item.shape, item.dtype, offset, item.strides)
         return NotImplemented
 
 
-def _mapped_whole(array: np.ndarray) -> np.memmap | None:
+class _Unpacker(pickle.Unpickler):
+    def __init__(self, packed: bytes, files: Mapping[str, np.ndarray]) -> None:
+        super().__init__(io.BytesIO(packed))
+        self._files = files
+
+    def persistent_load(self, place: Any) -> np.ndarray:
+        name, size, shape, dtype, offset, strides = place
+        content = self._files[name] if name in self._files else np.memmap(_shared_path(name), mode="r")
+        if name not in self._files and len(content) != size:
+            raise _not_shared(name, "sees another file there")
+        return np.ndarray(shape, dtype, content, offset, strides)
+
+
+def _memory_map_of(array: np.ndarray) -> np.memmap | None:
     """The read-only memory map that an array is a view of. A view's own `offset` is its parent's."""
     while isinstance(array.base, np.ndarray):
         array = array.base
@@ -68,14 +95,6 @@ def _shared_path(name: str) -> Path:
     if not Path(name).exists():
         raise _not_shared(name, "cannot see it")
     return Path(name)
-
-
-def _map_again(
-    file: Path, size: int, shape: tuple[int, ...], dtype: np.dtype, offset: int, strides: tuple[int, ...]
-) -> np.ndarray:
-    if file.stat().st_size != size:
-        raise _not_shared(str(file), "sees another file there")
-    return np.ndarray(shape, dtype, np.memmap(file, mode="r"), offset, strides)
 
 
 def _not_shared(name: str, cause: str) -> TagfixError:
