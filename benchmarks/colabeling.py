@@ -136,7 +136,7 @@ TASKS = {
     "split": ("Split, accuracy", tasks.split, splitter, NO_SHARE),
     "uneven": ("Split of 200 and 50, accuracy", partial(tasks.split, second_size=50), splitter, NO_SHARE),
 }
-"""Each with its title, its trials, Co-Labeling's form for it, and its peers: the first sets the target."""
+"""Each with its title, its trials, Co-Labeling's form for it, and its peers, the main one first."""
 
 
 def measure(learners: list[Learner], splits: list[list[Trial]]) -> Result:
@@ -184,7 +184,7 @@ def print_peers(name: str, splits: list[list[Trial]], ours: Result) -> None:
     if name == "webkb":
         print(f"Distance to the talk's {TALK_BREAK_EVEN}: {ours.figures[2] - TALK_BREAK_EVEN:+.1f}.")
     if name == "few":
-        print(f"Time against MITL's: {ours.seconds / results['MITL'].seconds:.2f} (at most 3).")
+        print(f"Time against MITL's: {ours.seconds / results['MITL'].seconds:.2f}.")
     if ours.rounds:
         print(f"Rounds to settle: {np.mean(ours.rounds):.1f} on average, {max(ours.rounds)} at most.")
 

@@ -186,13 +186,13 @@ def main() -> None:
         learned_photos(arguments.data, Path(folder))
         verdicts, gaps, iterations = review(Path(folder))
     verdicts.sort()
-    print(f"{iterations} iterations ran meanwhile.\n\n| Measure | Milliseconds | Target |\n|---|---|---|")
-    for name, seconds, target in [
-        ("From key to verdict on screen, median", verdicts[len(verdicts) // 2], ""),
-        ("From key to verdict on screen, 95th percentile", verdicts[len(verdicts) * 95 // 100], 50),
-        ("Longest gap of the event loop while scrolling", max(gaps), 100),
+    print(f"{iterations} iterations ran meanwhile.\n\n| Measure | Milliseconds |\n|---|---|")
+    for name, seconds in [
+        ("From key to verdict on screen, median", verdicts[len(verdicts) // 2]),
+        ("From key to verdict on screen, 95th percentile", verdicts[len(verdicts) * 95 // 100]),
+        ("Longest gap of the event loop while scrolling", max(gaps)),
     ]:
-        print(f"| {name} | {1000 * seconds:.0f} | {target} |")
+        print(f"| {name} | {1000 * seconds:.0f} |")
 
 
 if __name__ == "__main__":

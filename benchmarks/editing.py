@@ -22,7 +22,7 @@ from tagfix_app.gui.shell.window import Window
 
 IMAGES, TAGS, TAGS_AN_IMAGE = 100_000, 20_000, 10
 SELECTED, MERGED, REPEATS = 10_000, 1000, 3
-Row = tuple[str, list[float], str]
+Row = tuple[str, list[float]]
 
 
 def make(folder: Path) -> None:
@@ -61,32 +61,32 @@ def browse(window: Window) -> Iterator[Row]:
     queries += ["folder:0042", "text:near", "text:picture", "file:77", "tags:<9", "is:untagged", ""]
     seconds = [paints.seconds(partial(workspace.filters.show_query, query), 0.1) for query in queries]
     print({query: round(1000 * each) for query, each in zip(queries, seconds, strict=True)})
-    yield "From a query to its grid", seconds, "100"
+    yield "From a query to its grid", seconds
 
     def sort(place: int) -> None:
         page.order.setCurrentIndex(place)
         page.order.activated.emit(place)
 
-    yield "Sorting", [paints.seconds(partial(sort, place), 0.1) for place in (1, 2, 3, 4, 0)], ""
-    yield "Selecting 10,000 images", [paints.seconds(partial(page.grid.go_to, SELECTED - 1, True), 0.1)], ""
+    yield "Sorting", [paints.seconds(partial(sort, place), 0.1) for place in (1, 2, 3, 4, 0)]
+    yield "Selecting 10,000 images", [paints.seconds(partial(page.grid.go_to, SELECTED - 1, True), 0.1)]
     seconds = []
     for number in range(REPEATS):
         page.panel.new_tags.setText(f"new {number}")
         seconds.append(until_done(page.panel.new_tags.returnPressed.emit))
         assert page.session.tags[f"new {number}"].count == SELECTED
         pause(0.5)
-    yield "Tagging them", seconds, "1,000"
+    yield "Tagging them", seconds
 
 
 def vocabulary(window: Window) -> Iterator[Row]:
-    yield "Opening the Vocabulary page", [until_done(partial(window.perform, "vocabulary"))], ""
+    yield "Opening the Vocabulary page", [until_done(partial(window.perform, "vocabulary"))]
     page = window.workspace.page
     paints = Paints(page.rows.viewport())
     seconds = [
         paints.seconds(partial(page.search.setText, text), 0.1) for text in ("t", "1", "12", "123", "")
     ]
-    yield "Finding tags in it", seconds, ""
-    yield "Moving its cursor", [paints.seconds(partial(page.rows.go_to, row), 0.1) for row in range(1, 9)], ""
+    yield "Finding tags in it", seconds
+    yield "Moving its cursor", [paints.seconds(partial(page.rows.go_to, row), 0.1) for row in range(1, 9)]
     merges, undos, before = [], [], len(page.session.tags)
     for _ in range(REPEATS):
         page.rows.go_to(0)
@@ -95,8 +95,8 @@ def vocabulary(window: Window) -> Iterator[Row]:
         merges.append(until_done(QApplication.activeModalWidget().confirm))
         assert len(page.session.tags) == max(before - MERGED, 0) + 1
         undos.append(until_done(partial(window.perform, "undo")))
-    yield "Merging the 1,000 commonest tags", merges, "2,000"
-    yield "Undoing that", undos, ""
+    yield "Merging the 1,000 commonest tags", merges
+    yield "Undoing that", undos
 
 
 def main() -> None:
@@ -117,9 +117,9 @@ def main() -> None:
             rows = [*browse(window), *vocabulary(window)]
             for _ in range(REPEATS):
                 window.workspace.controller.project.history.undo()
-    print("| Milliseconds | Median | Slowest | Target |\n|---|---|---|---|")
-    for name, seconds, target in rows:
-        print(f"| {name} | {1000 * median(seconds):,.0f} | {1000 * max(seconds):,.0f} | {target} |")
+    print("| Milliseconds | Median | Slowest |\n|---|---|---|")
+    for name, seconds in rows:
+        print(f"| {name} | {1000 * median(seconds):,.0f} | {1000 * max(seconds):,.0f} |")
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", type=int, default=3, help="how many synthetic problems to solve")
     figures = measure(parser.parse_args().problems)
-    print("| cvxpy with Clarabel | Coordinate descent | Ratio (target 1,000) | Objective above cvxpy's |")
+    print("| cvxpy with Clarabel | Coordinate descent | Ratio | Objective above cvxpy's |")
     print("|---|---|---|---|")
     print(
         f"| {figures.cvxpy_seconds:.2f} s | {1000 * figures.descent_seconds:.2f} ms "

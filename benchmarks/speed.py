@@ -24,8 +24,8 @@ HERE = Path(__file__).parent
 TAGFIX = [sys.executable, "-m", "tagfix_app"]
 GB = 1e9
 REOPENINGS = 7
-Row = tuple[str, str, str]
-"""The work, what was measured, and the target."""
+Row = tuple[str, str]
+"""The work, and what was measured."""
 
 
 def timed(*command: object) -> float:
@@ -75,11 +75,7 @@ def whole_run(options: argparse.Namespace) -> Iterator[Row]:
         for _ in range(3)
     ]
     own, peer = map(statistics.median, zip(*times, strict=True))
-    yield (
-        "A whole run on corel5k-mixed",
-        f"{own:.1f} s; cleanlab {peer:.1f} s; {own / peer:.2f}×",
-        "0.33× or less",
-    )
+    yield "A whole run on corel5k-mixed", f"{own:.1f} s; cleanlab {peer:.1f} s; {own / peer:.2f}×"
 
 
 def one_tag(options: argparse.Namespace) -> Iterator[Row]:
@@ -106,7 +102,7 @@ def one_tag(options: argparse.Namespace) -> Iterator[Row]:
             single.append(seconds(project, [tag]))
     one, full = statistics.median(single), statistics.median(whole)
     measured = f"{one * 1000:.0f} ms; a full iteration {full:.2f} s; 1/{full / one:.0f}"
-    yield "Relearning one tag", f"{measured} (the slowest tag: 1/{full / max(single):.0f})", "1/20 or less"
+    yield "Relearning one tag", f"{measured} (the slowest tag: 1/{full / max(single):.0f})"
 
 
 def solver(options: argparse.Namespace) -> Iterator[Row]:
@@ -116,7 +112,7 @@ def solver(options: argparse.Namespace) -> Iterator[Row]:
     measured = (
         f"{figures.descent_seconds * 1000:.2f} ms; cvxpy {figures.cvxpy_seconds:.1f} s; {figures.ratio:,.0f}×"
     )
-    yield "The fast solver", f"{measured}; objective +{figures.objective_excess:.3%}", "1,000×, within 0.1%"
+    yield "The fast solver", f"{measured}; objective +{figures.objective_excess:.3%}"
 
 
 def encoder(options: argparse.Namespace) -> Iterator[Row]:
@@ -124,18 +120,14 @@ def encoder(options: argparse.Namespace) -> Iterator[Row]:
 
     rates = measure(options.data)
     peer = f"transformers {rates['transformers']:.1f}; {rates['ratio']:.1f}×" if rates["ratio"] else "no peer"
-    yield "Features from 12-megapixel JPEGs", f"{rates['tagfix']:.1f} images a second; {peer}", "3× or more"
+    yield "Features from 12-megapixel JPEGs", f"{rates['tagfix']:.1f} images a second; {peer}"
 
 
 def growth(options: argparse.Namespace) -> Iterator[Row]:
     corel(options)
     folders = [large_collections.make(options.data, options.work / str(n), n) for n in (10_000, 100_000)]
     small, large = (timed(*fresh_run(folder, "features.npz", "--iterations", 2)) for folder in folders)
-    yield (
-        "From 10,000 to 100,000 images",
-        f"{small:.1f} s to {large:.1f} s; {large / small:.1f}×",
-        "12× or less",
-    )
+    yield "From 10,000 to 100,000 images", f"{small:.1f} s to {large:.1f} s; {large / small:.1f}×"
 
 
 def many_tags(options: argparse.Namespace) -> Iterator[Row]:
@@ -144,27 +136,23 @@ def many_tags(options: argparse.Namespace) -> Iterator[Row]:
     seconds, peak = timed_with_memory(*fresh_run(folder, "features.npz", "--iterations", 1))
     stored = sum(file.stat().st_size for file in project_folders(folder)[0].glob("iterations/*")) / images
     measured = f"{seconds:.0f} s; {peak / GB:.2f} GB; {stored:.0f} bytes an image"
-    yield "One iteration, 100,000 images × 1,000 tags", measured, "4 GB; 1 KB an image"
+    yield "One iteration, 100,000 images × 1,000 tags", measured
     reopening = [sys.executable, HERE / "desk.py", "--reopen", folder]
     trials = [json.loads(subprocess.check_output(reopening)) for _ in range(REOPENINGS)]
-    for work, figure, shown, target in [
-        ("the first thumbnails", "first_thumbnails_seconds", lambda value: f"{value:.1f} s", "2 s"),
-        ("the slowest tag switch", "tag_switch_seconds", lambda value: f"{value * 1000:.0f} ms", "100 ms"),
-        ("the slowest filter", "filter_seconds", lambda value: f"{value * 1000:.0f} ms", "100 ms"),
-        ("peak memory", "peak_memory_bytes", lambda value: f"{value / GB:.2f} GB", "1 GB"),
+    for work, figure, shown in [
+        ("the first thumbnails", "first_thumbnails_seconds", lambda value: f"{value:.1f} s"),
+        ("the slowest tag switch", "tag_switch_seconds", lambda value: f"{value * 1000:.0f} ms"),
+        ("the slowest filter", "filter_seconds", lambda value: f"{value * 1000:.0f} ms"),
+        ("peak memory", "peak_memory_bytes", lambda value: f"{value / GB:.2f} GB"),
     ]:
         values = [trial[figure] for trial in trials]
-        yield (
-            f"Reopening it: {work}",
-            f"{shown(statistics.median(values))}; at worst {shown(max(values))}",
-            target,
-        )
+        yield f"Reopening it: {work}", f"{shown(statistics.median(values))}; at worst {shown(max(values))}"
 
 
 def start_up(options: argparse.Namespace) -> Iterator[Row]:
     times = [(timed(*TAGFIX, "--help"), timed(sys.executable, "-c", "pass")) for _ in range(9)]
     own, bare = map(statistics.median, zip(*times, strict=True))
-    yield "`tagfix --help`", f"{own:.2f} s; a bare Python {bare:.3f} s; {own / bare:.1f}×", "5×, or 0.3 s"
+    yield "`tagfix --help`", f"{own:.2f} s; a bare Python {bare:.3f} s; {own / bare:.1f}×"
 
 
 def million(options: argparse.Namespace) -> Iterator[Row]:
@@ -174,7 +162,6 @@ def million(options: argparse.Namespace) -> Iterator[Row]:
     yield (
         "A whole run, a million images × 119 tags",
         f"{count} iterations; {seconds:.0f} s; {peak / GB:.1f} GB",
-        "",
     )
 
 
@@ -192,7 +179,7 @@ def main() -> None:
     # pip compiles the peers on installing them, but not a checkout, which Python may be told never to cache.
     for package in ("core/tagfix", "tagfix_app"):
         compileall.compile_dir(HERE.parent / package, quiet=1)
-    print("| Work | Measured | Target |\n|---|---|---|")
+    print("| Work | Measured |\n|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         options.work = options.work or Path(scratch)
         for name in options.rows:

@@ -5,6 +5,7 @@ import pytest
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
 
+from encoders.conftest import Album
 from tagfix.demo.scenes import TAGS, draw_collection
 from tagfix.errors import TagfixError
 
@@ -13,7 +14,8 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_both_kinds_of_error_are_planted_and_each_view_can_learn_the_tags(album):
+def test_both_kinds_of_error_are_planted_and_each_view_can_learn_the_tags(tmp_path):
+    album = Album(tmp_path)
     truth = draw_collection(album.root, count=120)
     rows = [json.loads(line) for line in (album.root / "metadata.jsonl").read_text().splitlines()]
     true = np.array([[tag in truth[row["file_name"]] for tag in TAGS] for row in rows])
