@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tagfix.collection import Collection, Item, Source
+from tagfix.formats.common.annotators import TAGFIX
 from tagfix.formats.common.disk import changed_since_read, some_of
 from tagfix.formats.common.edits import Edit
 from tagfix.formats.common.format import Edits, check_holds
 from tagfix.formats.common.spelling import plain_tag
 from tagfix.wording import counted
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -40,6 +43,18 @@ class Document:
     parents: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     undeclared: Callable[[Set[str]], bytes] | None = None
     """The whole file without these unused names in its list of classes. The others keep their numbers."""
+    questions: Mapping[str, str] = field(default_factory=dict)
+    """The question of each tag, in a file that answers several."""
+    annotators: Sequence[str] = ()
+    """Who gave each entry, in a file that says so. "" for nobody."""
+    with_results: Callable[[Sequence[int]], bytes] | None = None
+    """The whole file with an empty entry of tagfix's own after each of these, for the same image."""
+    unknown: Set[str] = frozenset()
+    """The paths of the entries whose tags the file does not know."""
+    warnings: Sequence[str] = ()
+    """What to know before the file is changed in place."""
+    reading: str = ""
+    """See `Collection.reading`."""
 
 
 def placeholder(number: int) -> str:
@@ -64,7 +79,7 @@ def revised(
 
     Tags that it cannot hold are refused. An order or a text that it cannot hold is a loss.
     """
-    source, entries = collection.source, file.document.entries
+    source, entries, questions = collection.source, file.document.entries, file.document.questions
     source = replace(source, options=replace(source.options, **file.document.settled))
     by_entry = _by_entry(collection, paths, edits)
     by_name = {entries[index].path: edit for index, edit in reversed(by_entry.items())}
@@ -84,15 +99,72 @@ def revised(
     decided = (
         by_entry[i].applied_to_item(entry) if i in by_entry else entry for i, entry in enumerate(entries)
     )
+    asked = {*questions.values(), *file.document.questions.values()}
+
+    def bare(tag: str) -> str:
+        """Whether a tag is named with its question depends on the other images."""
+        question, _, value = tag.partition(":")
+        return plain_tag(value if question in asked else tag)
+
     for name, tags in _tags_by_name(decided).items():
         if found[name] != tags:
-            check_holds(source.path, [*map(plain_tag, found[name])], [*map(plain_tag, tags)])
+            check_holds(source.path, [*map(bare, found[name])], [*map(bare, tags)])
     losses = {}
     for kind, what, pending in (("order", "order of tags", _moves), ("text", "text", _new_texts)):
         if names := sorted({file.document.entries[index].path for index in pending(file.document, by_name)}):
             count = counted(len(names), "image")
             losses[kind] = f"{source.path.name} cannot hold the new {what} of {count}: {some_of(names)}."
     return file._replace(losses=losses)
+
+
+def with_result(
+    parse: Parse, collection: Collection, file: Revised, paths: Sequence[str], edits: Edits
+) -> Revised:
+    """As `revised`, for a team's file: only tagfix's own entries change, and each answered image gets one."""
+    document = file.document
+    source = replace(collection.source, options=replace(collection.source.options, **document.settled))
+    path_of = {entry.path: path for entry, path in zip(document.entries, paths, strict=True)}
+    named = list(enumerate(zip(paths, document.annotators, strict=True)))
+    done = {path for _, (path, name) in named if name == TAGFIX}
+    last = {path: index for index, (path, name) in named if (name or path in edits) and path not in done}
+
+    def parse_results(_: Source, data: bytes) -> Document:
+        return _only_results(parse(source, data))
+
+    def changed(file: Revised, edits: Edits) -> Revised:
+        return revised(
+            parse_results, collection, file, [path_of[e.path] for e in file.document.entries], edits
+        )
+
+    if last:
+        assert document.with_results
+        data = document.with_results(sorted(last.values()))
+        given = {
+            item.path: Edit(item.tags, text=item.text or None)
+            for item in collection.items
+            if item.path in last
+        }
+        file = changed(Revised(data, parse_results(source, data)), given)
+    else:
+        file = file._replace(document=_only_results(document))
+    return changed(file, edits)
+
+
+def _only_results(document: Document) -> Document:
+    own = [index for index, name in enumerate(document.annotators) if name == TAGFIX]
+
+    def by_own_index(
+        change: Callable[[Mapping[int, T]], bytes] | None,
+    ) -> Callable[[Mapping[int, T]], bytes] | None:
+        return change and (lambda values: change({own[index]: value for index, value in values.items()}))
+
+    return replace(
+        document,
+        entries=[document.entries[index] for index in own],
+        edited=by_own_index(document.edited),
+        reordered=by_own_index(document.reordered),
+        captioned=by_own_index(document.captioned),
+    )
 
 
 def _by_entry(collection: Collection, paths: Sequence[str], edits: Edits) -> dict[int, Edit]:

@@ -1,15 +1,16 @@
 """What the formats share that keep a whole collection in one file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import TagfixError
+from tagfix.formats.common.annotators import GROUND_TRUTH, TAGFIX, Answers
 from tagfix.formats.common.disk import digest_of, read_bytes, read_unchanged, some_of
-from tagfix.formats.common.document import Document, Parse, Revised, revised
+from tagfix.formats.common.document import Document, Parse, Revised, revised, with_result
 from tagfix.formats.common.edits import WritePlan
 from tagfix.formats.common.format import Edits, Format, decided_items, file_write
 from tagfix.formats.common.image_paths import Located, locate, unlisted_problem
@@ -27,6 +28,13 @@ class TagFileCollection(Collection):
     """Images under the root that the file does not name."""
     separator: str | None = None
     other_data: Sequence[str] = ()
+    answers: Answers = field(default_factory=lambda: Answers({}))
+    is_a_teams: bool = False
+    """Whether an export must leave the answers alone, and add its own."""
+
+    def as_a_teams(self) -> "TagFileCollection":
+        annotations, checked = self.answers.by_annotator(), self.answers.under(GROUND_TRUTH)
+        return replace(self, is_a_teams=True, annotations=annotations, ground_truth=checked)
 
 
 Render = Callable[[Path, list[Item]], bytes]
@@ -86,15 +94,18 @@ def _read(parse: Parse, source: Source, progress: Progress) -> Collection:
     for path, entries in repeats.items():
         items[path] = merged(path, [items[path], *entries])
     notes = document.notes
-    if repeats:
+    answers = Answers.of(paths, document.annotators, document.entries) if document.annotators else Answers({})
+    if is_a_teams := answers.are_a_teams:
+        items |= _given(document, paths, answers, items)
+    elif repeats and not document.annotators:
         notes.append(
             f"lists {counted(len(repeats), 'image')} twice, whose tags are joined: {some_of([*repeats])}"
         )
     if unlisted:
         problems.append(unlisted_problem(source.path.name, root, unlisted))
     names = (entry.path for entry in document.entries)
-    path_of = dict(zip(names, paths, strict=True)) if document.splits else {}
-    return TagFileCollection(
+    path_of = dict(zip(names, paths, strict=True)) if document.splits or document.unknown else {}
+    collection = TagFileCollection(
         source,
         root,
         list(items.values()),
@@ -105,7 +116,24 @@ def _read(parse: Parse, source: Source, progress: Progress) -> Collection:
         unlisted=unlisted,
         other_data=document.other_data,
         separator=document.settled.get("separator"),
+        unread=frozenset(map(path_of.__getitem__, document.unknown)),
+        reading=document.reading,
+        answers=answers,
     )
+    return collection.as_a_teams() if is_a_teams else collection
+
+
+def _given(
+    document: Document, paths: Sequence[str], answers: Answers, items: Mapping[str, Item]
+) -> dict[str, Item]:
+    """tagfix's result stands, or else the ground truth, or else the vote."""
+    tags = answers.voted(document.questions) | answers.under(GROUND_TRUTH)
+    results = defaultdict(list)
+    for path, name, entry in zip(paths, document.annotators, document.entries, strict=True):
+        if name == TAGFIX:
+            results[path].append(entry)
+    given = {path: items[path]._replace(tags=own) for path, own in tags.items()}
+    return given | {path: merged(path, entries) for path, entries in results.items()}
 
 
 def merged(path: str, entries: Sequence[Item]) -> Item:
@@ -125,24 +153,30 @@ def _data_of(collection: Collection) -> bytes:
     return read_unchanged(path, collection.digests.get(path), MAX_TAG_FILE_BYTES)
 
 
-def _rewrite(parse: Parse, collection: Collection, edits: Edits) -> WritePlan:
+def _revised(parse: Parse, collection: Collection, edits: Edits) -> tuple[Revised, Revised, list[str]]:
+    """The file before and after the edits, and the image of each of its old entries."""
+    assert isinstance(collection, TagFileCollection)
     source, data = collection.source, _data_of(collection)
-    document = parse(source, data)
-    paths = _located(source, document, Progress()).paths
-    new = revised(parse, collection, Revised(data, document), paths, edits)
-    files = [file_write(source.path, new.data, collection.digests[source.path])] if new.data != data else []
-    return WritePlan(files, [*new.losses.values()], ignored=frozenset(new.losses))
+    old = Revised(data, parse(source, data))
+    paths = _located(source, old.document, Progress()).paths
+    revise = with_result if collection.is_a_teams and edits else revised
+    return old, revise(parse, collection, old, paths, edits), paths
+
+
+def _rewrite(parse: Parse, collection: Collection, edits: Edits) -> WritePlan:
+    (old, new, _), path = _revised(parse, collection, edits), collection.source.path
+    files = [file_write(path, new.data, collection.digests[path])] if new.data != old.data else []
+    warnings = list(old.document.warnings) if files else []
+    return WritePlan(files, [*new.losses.values()], warnings, ignored=frozenset(new.losses))
 
 
 def _cut(parse: Parse, collection: Collection, edits: Edits, kept: Set[str]) -> WritePlan:
-    source, data = collection.source, _data_of(collection)
-    document = parse(source, data)
-    paths = _located(source, document, Progress()).paths
-    names = {entry.path for entry, path in zip(document.entries, paths, strict=True) if path in kept}
-    _, document, losses = revised(parse, collection, Revised(data, document), paths, edits)
+    (old, new, paths), source = _revised(parse, collection, edits), collection.source
+    names = {entry.path for entry, path in zip(old.document.entries, paths, strict=True) if path in kept}
+    document = parse(replace(source, options=replace(source.options, **old.document.settled)), new.data)
     assert document.only
     data = document.only({index for index, entry in enumerate(document.entries) if entry.path in names})
-    return WritePlan([file_write(source.path, data)], [*losses.values()], ignored=frozenset(losses))
+    return WritePlan([file_write(source.path, data)], [*new.losses.values()], ignored=frozenset(new.losses))
 
 
 def _undeclare(parse: Parse, source: Source, data: bytes, names: Set[str]) -> bytes:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from tagfix.collection import Item, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.common import columns
+from tagfix.formats.common.annotators import TAGFIX
 from tagfix.formats.common.document import Document
 from tagfix.formats.common.edits import Edit
 from tagfix.formats.common.split_names import splits_in_column
@@ -35,6 +36,7 @@ class _Fields(NamedTuple):
     text: str
     album: str
     split: str
+    annotator: str
 
 
 def parse(source: Source, data: bytes) -> Document:
@@ -50,11 +52,11 @@ def _parse_lines(source: Source, data: bytes) -> Document:
     if not records:
         return Document([])
     keys = list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, records)) for key in shape))
-    fields = _fields(source, keys, [key for key in keys if isinstance(records[0].get(key), list)])
 
     def values_of(key: str) -> list[Any]:
         return [record.get(key) for record in records]
 
+    fields = _fields(source, keys, [key for key in keys if isinstance(records[0].get(key), list)], values_of)
     document, style = _document(
         source, keys, fields, values_of, lambda row, cause: text.error(starts[row], cause)
     )
@@ -82,16 +84,34 @@ def _parse_lines(source: Source, data: bytes) -> Document:
         ends = [*starts[1:], len(text.content)]
         return text.encode("".join(text.content[starts[row] : ends[row]] for row in sorted(kept)))
 
-    return replace(document, edited=edited, only=only, captioned=captioned if fields.tags != "text" else None)
+    def with_results(after: Sequence[int]) -> bytes:
+        ends = (Node.at(text.content, starts[row]).end for row in after)
+        lines = (text.newline + dumps(_own_record(records[row], fields)) for row in after)
+        return text.encode(
+            spliced(text.content, ((end, end, line) for end, line in zip(ends, lines, strict=True)))
+        )
+
+    document = replace(document, edited=edited, only=only, with_results=with_results)
+    return replace(document, captioned=captioned if fields.tags != "text" else None)
+
+
+def _own_record(model: Mapping[str, Any], fields: _Fields) -> dict[str, Any]:
+    """An empty answer of tagfix's for the image of another record."""
+    shared = {key: value for key, value in model.items() if key in (fields.image, fields.album, fields.split)}
+    return shared | {
+        fields.annotator: TAGFIX,
+        fields.tags: [] if isinstance(model.get(fields.tags), list) else None,
+    }
 
 
 def _parse_parquet(source: Source, data: bytes) -> Document:
     path = source.path
     loaded = parquet.load(path, data)
-    fields = _fields(source, loaded.column_names, parquet.list_columns(loaded))
 
     def values_of(key: str) -> list[Any]:
         return parquet.values_of(path, loaded, key)
+
+    fields = _fields(source, loaded.column_names, parquet.list_columns(loaded), values_of)
 
     def error(row: int, cause: str) -> TagfixError:
         return TagfixError(f"{path}, row {row + 1}: {cause}")
@@ -113,7 +133,12 @@ def _parse_parquet(source: Source, data: bytes) -> Document:
     def only(kept: Set[int]) -> bytes:
         return parquet.saved(path, data, loaded.take(sorted(kept)))
 
-    return replace(document, edited=edited, only=only, captioned=captioned if fields.tags != "text" else None)
+    def with_results(after: Sequence[int]) -> bytes:
+        records = [_own_record(model, fields) for model in loaded.take(after).to_pylist()]
+        return parquet.with_rows(path, data, loaded, records)
+
+    document = replace(document, edited=edited, only=only, with_results=with_results)
+    return replace(document, captioned=captioned if fields.tags != "text" else None)
 
 
 def _document(
@@ -143,6 +168,8 @@ def _document(
         other_data=[f"the field {key!r}" for key in keys if key not in fields[:4]],
         settled={"separator": style.separator, "tags_column": fields.tags if fields.tags in keys else None},
     )
+    if fields.annotator:
+        document.annotators = [_prose(value).strip() for value in values_of(fields.annotator)]
     if fields.split:
         splits = list(map(_prose, values_of(fields.split)))
         document.splits = splits_in_column([entry.path for entry in entries], splits)
@@ -184,7 +211,9 @@ def _record(text: Text, start: int, line: str) -> dict[str, Any]:
     return record
 
 
-def _fields(source: Source, keys: Sequence[str], lists: Sequence[str]) -> _Fields:
+def _fields(
+    source: Source, keys: Sequence[str], lists: Sequence[str], values_of: Callable[[str], list[Any]]
+) -> _Fields:
     """`lists` are the keys whose values are lists."""
     path, options = source.path, source.options
 
@@ -204,7 +233,31 @@ def _fields(source: Source, keys: Sequence[str], lists: Sequence[str]) -> _Field
     text = find(options.text_column, columns.TEXT, "text_column")
     album = find(options.album_column, (), "album_column")
     split = find(None, columns.SPLIT, "split")
-    return _Fields(image, tags or "tags", "" if text == tags else text, album, "" if split == tags else split)
+    scores = find(None, columns.SCORE[:1], "score")
+    others = ["" if key in (image, tags) or key in lists else key for key in keys]
+
+    def cells_of(column: int) -> list[str]:
+        return list(map(_prose, values_of(keys[column])))
+
+    column = columns.find_annotator(
+        path,
+        others,
+        options.annotator_column,
+        cells_of(keys.index(image)),
+        cells_of,
+        lambda i: set(cells_of(i)) <= {"", "0", "1"},
+    )
+    is_single = tags and tags not in lists and not columns.promises_lists(tags)
+    if (
+        scores
+        and is_single
+        and column is None
+        and not options.tags_column
+        and set(cells_of(keys.index(scores))) - {"", "1"}
+    ):
+        columns.refuse_scores(path, scores, tags)
+    text, split = ("" if key == tags else key for key in (text, split))
+    return _Fields(image, tags or "tags", text, album, split, "" if column is None else keys[column])
 
 
 def _tags(value: object, style: CellStyle) -> tuple[str, ...] | None:

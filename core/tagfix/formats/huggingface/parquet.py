@@ -68,6 +68,13 @@ def with_columns(path: Path, data: bytes, table: Any, columns: Mapping[str, Sequ
     return saved(path, data, table)
 
 
+def with_rows(path: Path, data: bytes, table: Any, records: list[dict[str, Any]]) -> bytes:
+    with _arrow(
+        path, "its columns' types cannot hold a row of tagfix's; export to another --format"
+    ) as arrow:
+        return saved(path, data, arrow.concat_tables([table, arrow.Table.from_pylist(records, table.schema)]))
+
+
 def with_empty_column(path: Path, data: bytes, name: str) -> bytes:
     """The file with a column of the type that a new one gets, unless it has that."""
     table = load(path, data)

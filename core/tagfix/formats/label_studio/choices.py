@@ -1,22 +1,24 @@
 """What Label Studio's JSON and CSV exports share: the images' addresses, and the values that are tags."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
 from urllib.parse import unquote
 
+from tagfix.collection import Keyword
 from tagfix.formats.common.disk import folded
 from tagfix.formats.common.edits import Edit
-from tagfix.formats.syntax.json_text import tag_from
+from tagfix.formats.common.questions import Questions
+from tagfix.formats.syntax.json_text import Node, dumps, tag_from
+from tagfix.formats.syntax.text import Splice
 
 LOCAL_FILES = "/data/local-files/?d="
 KINDS = ("choices", "taxonomy")
 _UPLOAD = re.compile(r"(?:.*/)?upload/(?:\d+/)?([^/]+)")
 _HASH = re.compile(r"(?:^|(?<=/))[0-9a-f]{8}-")
 _REGION_KEYS = frozenset({"x", "points", "rle", "vertices", "imageDataURL", "start", "ranges", "sequence"})
-
-Place = TypeVar("Place", bound=Hashable)
 
 
 def name_in(address: str) -> str:
@@ -40,59 +42,71 @@ def as_uploaded(name: str) -> str:
     return re.sub(r"[^-\w./]", "", _HASH.sub("", folded(name)).replace(" ", "_"))
 
 
+def is_region(value: object) -> bool:
+    return isinstance(value, dict) and not _REGION_KEYS.isdisjoint(value)
+
+
 def kind_of(value: object) -> str | None:
     """The key under which a result's value holds tags. A choice about a region is no tag of the image."""
-    if not isinstance(value, dict) or not _REGION_KEYS.isdisjoint(value):
+    if not isinstance(value, dict) or is_region(value):
         return None
     return next((kind for kind in KINDS if isinstance(value.get(kind), list)), None)
 
 
-def _path(member: object) -> tuple[str, ...]:
+def _path(member: object) -> Keyword:
     return tuple(filter(None, map(tag_from, member if isinstance(member, list) else [member])))
 
 
-class _Known(NamedTuple, Generic[Place]):
-    place: Place
-    member: Any
-
-
-class Choices(Generic[Place]):
-    """Every choice in a file, with the control or column that it stands in.
+class Choices:
+    """Every choice in a file, under its question: a control in JSON, or a column in CSV.
 
     A nested choice or a taxonomy's entry is a path. It is named by its leaf, unless two share one.
     """
 
-    def __init__(self, members: Iterable[tuple[Place, object]]) -> None:
-        found = {_path(member): _Known(place, member) for place, member in members if _path(member)}
-        self._nested = {place for place, member in found.values() if isinstance(member, list)}
-        for path, (place, _) in list(found.items()):
+    def __init__(self, members: Iterable[tuple[str, object]]) -> None:
+        found = {(question, path): member for question, member in members if (path := _path(member))}
+        self._nested = {question for (question, _), member in found.items() if isinstance(member, list)}
+        for question, path in list(found):
             for depth in range(1, len(path)):
-                found.setdefault(path[:depth], _Known(place, list(path[:depth])))
-        by_leaf: dict[str, list[tuple[str, ...]]] = defaultdict(list)
-        for path in found:
-            by_leaf[path[-1]].append(path)
-        self._names = {path: "|".join(path) if by_leaf[path[-1]][1:] else path[-1] for path in found}
-        self._known = {self._names[path]: known for path, known in found.items()}
+                found.setdefault((question, path[:depth]), list(path[:depth]))
+        leaves = Counter((question, path[-1]) for question, path in found)
+        values = {(q, path): "|".join(path) if leaves[q, path[-1]] > 1 else path[-1] for q, path in found}
+        self.questions = Questions((question, value) for (question, _), value in values.items())
+        self._tags = {key: self.questions.tag(key[0], value) for key, value in values.items()}
+        self._members = {self._tags[key]: member for key, member in found.items()}
         self.parents = {
-            name: tuple(self._names[path[:depth]] for depth in range(1, len(path)))
-            for path, name in self._names.items()
+            tag: tuple(self._tags[question, path[:depth]] for depth in range(1, len(path)))
+            for (question, path), tag in self._tags.items()
             if path[1:]
         }
 
-    def tag_of(self, member: object) -> str | None:
-        return self._names.get(_path(member))
+    def tag_of(self, question: str, member: object) -> str | None:
+        return self._tags.get((question, _path(member)))
 
-    def place_of(self, tag: str, usual: Place) -> Place:
-        return self._known[tag].place if tag in self._known else usual
+    def tags_of(self, question: str, members: Iterable[object]) -> tuple[str, ...]:
+        return tuple(filter(None, (self.tag_of(question, member) for member in members)))
 
-    def spelled(self, tag: str, place: Place, kind: str, old: Sequence[object], edit: Edit) -> Any:
+    def spelled(self, tag: str, question: str, kind: str, old: Sequence[object], edit: Edit) -> Any:
         """The member for a tag that joins the members `old`. A new name keeps the old one's parents."""
-        if len(path := edit.paths.get(tag, ())) > 1:
-            return list(path)
-        if tag in self._known and not path:
-            member = self._known[tag].member
+        path, value = edit.paths.get(tag, ()), self.questions.value(question, tag)
+        if len(path) > 1:
+            return [self.questions.value(question, part) for part in path]
+        if tag in self._members and not path:
+            member = self._members[tag]
             return [member] if kind == "taxonomy" and not isinstance(member, list) else member
         for member in old:
-            if isinstance(member, list) and edit.rename.get(self.tag_of(member) or "") == tag and not path:
-                return [*member[:-1], tag]
-        return [tag] if kind == "taxonomy" or place in self._nested else tag
+            if (
+                isinstance(member, list)
+                and edit.rename.get(self.tag_of(question, member) or "") == tag
+                and not path
+            ):
+                return [*member[:-1], value]
+        return [value] if kind == "taxonomy" or question in self._nested else value
+
+    def edited(self, listed: Node, question: str, kind: str, edit: Edit) -> Splice:
+        """Change a JSON list of choices."""
+
+        def spell(tag: str) -> str:
+            return dumps(self.spelled(tag, question, kind, listed.value, edit))
+
+        return listed.edited(edit, spell, partial(self.tag_of, question))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
+from tagfix.formats.common.annotators import GROUND_TRUTH, Answers
 from tagfix.formats.common.disk import some_of
 from tagfix.formats.common.format import Edits
 from tagfix.formats.common.image_paths import is_outside, unlisted_problem
@@ -64,6 +65,22 @@ def read_data_set(source: Source, progress: Progress) -> DataSet:
         )
         for part in read
     )
+    answers = Answers(
+        {
+            part.whole_path(path): own
+            for part in parts
+            for path, own in part.collection.answers.by_image.items()
+        }
+    )
+    if answers.are_a_teams:  # One person's split of a team's work keeps its answers too.
+        parts = tuple(
+            part._replace(collection=part.collection.as_a_teams())
+            if part.collection.answers.by_image
+            else part
+            for part in parts
+        )
+    else:
+        answers = Answers({})
     entries: dict[str, list[Item]] = defaultdict(list)
     members = []
     for part in parts:
@@ -82,6 +99,10 @@ def read_data_set(source: Source, progress: Progress) -> DataSet:
         parents={tag: parents for part in read for tag, parents in part.parents.items()},
         digests={path: digest for part in read for path, digest in part.digests.items()},
         splits=grouped(members),
+        unread=frozenset(part.whole_path(path) for part in parts for path in part.collection.unread),
+        annotations=answers.by_annotator(),
+        ground_truth=answers.under(GROUND_TRUTH),
+        reading=first.reading,
         parts=parts,
     )
 

@@ -1,11 +1,12 @@
 """Reading a collection in any format, and telling from a stamp that its files have not changed since."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from tagfix.collection import Collection, Problem, Source
+from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.formats.common.disk import digest_of, list_folder
 from tagfix.formats.common.format import HALF_CHARACTER, check_limits, tags_in
 from tagfix.formats.common.garbage import without_garbage_collection
@@ -22,6 +23,8 @@ from tagfix.formats.reading.unread_files import unread_sources
 from tagfix.formats.registry import format_named
 from tagfix.progress import Progress
 
+T = TypeVar("T")
+
 
 def read_collection(source: Source, progress: Progress) -> Collection:
     """Read the images' paths, tags and text. No pixels are decoded, and nothing is written."""
@@ -29,7 +32,9 @@ def read_collection(source: Source, progress: Progress) -> Collection:
     with without_garbage_collection():
         collection = read(source, progress)
         tags = tags_in(collection.items)
-        check_limits(source.path, collection.items, tags, "check --tags-column and --separator")
+        answered = (tag for own in collection.annotations.values() for given in own.values() for tag in given)
+        remedy = "check --tags-column and --separator"
+        check_limits(source.path, collection.items, tags.union(answered), remedy)
         collection = replace(
             collection,
             problems=collection.problems + unread_sources(collection),
@@ -45,7 +50,7 @@ def _splits_by_name(collection: Collection) -> Splits:
 
 def _in_valid_unicode(collection: Collection) -> Collection:
     """Half a character, from a caption cut short or a file name in an old code page, cannot be stored."""
-    items, problems, splits = [], list(collection.problems), collection.splits
+    items, problems = [], list(collection.problems)
     for item in collection.items:
         if (item.path + item.text + item.album).isascii():
             items.append(item)
@@ -53,22 +58,37 @@ def _in_valid_unicode(collection: Collection) -> Collection:
             problems.append(Problem(item.path, "is left out, since its name is not valid Unicode; rename it"))
         else:
             items.append(item._replace(text=_mended(item.text), album=_mended(item.album)))
-    if len(items) < len(collection.items):
-        splits = grouped(
-            (path, name)
-            for name, paths in splits.items()
-            for path in paths
-            if not HALF_CHARACTER.search(path)
-        )
     problems = [Problem(*map(_mended, problem)) for problem in problems]
-    return replace(collection, items=items, problems=problems, splits=splits)
+    return _with_items(replace(collection, problems=problems), items)
+
+
+def _with_items(collection: Collection, items: list[Item]) -> Collection:
+    """With nothing left of the other images."""
+    if len(items) == len(collection.items):
+        return replace(collection, items=items)
+    kept = {item.path for item in items}
+
+    def of_kept(by_image: Mapping[str, T]) -> dict[str, T]:
+        return {path: value for path, value in by_image.items() if path in kept}
+
+    return replace(
+        collection,
+        items=items,
+        splits=grouped(
+            (path, name) for name, paths in collection.splits.items() for path in paths if path in kept
+        ),
+        unread=collection.unread & kept,
+        lines=of_kept(collection.lines),
+        annotations={name: of_kept(own) for name, own in collection.annotations.items()},
+        ground_truth=of_kept(collection.ground_truth),
+    )
 
 
 def _mended(text: str) -> str:
     return HALF_CHARACTER.sub("\ufffd", text)
 
 
-READING_VERSION = "2"
+READING_VERSION = "3"
 """Raise it when the same files come to be read in another way, so that projects read them again."""
 
 

@@ -107,13 +107,17 @@ def _table_format(path: Path, head: str, options: ReadOptions, named: bool) -> s
     if fit(found.header) == 2:
         doubtful = "csv"
     try:
-        tags = TagTable.of(found, replace(options, text_column=None, album_column=None))
+        tags = TagTable.of(
+            found, replace(options, text_column=None, album_column=None, annotator_column=None)
+        )
         layout = tags.layout()
     except ChoiceNeeded:
         return doubtful
     except TagfixError:
-        return "csv" if named else None
-    if tags.tags is None and layout == "csv":
+        return doubtful
+    if not named and not options.tags_column and tags.score_column(layout):
+        return None
+    if not tags.tags and layout == "csv":
         return doubtful
     names_images = (
         IMAGE_NAME.search(head) or columns.matching(found.header, columns.IMAGE[:-1]) or "id" in keys

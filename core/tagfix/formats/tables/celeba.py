@@ -19,6 +19,10 @@ from tagfix.limits import MAX_COLUMNS, MAX_TAG_FILE_BYTES
 _HEAD = re.compile(r"\s*\d+[ \t]*\r?\n[^\n]*\n\s*\S+\.\w{3,4}(?:[ \t]+-?1)++[ \t]*(?:\r?\n|\Z)")
 _PARTITION = "list_eval_partition.txt"
 _SPLITS = {"0": "train", "1": "val", "2": "test"}
+_CHECKSUM_WARNING = (
+    "torchvision's CelebA checks the MD5 of list_attr_celeba.txt: it refuses a changed file, and with "
+    "download=True it fetches the original over it. To keep both, export with --out."
+)
 
 
 def recognises(head: str) -> bool:
@@ -54,12 +58,13 @@ def parse(source: Source, data: bytes) -> Document:
     for index in body:
         if len(rows[index]) != len(rows[header]) or not {"1", "-1"}.issuperset(rows[index][1:]):
             raise grid.error(index, "needs an image and then 1 or -1 for each tag; correct it")
-    table = TagTable(Table(grid, header, rows[header], body), source.options, 0, None, None, None)
+    table = TagTable(Table(grid, header, rows[header], body), source.options, [0])
     document = wide.read_wide(table, absent="-1")
     if int(rows[count][0]) != len(body):
         document.notes.append(f"announces {int(rows[count][0]):,} images, but lists {len(body):,}")
     split_of = _partition(source.path, source.options.encoding)
     splits = [(entry.path, split_of[entry.path]) for entry in document.entries if entry.path in split_of]
+    document.warnings = [_CHECKSUM_WARNING] * (source.path.name == FORMAT.file_name)
     return replace(document, keeps_root=True, splits=splits, settled={}, captioned=None)
 
 

@@ -16,8 +16,8 @@ class Changes:
     deleted: set[int] = field(default_factory=set)
     inserted: dict[int, list[dict[int, str]]] = field(default_factory=lambda: defaultdict(list))
     """New rows, by the row that they follow and are styled like."""
-    marks: bool = False
-    """Whether the new values are the 0 and 1 of a column per tag, which a workbook stores as numbers."""
+    marks: set[int] = field(default_factory=set)
+    """The columns of 0 and 1, which a workbook stores as numbers."""
 
 
 @dataclass

@@ -30,7 +30,10 @@ def fit_of_names(groups: Sequence[frozenset[str]]) -> Fit:
 def fit_of_tag_table(options: ReadOptions) -> Fit:
     wanted = [(options.image_column, columns.IMAGE), (options.tags_column, columns.TAGS)]
     return fit_of_names(
-        [frozenset({columns.key_of(name)}) if name else frozenset().union(*usual) for name, usual in wanted]
+        [
+            frozenset(map(columns.key_of, [name, *name.split(",")])) if name else frozenset().union(*usual)
+            for name, usual in wanted
+        ]
     )
 
 

@@ -75,9 +75,12 @@ def parse(source: Source, data: bytes, row_per_image: bool = False) -> Document:
             f"{source.path}: holds verdicts or suggestions, not a collection's tags; "
             "open the collection itself, or use --tags-column tag to read every row as a tag"
         )
-    layout = next((name for name in (options.input_format, source.format) if name in LAYOUTS), None)
-    found = TagTable.of(table, options, wide=layout == "csv-wide")
-    layout = layout or found.layout()
+    found = TagTable.of(table, options)
+    named = (name for name in (options.input_format, source.format) if name in LAYOUTS)
+    layout = next(named, None) or found.layout()
+    if layout == "csv-wide" and found.tags:
+        layout = "csv" if options.tags_column else found.layout()
+    found.require_one_reading(layout)
     if row_per_image and layout != "csv-wide" and not found.repeats_images:
         return layouts.read_lists(replace(found, options=replace(options, input_format="csv")), typed=True)
     return LAYOUTS[layout](found)

@@ -4,7 +4,7 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
 from openpyxl.utils import column_index_from_string, get_column_letter, range_boundaries
@@ -137,7 +137,7 @@ def _numbered(elements: Sequence[Element]) -> dict[int, Element]:
 
 
 def _row_splices(
-    path: Path, sheet: Element, cells: Mapping[int, Mapping[int, str]], marks: bool
+    path: Path, sheet: Element, cells: Mapping[int, Mapping[int, str]], marks: Set[int]
 ) -> Iterator[Splice]:
     (data,) = sheet.all("sheetData")
     prefix, rows = data.prefix, _numbered(data.all("row"))
@@ -156,7 +156,9 @@ def _row_splices(
                 if column in old and "s" in old[column].attributes
                 else ""
             )
-            written[column] = _cell(prefix, f'r="{reference}"{style}', cell_text(path, value), marks)
+            written[column] = _cell(
+                prefix, f'r="{reference}"{style}', cell_text(path, value), column in marks
+            )
         inner = "".join(written[column] for column in sorted(written))
         markup = f'<{prefix}row r="{index + 1}">{inner}</{prefix}row>'
         if index in rows:

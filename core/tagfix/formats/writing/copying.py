@@ -131,6 +131,10 @@ class _Copy:
             plan = _tag_file(collection, edits, file or folder / source.path.name, self.kept, deleted)
         else:
             plan = _files_of_images(collection, edits, folder, self.kept)
+        if deleted and collection.annotations:
+            plan.warnings.append(
+                "The annotators' own answers still hold the tags that were deleted or renamed."
+            )
         if format.file_name and root.is_relative_to(home):
             folder = folder / root.relative_to(home)
         return plan, [(path, folder / path) for path in sorted(self.kept)]
@@ -241,7 +245,7 @@ def _tag_file(
         if deleted
         else FileWrite(target, render)
     )
-    return replace(plan, files=[file])
+    return replace(plan, files=[file], warnings=[])  # They are about a change in place.
 
 
 def _files_of_images(collection: Collection, edits: Edits, folder: Path, kept: Set[str]) -> WritePlan:
@@ -286,7 +290,9 @@ def _losses(whole: Collection, part: Collection, chosen: Format) -> Iterator[str
         yield f"{chosen.name} cannot hold the keyword hierarchy of {counted(len(part.parents), 'tag')}."
     sources = [each.collection for each in whole.parts] if isinstance(whole, DataSet) else [whole]
     others = [what for each in sources for what in format_named(each.source.format).other_data(each)]
+    if whole.annotations:
+        others.insert(0, "each annotator's own answers")
     if others:
         yield f"The new {chosen.name} export leaves out {some_of(list(dict.fromkeys(others)))}."
     if unread := sorted(part.unread):
-        yield f"The tags of {some_of(unread)} could not be read, and are left out."
+        yield f"The tags of {some_of(unread)} could not be read or are unknown, and are left out."
