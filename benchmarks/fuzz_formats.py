@@ -18,10 +18,9 @@ from collections import Counter
 from pathlib import Path
 
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats import WRITABLE_FORMATS, plan_copy, plan_in_place, read_table
-from tagfix.formats.disk import is_file
-from tagfix.formats.edits import Edit
-from tagfix.formats.kinds.table import LAYOUTS
+from tagfix.formats import WRITABLE_FORMATS, Edit, plan_copy, plan_in_place, read_table
+from tagfix.formats.common.disk import is_file
+from tagfix.formats.tables.table import LAYOUTS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from formats.files import carry_out, read, tag_sets

@@ -17,8 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tagfix.collection import ReadOptions
-from tagfix.formats import find_source, plan_copy, read_collection
-from tagfix.formats.edits import Edit
+from tagfix.formats import Edit, find_source, plan_copy, read_collection
 from tagfix.progress import Progress
 
 TAGS = [f"tag {number}" for number in range(80)]

@@ -22,14 +22,20 @@ class ReadOptions:
     """Which file of a folder holds the tags, where several could."""
     sheet: str | None = None
     image_column: str | None = None
+    """Or the columns of its folders and then of its file, with commas."""
     tags_column: str | None = None
+    """Or several, with commas. `0/1` stands for all the columns of yes and no."""
     text_column: str | None = None
     album_column: str | None = None
+    annotator_column: str | None = None
+    """Who gave each row's answer, or `none`."""
     separator: str | None = None
     """What parts the tags within a cell or a sidecar."""
     sidecar_extension: str | None = None
     layout: str | None = None
     """Where text sidecars have tags and where a caption: tags, text, tags-text, text-tags, amid or lines."""
+    ignore: str | None = None
+    """Files and folders that are no part of the collection: patterns such as `runs,*_preview.jpg`."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +102,8 @@ class Collection:
     """Images whose sidecar starts with the caption, so that not even the first tag leads the file."""
     annotations: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)
     """Where the files hold several people's answers: by annotator, the tags of each image that they saw."""
+    ground_truth: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By image, the tags that the files mark as checked. They count as verdicts."""
     reading: str = ""
     """How the files were understood, in a sentence, where that had to be found out."""
 

@@ -1,7 +1,7 @@
 """The errors that users see. Each message is one line: the file, the cause and the remedy."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from types import ModuleType
 
@@ -13,8 +13,23 @@ class TagfixError(Exception):
 class ChoiceNeeded(TagfixError):
     """The input has several readings: set the `ReadOptions` field `option` to one of `choices`."""
 
-    def __init__(self, cause: str, option: str, choices: Sequence[str]) -> None:
-        listed = ", ".join(repr(choice) for choice in choices)
+    def __init__(
+        self,
+        cause: str,
+        option: str,
+        choices: Sequence[str],
+        samples: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        self.samples = {
+            choice: "; ".join(repr(tags[:40]) for tags in own)
+            for choice, own in (samples or {}).items()
+            if own
+        }
+        """For some choices, the tags that they would give a few images."""
+        listed = ", ".join(
+            f"{choice!r} (gives {self.samples[choice]})" if choice in self.samples else repr(choice)
+            for choice in choices
+        )
         super().__init__(f"{cause}; choose with --{option.replace('_', '-')}: {listed}")
         self.cause = cause
         self.option = option

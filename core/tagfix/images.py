@@ -16,7 +16,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from tagfix.errors import TagfixError, import_extra
-from tagfix.formats.suffixes import RAW_SUFFIXES
+from tagfix.formats import RAW_SUFFIXES
 
 MAX_PIXELS = 300_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")

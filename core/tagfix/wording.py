@@ -1,4 +1,6 @@
-"""Numbers in the sentences that the window, the commands and the report share."""
+"""Numbers and lists in the sentences that the window, the commands and the report share."""
+
+from collections.abc import Sequence
 
 
 def counted(count: float, noun: str) -> str:
@@ -8,3 +10,9 @@ def counted(count: float, noun: str) -> str:
 def roughly(count: float) -> float:
     """Two digits, which is all that an estimate has."""
     return round(float(f"{count:.2g}"))
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few names, for a message of one line."""
+    shown = ", ".join(name if name.isprintable() else repr(name) for name in names[:5])
+    return shown + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -19,10 +19,11 @@ READ_OPTIONS = {
     "encoding": ("NAME", "The text encoding, if not UTF-8: cp1252 or utf-16, for example."),
     "tag_file": ("FILE", "Which file of the folder holds the tags."),
     "sheet": ("NAME", "Which sheet of a workbook holds the tags."),
-    "image_column": ("NAME", "The column that names the image."),
-    "tags_column": ("NAME", "The column that holds the tags."),
+    "image_column": ("NAME", "The column that names the image, or those of its folders and its file: A,B."),
+    "tags_column": ("NAME", "The column that holds the tags, or several: A,B. 0/1 is all yes-or-no columns."),
     "text_column": ("NAME", "The column that holds the text."),
     "album_column": ("NAME", "The column that names each image's album."),
+    "annotator_column": ("NAME", "The column that says who gave each answer, or none."),
     "separator": (
         "TEXT",
         "What parts tags: a character, comma, semicolon, bar, space, tab, newline or none.",

@@ -11,7 +11,7 @@ from tagfix.errors import Cancelled, TagfixError
 from tagfix.export import swaps
 from tagfix.export.journal import has_written, restore, write_in_place, write_new
 from tagfix.files import replace_file
-from tagfix.formats.edits import FileWrite, WritePlan
+from tagfix.formats import FileWrite, WritePlan
 from tagfix.progress import Progress
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and permissions")

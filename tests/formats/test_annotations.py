@@ -74,7 +74,7 @@ def test_label_studio_keeps_predictions_and_puts_a_tag_with_its_control(tmp_path
     ]
     export_in_place(tmp_path, {"x/b c.jpg": Edit(add=("sun",))})
     result = {"value": {"choices": ["sun"]}, "from_name": "weather", "to_name": "img", "type": "choices"}
-    tasks[1]["annotations"].append({"result": [result]})
+    tasks[1]["annotations"].append({"ground_truth": False, "result": [result]})
     assert json.loads((tmp_path / "export.json").read_text()) == tasks
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tagfix import Rule
-from tagfix.formats.keywords.keyword_list import KeywordList, indented_text, plain_text, read_keyword_list
+from tagfix.formats import KeywordList, indented_text, plain_text, read_keyword_list
 
 AWKWARD = ["[cat]", "{solo}", "x|y", '"quoted"', "\\m/", "a\tb", "two\u2028lines", "[é\x1b]"]
 LISTS = {

@@ -9,7 +9,6 @@ from tagfix.duplicates.groups import DuplicateGroup
 from tagfix.duplicates.membership import DIFFERENT, duplicate_groups, group_labels
 from tagfix.duplicates.tag_pooling import TagPooling, seen_verdicts
 from tagfix.errors import TagfixError
-from tagfix.formats.disk import some_of
 from tagfix.keys import NO_KEYS, find, holds, pair_keys
 from tagfix.progress import Progress
 from tagfix.review.verdicts import Review, Verdict, log_verdicts, login_name
@@ -19,7 +18,7 @@ from tagfix.store.decisions import EXCLUSION, Decision
 from tagfix.store.log import Answer, Origin, new_verdicts
 from tagfix.store.state import State
 from tagfix.store.store import Store
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 
 def copies_of(store: Store, path: str) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from tagfix.errors import TagfixError
 from tagfix.files import flush, flush_folders, replace_file, writing
-from tagfix.formats.disk import digest_of
+from tagfix.formats import digest_of
 
 VERSION = 1
 

@@ -9,8 +9,7 @@ from itertools import takewhile
 import numpy as np
 
 from tagfix.collection import Collection, Item, Lines
-from tagfix.formats.edits import Edit
-from tagfix.formats.garbage import without_garbage_collection
+from tagfix.formats import Edit, without_garbage_collection
 from tagfix.keys import images_of, union, without
 from tagfix.store import arrangement
 from tagfix.store.arrangement import decided_captions, decided_orders

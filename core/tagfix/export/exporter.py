@@ -17,11 +17,7 @@ from tagfix.export.part import chosen_images
 from tagfix.export.removals import removals
 from tagfix.export.restoring import take_back_verdicts
 from tagfix.export.unwritten import failures, waiting
-from tagfix.formats import plan_copy, plan_in_place
-from tagfix.formats.disk import some_of
-from tagfix.formats.edits import WritePlan
-from tagfix.formats.registry import format_named
-from tagfix.formats.targets import find_target
+from tagfix.formats import WritePlan, find_target, format_named, plan_copy, plan_in_place
 from tagfix.keys import holds, images_of
 from tagfix.progress import Progress
 from tagfix.review.replacements import halves_note, whole_changes
@@ -32,7 +28,7 @@ from tagfix.store.arrangement import FORMER_CAPTION, caption_decision
 from tagfix.store.log import NO_VERDICTS, Answer, Origin, new_verdicts
 from tagfix.store.store import Store
 from tagfix.store.tag_edits import edited
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 _PART_WRITTEN = {"order": "order", "caption": "text"}
 

@@ -12,8 +12,7 @@ from tagfix.export.backup import Backup, Entry
 from tagfix.export.swaps import Swap, apply, checked_content, current_digest, in_batches
 from tagfix.export.unfinished import Unfinished
 from tagfix.files import flush_folders, real_path, remove_strays, writing
-from tagfix.formats.disk import digest_of
-from tagfix.formats.edits import FileWrite, WritePlan
+from tagfix.formats import FileWrite, WritePlan, digest_of
 from tagfix.progress import Progress
 
 

@@ -9,14 +9,11 @@ import numpy as np
 
 from tagfix.collection import Collection, Item, Keyword
 from tagfix.export.changes import TAKEN_BACK, Change, Difference, by
-from tagfix.formats.base import Format
-from tagfix.formats.disk import some_of
-from tagfix.formats.edits import Edit
-from tagfix.formats.keywords.hierarchy import split
+from tagfix.formats import Edit, Format, split_keyword
 from tagfix.store.keyword_tree import MOVE, keyword_tree
 from tagfix.store.state import State
 from tagfix.store.tag_edits import edited_tags
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 
 class Keywords:
@@ -62,8 +59,12 @@ class Keywords:
         for tag in item.tags:
             if tag not in edit.remove:
                 name = edit.rename.get(tag, tag)
-                in_tree = tuple(split(each)[-1] for each in (*parents[tag], tag)) if tag in parents else None
-                old, new = others.get(tag) or in_tree or split(tag), self._decided_path(name)
+                in_tree = (
+                    tuple(split_keyword(each)[-1] for each in (*parents[tag], tag))
+                    if tag in parents
+                    else None
+                )
+                old, new = others.get(tag) or in_tree or split_keyword(tag), self._decided_path(name)
                 if name != tag or (old != new and (len(old) > 1 or self._needs_path(tag))):
                     yield name, old, new
 
@@ -97,9 +98,9 @@ class Keywords:
     def _faces(self, item: Item, edit: Edit) -> Iterator[tuple[str, str]]:
         """A face follows the image's keyword of its name, or else what became of that keyword elsewhere."""
         for name in self._collection.faces.get(item.path, ()):
-            own = [tag for tag in item.tags if split(tag)[-1] == name]
+            own = [tag for tag in item.tags if split_keyword(tag)[-1] == name]
             kept = [edit.rename.get(tag, tag) for tag in own if tag not in edit.remove]
-            new = split(kept[0] if kept else "" if own else self._gone.get(name, name))[-1]
+            new = split_keyword(kept[0] if kept else "" if own else self._gone.get(name, name))[-1]
             if new != name:
                 yield name, new
 

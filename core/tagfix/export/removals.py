@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from tagfix.formats.private.removed import Removals
+from tagfix.formats import Removals
 from tagfix.keys import images_of, tags_of, union, without
 from tagfix.store.scrubbing import lost_words, scrubbed_words
 from tagfix.store.state import State

@@ -12,7 +12,7 @@ from tagfix.errors import TagfixError
 from tagfix.export import journal
 from tagfix.export.backup import Backup
 from tagfix.files import real_path
-from tagfix.formats.registry import format_named
+from tagfix.formats import format_named
 from tagfix.keys import holds, images_of, union
 from tagfix.progress import Progress
 from tagfix.store.exports import Export

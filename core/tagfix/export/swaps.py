@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tagfix.errors import TagfixError
 from tagfix.files import move_over, staged, writing
-from tagfix.formats.disk import digest_of
+from tagfix.formats import digest_of
 
 BATCH_FILES = 256
 BATCH_BYTES = 64 << 20

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tagfix.export.swaps import Swap, current_digest
 from tagfix.files import flush, real_path, remove_strays, writing
-from tagfix.formats.disk import digest_of
+from tagfix.formats import digest_of
 
 
 class Unfinished:

@@ -3,14 +3,13 @@
 import numpy as np
 
 from tagfix.export.changes import changed_pairs
-from tagfix.formats.disk import some_of
-from tagfix.formats.edits import WritePlan
+from tagfix.formats import WritePlan
 from tagfix.keys import holds, images_of, pair_keys, tags_of, union
 from tagfix.store.arrangement import decided_captions
 from tagfix.store.doubts import ASK_ABOUT_DOUBTS, open_doubts
 from tagfix.store.log import Answer
 from tagfix.store.state import State
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 
 def waiting(state: State, chosen: np.ndarray) -> list[str]:

@@ -7,6 +7,7 @@ Each format is one file or folder here, and `registry.py` lists them. `reading/`
 any format, and the formats build on `common/` and `syntax/`.
 """
 
+from tagfix.formats.common.annotators import GROUND_TRUTH
 from tagfix.formats.common.disk import digest_of
 from tagfix.formats.common.edits import Edit, FileWrite, WritePlan
 from tagfix.formats.common.format import Format
@@ -27,6 +28,7 @@ from tagfix.formats.writing.targets import find_target
 
 __all__ = [
     "FORMATS",
+    "GROUND_TRUTH",
     "RAW_SUFFIXES",
     "WRITABLE_FORMATS",
     "Edit",

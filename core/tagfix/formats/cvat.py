@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tagfix.collection import Collection, Item, Source
 from tagfix.errors import TagfixError
-from tagfix.formats.common.disk import is_file, some_of
+from tagfix.formats.common.disk import is_file
 from tagfix.formats.common.document import Document
 from tagfix.formats.common.edits import Edit, WritePlan
 from tagfix.formats.common.format import Edits, decided_items, file_write
@@ -15,7 +15,7 @@ from tagfix.formats.common.tag_file import tag_file_format
 from tagfix.formats.syntax.tag_lists import outcome, sorted_places
 from tagfix.formats.syntax.text import Splice, Text, spliced
 from tagfix.formats.syntax.xml_text import Element, decode_xml, escaped, parse_xml
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 _IMAGES = "images"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import TagfixError
-from tagfix.formats.common.disk import Listing, digest_of, head_of, read_bytes, some_of
+from tagfix.formats.common.disk import Listing, digest_of, head_of, read_bytes
 from tagfix.formats.common.format import Format
 from tagfix.formats.common.per_image import Sidecars, list_both, pair_across_folders
 from tagfix.formats.common.split_names import SPLIT_NAMES, grouped
@@ -17,7 +17,7 @@ from tagfix.formats.syntax.text import decode
 from tagfix.formats.syntax.xml_text import decode_xml, parse_xml
 from tagfix.limits import MAX_TAG_FILE_BYTES
 from tagfix.progress import Progress
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 _LISTS = "ImageSets/Main/"
 _MARKS = {"1": True, "0": True, "-1": False}

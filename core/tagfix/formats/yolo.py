@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tagfix.collection import Collection, Item, Problem, ReadOptions, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
-from tagfix.formats.common.disk import Listing, head_of, is_file, read_bytes, some_of
+from tagfix.formats.common.disk import Listing, head_of, is_file, read_bytes
 from tagfix.formats.common.format import Format
 from tagfix.formats.common.per_image import Sidecars, list_both, pair_across_folders
 from tagfix.formats.common.split_names import grouped
@@ -19,6 +19,7 @@ from tagfix.formats.syntax.json_text import tag_from
 from tagfix.formats.syntax.text import decode
 from tagfix.limits import MAX_SIDECAR_BYTES, MAX_TAG_FILE_BYTES
 from tagfix.progress import Progress
+from tagfix.wording import some_of
 
 SUFFIXES = (".yaml", ".yml")
 _SPLITS = {"train": ("train",), "val": ("val", "validation", "valid"), "test": ("test",)}

@@ -9,8 +9,7 @@ import numpy as np
 from tagfix.collection import Item, ReadOptions
 from tagfix.encoders import BuiltViews, ViewInput, build_views, reads_pixels
 from tagfix.errors import TagfixError, require_choice
-from tagfix.formats import find_source, read_collection
-from tagfix.formats.suffixes import is_image
+from tagfix.formats import find_source, is_image, read_collection
 from tagfix.learning.outcomes import stored_model
 from tagfix.learning.runner import Engine
 from tagfix.methods import method_class

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.formats.disk import some_of
 from tagfix.keys import holds, tags_of, union
 from tagfix.store.audits import StoredAudit
 from tagfix.store.database import now
@@ -15,7 +14,7 @@ from tagfix.store.log import Answer, Authority
 from tagfix.store.moves import FormerPaths
 from tagfix.store.state import State
 from tagfix.store.tag_edits import edited
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 
 def former_image(state: State, former: FormerPaths, path: str, tag: str, time: str) -> int | None:

@@ -7,13 +7,13 @@ import numpy as np
 from tagfix.collection import Collection, Source
 from tagfix.errors import TagfixError
 from tagfix.files import remove_strays
-from tagfix.formats import project_name
-from tagfix.formats.disk import digest_of, some_of
-from tagfix.keys import images_of
+from tagfix.formats import digest_of, project_name
+from tagfix.keys import images_of, union, without
 from tagfix.progress import Progress
 from tagfix.store import location, unseen_changes
 from tagfix.store.catalog import save_catalog
 from tagfix.store.doubts import ASK_ABOUT_DOUBTS, DOUBT, doubt_decision
+from tagfix.store.ground_truth import ground_truth_verdicts
 from tagfix.store.home.id_file import NAME, read_id_file, write_id_file
 from tagfix.store.identity import Known, Matching, tag_comparison
 from tagfix.store.log import Answer, new_verdicts
@@ -21,7 +21,7 @@ from tagfix.store.moves import moves_between
 from tagfix.store.overruling import overruled_edits
 from tagfix.store.respelling import Respelling, respelling
 from tagfix.store.sync import Reading, in_ids, reconcile
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 if TYPE_CHECKING:
     from tagfix.store.store import Store
@@ -70,7 +70,10 @@ def _reconcile(store: "Store", reading: Reading, respelled: Respelling, matching
     if save_catalog(store.database, catalog, old):
         store.state = store.state.with_catalog(catalog)
     store.notice("Images moved", decisions=moves_between(old.images, catalog.images))
+    checked = ground_truth_verdicts(store.state, reading.collection)
+    overruled = without(overruled, union(checked["key"]))
     store.notice("Changed by another program", new_verdicts(overruled, Answer.OVERRULED, "another program"))
+    store.notice("Ground truth in the files", checked)
     if doubts:
         store.notice("Doubtful pictures", decisions=[doubt_decision(DOUBT, doubts)])
         notes.append(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from tagfix.collection import Keyword
-from tagfix.formats.keywords.hierarchy import split
+from tagfix.formats import split_keyword
 from tagfix.keys import images_of, tags_of
 from tagfix.store.catalog import Catalog
 from tagfix.store.decisions import Decision, Decisions
@@ -57,7 +57,7 @@ class KeywordTree:
     def path(self, tag: int, names: Sequence[str]) -> Keyword:
         """A name with bars is a path already."""
         path: Keyword = ()
-        for parts in (split(names[each]) for each in (*self.ancestors.get(tag, ()), tag)):
+        for parts in (split_keyword(names[each]) for each in (*self.ancestors.get(tag, ()), tag)):
             path = parts if len(parts) > 1 else path + parts
         return path
 

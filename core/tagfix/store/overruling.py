@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from tagfix.formats.disk import some_of
 from tagfix.keys import images_of, tags_of
 from tagfix.store import arrangement
 from tagfix.store.catalog import Catalog
 from tagfix.store.decisions import Decision
 from tagfix.store.state import State
+from tagfix.wording import some_of
 
 
 def overruled_edits(before: State, now: Catalog) -> tuple[list[Decision], list[str]]:

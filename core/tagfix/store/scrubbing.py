@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tagfix.formats.private.removed import word_hash, words_of
+from tagfix.formats import word_hash, words_of
 from tagfix.store.arrangement import CAPTION, FORMER_CAPTION, decided_captions
 from tagfix.store.database import Database, to_blob
 from tagfix.store.decisions import Decision, reads

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tagfix.formats import plain_tag
-from tagfix.formats.garbage import without_garbage_collection
+from tagfix.formats import plain_tag, without_garbage_collection
 from tagfix.keys import find, holds, pair_keys, pick, tags_of
 from tagfix.store.catalog import SLOT, Catalog
 from tagfix.store.slots import (

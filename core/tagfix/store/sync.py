@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagfix.collection import Collection
-from tagfix.formats.registry import format_named
+from tagfix.formats import format_named
 from tagfix.keys import holds, images_of, pair_keys, union, without
 from tagfix.store import annotations
 from tagfix.store.catalog import Catalog, ImageTable, TagNames

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.formats.keywords.hierarchy import name_keywords, split
+from tagfix.formats import name_keywords, split_keyword
 from tagfix.review.verdicts import login_name
 from tagfix.store.decisions import Decision
 from tagfix.store.keyword_tree import keyword_tree
@@ -29,7 +29,7 @@ def with_path_names(
     # A path that the user has typed is left as it is, and so is a flat tag that only looks like one.
     typed = {edit.new_tag for edit in edits if edit.new_tag not in state.keywords.parents}
     paths = {
-        tag: tuple(split(names[each])[-1] for each in (*ancestors.get(tag, ()), tag))
+        tag: tuple(split_keyword(names[each])[-1] for each in (*ancestors.get(tag, ()), tag))
         for tag in used - {-1}
         if "|" not in names[tag] or (tag not in typed and (tag in ancestors or tag in state.keywords.parents))
     }

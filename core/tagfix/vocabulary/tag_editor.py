@@ -9,8 +9,7 @@ import numpy as np
 
 from tagfix.editing.browsing import ImageSet, image_ids
 from tagfix.errors import TagfixError
-from tagfix.formats import plain_tag
-from tagfix.formats.keywords.keyword_list import KeywordList, indented_text, plain_text, read_keyword_list
+from tagfix.formats import KeywordList, indented_text, plain_tag, plain_text, read_keyword_list
 from tagfix.keys import holds, pair_keys, tags_of, union
 from tagfix.review.verdicts import check_tag_name, log_verdicts, login_name
 from tagfix.review.view_quality import invisible_tags

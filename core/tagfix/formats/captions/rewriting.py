@@ -14,13 +14,12 @@ from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.captions.file_editing import TagBoundary, edited
 from tagfix.formats.captions.kohya import class_tokens
 from tagfix.formats.captions.style import Style, find_style
-from tagfix.formats.common.disk import some_of
 from tagfix.formats.common.edits import Edit, WritePlan
 from tagfix.formats.common.format import Edits, check_holds, file_write
 from tagfix.formats.common.per_image import Sidecars
 from tagfix.formats.syntax.tag_lists import separator_name
 from tagfix.formats.syntax.text import Text, decode
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 _CANNOT_SEPARATE = (
     "its tags and its caption could not be told apart again; shorten the tag, or set the layout"

@@ -12,7 +12,6 @@ from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.captions.clues import MARKS
 from tagfix.formats.captions.rewriting import Captions, rewrite_captions
 from tagfix.formats.captions.style import find_style
-from tagfix.formats.common.disk import some_of
 from tagfix.formats.common.edits import WritePlan
 from tagfix.formats.common.format import Edits, Format, check_holds, decided_items, file_write
 from tagfix.formats.common.per_image import Sidecars, list_both, pair, shared_conflict
@@ -22,7 +21,7 @@ from tagfix.formats.syntax.json_text import load
 from tagfix.formats.syntax.text import Text, decode
 from tagfix.limits import MAX_TAGS_PER_IMAGE
 from tagfix.progress import Progress
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 EXTENSIONS = (".txt", ".caption", ".tags")
 _STRUCTURED = {".json": "json", ".xmp": "xmp", ".xml": "", ".yaml": "", ".yml": "", ".toml": ""}

@@ -5,7 +5,6 @@ import os
 import stat
 import sys
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -22,7 +21,7 @@ from tagfix.formats.common.suffixes import (
 from tagfix.formats.syntax.text import UTF16_MARKS
 from tagfix.limits import MAX_NESTING
 from tagfix.progress import Progress
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 HEAD_BYTES = 256 * 1024
 _SYSTEM_NAMES = frozenset(
@@ -42,12 +41,6 @@ def is_hidden(name: str) -> bool:
 def folded(name: str) -> str:
     """A name without the differences that Windows and macOS ignore."""
     return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
-
-
-def some_of(names: Sequence[str]) -> str:
-    """The first few names, for a message of one line."""
-    shown = ", ".join(name if name.isprintable() else repr(name) for name in names[:5])
-    return shown + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
 
 
 @dataclass

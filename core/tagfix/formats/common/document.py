@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeVar
 
 from tagfix.collection import Collection, Item, Source
 from tagfix.formats.common.annotators import TAGFIX
-from tagfix.formats.common.disk import changed_since_read, some_of
+from tagfix.formats.common.disk import changed_since_read
 from tagfix.formats.common.edits import Edit
 from tagfix.formats.common.format import Edits, check_holds
 from tagfix.formats.common.spelling import plain_tag
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 T = TypeVar("T")
 

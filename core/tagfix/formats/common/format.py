@@ -9,10 +9,11 @@ from pathlib import Path
 
 from tagfix.collection import Collection, Item, Source
 from tagfix.errors import TagfixError
-from tagfix.formats.common.disk import read_unchanged, some_of
+from tagfix.formats.common.disk import read_unchanged
 from tagfix.formats.common.edits import Edit, FileWrite, WritePlan
 from tagfix.limits import MAX_TAG_FILE_BYTES, MAX_TAG_LENGTH, MAX_TAGS, MAX_TAGS_PER_IMAGE
 from tagfix.progress import Progress
+from tagfix.wording import some_of
 
 Edits = Mapping[str, Edit]
 

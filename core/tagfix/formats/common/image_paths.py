@@ -11,10 +11,10 @@ from urllib.parse import unquote
 
 from tagfix.collection import Problem, Source
 from tagfix.errors import ChoiceNeeded
-from tagfix.formats.common.disk import Listing, folded, is_file, list_folder, some_of
+from tagfix.formats.common.disk import Listing, folded, is_file, list_folder
 from tagfix.formats.common.suffixes import is_image, without_suffix
 from tagfix.progress import Progress
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 ANNOTATION_FOLDERS = frozenset({"annotations", "annotation", "anno", "labels", "metadata", "meta"})
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|[a-z][a-z0-9]+://")

@@ -8,15 +8,7 @@ from typing import TypeVar
 
 from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import TagfixError
-from tagfix.formats.common.disk import (
-    Listing,
-    digest_of,
-    folded,
-    list_folder,
-    read_bytes,
-    read_unchanged,
-    some_of,
-)
+from tagfix.formats.common.disk import Listing, digest_of, folded, list_folder, read_bytes, read_unchanged
 from tagfix.formats.common.edits import Edit, FileWrite
 from tagfix.formats.common.format import Edits, file_write
 from tagfix.formats.common.image_paths import ANNOTATION_FOLDERS, images_near
@@ -24,7 +16,7 @@ from tagfix.formats.common.masks import masks_among
 from tagfix.formats.common.suffixes import is_image, without_suffix
 from tagfix.limits import MAX_SIDECAR_BYTES
 from tagfix.progress import Progress
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 T = TypeVar("T")
 _NOT_SIDECARS = (

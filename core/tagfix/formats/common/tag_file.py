@@ -9,7 +9,7 @@ from pathlib import Path
 from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import TagfixError
 from tagfix.formats.common.annotators import GROUND_TRUTH, TAGFIX, Answers
-from tagfix.formats.common.disk import digest_of, read_bytes, read_unchanged, some_of
+from tagfix.formats.common.disk import digest_of, read_bytes, read_unchanged
 from tagfix.formats.common.document import Document, Parse, Revised, revised, with_result
 from tagfix.formats.common.edits import WritePlan
 from tagfix.formats.common.format import Edits, Format, decided_items, file_write
@@ -17,7 +17,7 @@ from tagfix.formats.common.image_paths import Located, locate, unlisted_problem
 from tagfix.formats.common.split_names import grouped
 from tagfix.limits import MAX_TAG_FILE_BYTES
 from tagfix.progress import Progress
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 
 @dataclass(frozen=True)

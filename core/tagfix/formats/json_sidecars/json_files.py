@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from tagfix.collection import Collection, Item, ReadOptions, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.captions.sidecar import extensions_for
-from tagfix.formats.common.disk import Listing, digest_of, read_bytes, some_of
+from tagfix.formats.common.disk import Listing, digest_of, read_bytes
 from tagfix.formats.common.edits import FileWrite, WritePlan
 from tagfix.formats.common.format import Edits, Format, check_holds, decided_items, file_write
 from tagfix.formats.common.per_image import Sidecars, list_both, pair
@@ -23,6 +23,7 @@ from tagfix.formats.syntax.json_text import dumps, load
 from tagfix.formats.syntax.text import Text, decode
 from tagfix.limits import MAX_SIDECAR_BYTES
 from tagfix.progress import Progress
+from tagfix.wording import some_of
 
 EXTENSION = ".json"
 TAG_KEYS = ("tags", "tag_string", "keywords", "labels", "hashtags")

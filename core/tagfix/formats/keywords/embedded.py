@@ -15,7 +15,6 @@ from tagfix.formats.common.disk import (
     is_file,
     read_bytes,
     read_unchanged,
-    some_of,
 )
 from tagfix.formats.common.edits import Edit, FileWrite, WritePlan
 from tagfix.formats.common.format import Edits, Format, decided_items, file_write, tag_files
@@ -27,7 +26,7 @@ from tagfix.formats.keywords.hierarchy import KeywordNames
 from tagfix.formats.keywords.image_file import WRITABLE_SUFFIXES, ImageFile, NeedsCodec, UnreadableImage
 from tagfix.limits import MAX_IMAGE_BYTES
 from tagfix.progress import Progress
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 _SIDECAR_INSTEAD = "write a sidecar for it with --out FOLDER --format xmp"
 

@@ -274,6 +274,3 @@ class Revision:
         return replacements, [
             self.spelled(keyword) for keyword in dict.fromkeys(wanted) if keyword not in new
         ]
-
-
-split = split_keyword

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import TagfixError
-from tagfix.formats.common.disk import Listing, head_of, some_of
+from tagfix.formats.common.disk import Listing, head_of
 from tagfix.formats.common.edits import Edit, FileWrite, WritePlan
 from tagfix.formats.common.format import Edits, Format, check_holds, decided_items, file_write
 from tagfix.formats.common.per_image import Sidecars, list_both, names_whole_image, pair
@@ -22,7 +22,7 @@ from tagfix.formats.keywords.joined import joined_entries
 from tagfix.formats.keywords.packet import Packet
 from tagfix.formats.syntax.xml_text import decode_xml
 from tagfix.progress import Progress
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 EXTENSION = ".xmp"
 _VERSION = re.compile(r"(.+)_\d{2,}(\.\w+)\.xmp", re.IGNORECASE)

@@ -12,7 +12,6 @@ from tagfix.collection import Item, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.common import columns
 from tagfix.formats.common.annotators import GROUND_TRUTH, TAGFIX
-from tagfix.formats.common.disk import some_of
 from tagfix.formats.common.document import Document
 from tagfix.formats.common.edits import Edit
 from tagfix.formats.common.suffixes import is_image
@@ -24,6 +23,7 @@ from tagfix.formats.tables import table
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.header import find_table, fit_of_names
 from tagfix.formats.tables.roles import mark_of, text_changes
+from tagfix.wording import some_of
 
 _BOOKKEEPING = frozenset(
     {"annotationid", "annotator", "createdat", "updatedat", "id", "leadtime", "agreement", "groundtruth"}

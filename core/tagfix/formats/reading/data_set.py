@@ -10,7 +10,6 @@ from typing import NamedTuple
 from tagfix.collection import Collection, Item, Problem, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.common.annotators import GROUND_TRUTH, Answers
-from tagfix.formats.common.disk import some_of
 from tagfix.formats.common.format import Edits
 from tagfix.formats.common.image_paths import is_outside, unlisted_problem
 from tagfix.formats.common.split_names import grouped, split_of
@@ -19,7 +18,7 @@ from tagfix.formats.reading.find_sources import sources_of_splits
 from tagfix.formats.registry import format_named
 from tagfix.formats.tables.table import LAYOUTS
 from tagfix.progress import Progress
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 
 class Part(NamedTuple):

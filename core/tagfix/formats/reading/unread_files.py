@@ -7,14 +7,14 @@ from pathlib import Path
 
 from tagfix.collection import Collection, Problem
 from tagfix.formats import coco
-from tagfix.formats.common.disk import Listing, folded, head_of, some_of
+from tagfix.formats.common.disk import Listing, folded, head_of
 from tagfix.formats.common.suffixes import suffix_of
 from tagfix.formats.keywords import embedded, xmp
 from tagfix.formats.reading.find_sources import list_first_files
 from tagfix.formats.reading.sniffing import IMAGE_NAME, lists_images, sniff
 from tagfix.formats.registry import format_named
 from tagfix.formats.tables import table
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 _PLAIN = (".txt", ".caption", ".tags")
 _STRUCTURED = (".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".yml", ".toml")

@@ -6,13 +6,14 @@ from pathlib import Path
 from tagfix.collection import Item, Source
 from tagfix.errors import TagfixError
 from tagfix.formats.common import columns
-from tagfix.formats.common.disk import read_bytes, some_of
+from tagfix.formats.common.disk import read_bytes
 from tagfix.formats.common.document import Document
 from tagfix.formats.common.tag_file import tag_file_format
 from tagfix.formats.tables import table
 from tagfix.formats.tables.grid import cell_at
 from tagfix.formats.tables.header import find_table, fit_of_names
 from tagfix.limits import MAX_TAG_FILE_BYTES
+from tagfix.wording import some_of
 
 _FIT = fit_of_names([frozenset({"imageid"}), frozenset({"labelname"})])
 

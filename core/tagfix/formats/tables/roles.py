@@ -11,7 +11,6 @@ from tagfix.collection import Item, ReadOptions
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.common import columns
 from tagfix.formats.common.annotators import TAGFIX
-from tagfix.formats.common.disk import some_of
 from tagfix.formats.common.document import Document
 from tagfix.formats.common.split_names import splits_in_column
 from tagfix.formats.common.suffixes import is_image
@@ -19,6 +18,7 @@ from tagfix.formats.syntax.cells import reads_back
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.header import Table
 from tagfix.formats.tables.image_names import find_image_columns, image_name
+from tagfix.wording import some_of
 
 _WORDS = dict.fromkeys(("true", "yes", "y", "x", "✓"), True) | dict.fromkeys(("false", "no", "n", ""), False)
 _TIMELAPSE_COLUMNS = ("DeleteFlag", "DateTime", "RootFolder")
@@ -252,7 +252,7 @@ class TagTable:
         places: Sequence[Sequence[int]] | None = None,
         no_tags: Mapping[int, str] = {},
     ) -> Document:
-        """`places` has each entry's rows of data, if it may have several. `no_tags` are an empty row's cells."""
+        """`places` has each entry's rows of data. `no_tags` are the cells of a row without tags."""
         grid, body, header = self.table.grid, self.table.body, self.table.header
         known = {*self.image, self.text, self.album, self.annotator, *used}
 

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence, Set
 from itertools import compress
 
-from tagfix.formats.common.disk import some_of
 from tagfix.formats.common.document import Document, placeholder
 from tagfix.formats.common.edits import Edit
 from tagfix.formats.common.spelling import usual_spellings
 from tagfix.formats.tables.grid import Changes, cell_at
 from tagfix.formats.tables.roles import TagTable, mark_of
+from tagfix.wording import some_of
 
 
 class MarkColumns:

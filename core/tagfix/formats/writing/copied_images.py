@@ -12,7 +12,7 @@ from pathlib import Path
 from tagfix.collection import Collection, Item
 from tagfix.errors import TagfixError
 from tagfix.formats.captions import sidecar
-from tagfix.formats.common.disk import list_folder, read_bytes, some_of
+from tagfix.formats.common.disk import list_folder, read_bytes
 from tagfix.formats.common.edits import FileWrite, WritePlan
 from tagfix.formats.common.masks import masks_of_images
 from tagfix.formats.common.suffixes import is_image, suffix_of, without_suffix
@@ -23,7 +23,7 @@ from tagfix.formats.syntax.text import decode
 from tagfix.formats.writing.private_metadata import Cleaner
 from tagfix.formats.writing.removed_text import Removals, Removed
 from tagfix.limits import MAX_IMAGE_BYTES, MAX_SIDECAR_BYTES
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 Places = list[tuple[str, Path]]
 """Images, each with a place where the new tag files expect it."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tagfix.collection import Collection
 from tagfix.errors import TagfixError
-from tagfix.formats.common.disk import folded, is_file, some_of
+from tagfix.formats.common.disk import folded, is_file
 from tagfix.formats.common.edits import FileWrite, WritePlan
 from tagfix.formats.common.format import Edits, Format, decided_items, file_write
 from tagfix.formats.common.garbage import without_garbage_collection
@@ -26,7 +26,7 @@ from tagfix.formats.writing.copied_images import Copies, Places
 from tagfix.formats.writing.in_place import checked_edits, finished, home_of, joined
 from tagfix.formats.writing.removed_text import Removals
 from tagfix.formats.writing.targets import Target, find_target, suits
-from tagfix.wording import counted
+from tagfix.wording import counted, some_of
 
 
 @without_garbage_collection()

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tagfix.collection import Collection, Item
 from tagfix.errors import TagfixError
-from tagfix.formats.common.disk import some_of
 from tagfix.formats.common.edits import FileWrite, WritePlan
 from tagfix.formats.common.format import Edits, Format, check_limits, decided_items, tags_in, within_size
 from tagfix.formats.common.garbage import without_garbage_collection
@@ -22,6 +21,7 @@ from tagfix.formats.registry import format_named
 from tagfix.formats.tables.table import DELIMITED
 from tagfix.limits import MAX_IMAGE_BYTES, MAX_SIDECAR_BYTES, MAX_TAG_FILE_BYTES
 from tagfix.spreadsheet import is_formula
+from tagfix.wording import some_of
 
 
 @without_garbage_collection()

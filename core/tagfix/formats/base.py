@@ -1,5 +1,0 @@
-"""Moved."""
-
-from tagfix.formats.common.format import Format
-
-__all__ = ["Format"]

@@ -1,5 +1,0 @@
-"""Moved."""
-
-from tagfix.formats.common.edits import Edit, FileWrite, WritePlan
-
-__all__ = ["Edit", "FileWrite", "WritePlan"]

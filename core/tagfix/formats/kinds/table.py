@@ -1,5 +1,0 @@
-"""Moved."""
-
-from tagfix.formats.tables.table import LAYOUTS
-
-__all__ = ["LAYOUTS"]
