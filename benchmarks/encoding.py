@@ -22,7 +22,7 @@ from PIL import Image
 import datasets
 import tagfix
 from tagfix.cores import available_cores
-from tagfix.encoders import ViewInput, build_views
+from tagfix.encoders import ViewInput, build_views, device_name
 from tagfix.encoders.encoding import encode_all
 from tagfix.encoders.models import DINOV2
 from tagfix.encoders.pretrained import Dinov2
@@ -155,7 +155,7 @@ def main() -> None:
         return
     result = measure(options.data, options.photos, options.repeats)
     print(f"12-megapixel JPEGs of {result['megabytes']:.1f} MB, {available_cores()} cores, images a second")
-    print(f"tagfix on the {tagfix.device_name()}: {result['tagfix']:.1f}")
+    print(f"tagfix on the {device_name()}: {result['tagfix']:.1f}")
     if result["ratio"]:
         resizer = "torchvision" if find_spec("torchvision") else "Pillow"
         print(

@@ -2,14 +2,18 @@
 
 import json
 import math
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import deliver, say
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.audit import Audit
+
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 
@@ -77,14 +81,14 @@ def status(target: Target, as_json: AsJson = False) -> None:
         typer.echo(json.dumps(figures | {"audit": found.audit and _audit_figures(found.audit)}))
 
 
-def _latest(project: "tagfix.Project", tag: str | None, any_scope: bool) -> "tagfix.Audit":
+def _latest(project: "tagfix.Project", tag: str | None, any_scope: bool) -> "Audit":
     if found := [each for each in project.audits() if any_scope or each.tag == tag]:
         return found[-1]
     scope = "the whole collection" if tag is None else repr(tag)
     raise tagfix.TagfixError(f"{project.source}: there is no audit of {scope}; start one with --questions N")
 
 
-def _require(audit: "tagfix.Audit", floors: dict[str, float]) -> None:
+def _require(audit: "Audit", floors: dict[str, float]) -> None:
     faults = [
         f"the lower bound of the {name} is {low:.4f}, short of {floor:g}"
         for name, floor in floors.items()
@@ -96,7 +100,7 @@ def _require(audit: "tagfix.Audit", floors: dict[str, float]) -> None:
         raise tagfix.TagfixError("; ".join(faults))
 
 
-def _audit_figures(audit: "tagfix.Audit") -> dict[str, Any]:
+def _audit_figures(audit: "Audit") -> dict[str, Any]:
     intervals = {
         name: {end: _number(value) for end, value in vars(getattr(audit, name)).items()}
         for name in ("precision", "recall", "missing", "wrong")

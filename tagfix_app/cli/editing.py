@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
+from tagfix.wording import counted
 from tagfix_app.cli.options import (
     Where,
 )
 from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import by_rules, print_csv, say, say_done
-from tagfix_app.plurals import counted
 
 ImagePath = Annotated[str, typer.Argument(help="An image, by its path in the collection.")]
 

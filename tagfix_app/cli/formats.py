@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import progress_display
-from tagfix_app.plurals import counted
 
 
 @on_collection

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import tagfix
 from tagfix import Settings
+from tagfix.wording import counted
 from tagfix_app.cli.options import (
     Cluster,
     ImageViews,
@@ -22,7 +23,10 @@ from tagfix_app.cli.options import (
 )
 from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say, view_cells
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.collection import Problem
+
 
 LISTED = 10
 
@@ -123,7 +127,7 @@ def _assumed(earlier: Mapping[str, bool], flags: Iterable[str]) -> dict[str, boo
     return assumed
 
 
-def _say_problems(problems: list[tagfix.Problem]) -> None:
+def _say_problems(problems: list["Problem"]) -> None:
     for problem in problems[:LISTED]:
         say(str(problem))
     if len(problems) > LISTED:

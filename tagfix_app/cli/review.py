@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.cli.options import (
     Folder,
     Text,
@@ -14,7 +15,6 @@ from tagfix_app.cli.options import (
 )
 from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import by_rules, deliver, say
-from tagfix_app.plurals import counted
 
 
 @on_collection

@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.cli.options import (
     Where,
 )
 from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say, say_done
-from tagfix_app.plurals import counted
 
 
 @on_collection

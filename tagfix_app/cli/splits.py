@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from tagfix.wording import counted
 from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say
-from tagfix_app.plurals import counted
 
 
 @on_collection

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import print_csv, say
-from tagfix_app.plurals import counted, megabytes
+from tagfix_app.sizes import megabytes
 
 
 @partial(on_collection, required=False)

@@ -7,12 +7,16 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 import tagfix
 from tagfix_app.control_characters import spelled_out
+
+if TYPE_CHECKING:
+    from tagfix.review import Review
+
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -127,5 +131,5 @@ def say_done(project: "tagfix.Project") -> None:
     typer.echo(f"{project.history.steps()[-1].label}: done. `tagfix undo` takes it back.")
 
 
-def by_rules(result: "tagfix.Review") -> str:
+def by_rules(result: "Review") -> str:
     return f", and {result.carried:,} more by the rules" if result.carried else ""

@@ -1,7 +1,7 @@
 """The commands that list and edit the tags themselves."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,6 +19,10 @@ from tagfix_app.cli.options import (
 )
 from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import deliver, print_csv, say, say_done, view_cells
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images
+
 
 TagName = Annotated[str, typer.Argument(help="A tag.")]
 TagNames = Annotated[list[str], typer.Argument(metavar="TAGS...", help="One tag or several.")]
@@ -251,7 +255,7 @@ def split(
 
 def _scope(
     project: "tagfix.Project", tag: str | None, folder: str | None, text: str | None, where: str | None
-) -> "tagfix.Images | None":
+) -> "Images | None":
     if (tag, folder, text, where) == (None, None, None, None):
         return None
     if images := project.images(tag=tag, folder=folder, text=text, where=where):

@@ -5,11 +5,16 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.shell.commands import key_of
 from tagfix_app.gui.shell.session import Session
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.editing import Tag
+
 
 OUTCOMES = {
     ("add", "accepted"): "✓ Added",
@@ -74,7 +79,7 @@ def not_learned(session: Session) -> str:
     return f"There are no suggestions before the first iteration. {key_of('learn')} starts it."
 
 
-def why_no_suggestions(session: Session, tag: tagfix.Tag | None, kind: str) -> str:
+def why_no_suggestions(session: Session, tag: Tag | None, kind: str) -> str:
     if not session.iteration:
         return not_learned(session)
     if tag and tag.status == "left out":
@@ -103,7 +108,7 @@ def pair_in_full(pair: tagfix.Suggestion) -> str:
     return "\n".join([*lines, outcome(pair)]).strip()
 
 
-def tag_in_full(tag: tagfix.Tag) -> str:
+def tag_in_full(tag: Tag) -> str:
     parts = [f"On {counted(tag.count, 'image')}"]
     if tag.status != "learned":
         return f"{parts[0]} · {tag.status}"

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtWidgets import QStackedLayout
 
-import tagfix
 from tagfix_app.gui.audit.question_view import Questions
 from tagfix_app.gui.audit.result_view import Results, Summary, summary
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.page import Page
 from tagfix_app.gui.widgets.tasks import Task, describe
+
+if TYPE_CHECKING:
+    from tagfix.audit import Audit
 
 
 class AuditPage(Page):
@@ -56,7 +60,7 @@ class AuditPage(Page):
         project = self.controller.project
         self._ask(project.extend_audit(more, number=number) if more else project.audits()[number - 1])
 
-    def _ask(self, audit: tagfix.Audit) -> None:
+    def _ask(self, audit: Audit) -> None:
         self.task.drop()
         self._asking, self.home = audit.number, self.questions.viewer
         self._stack.setCurrentWidget(self.questions)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -14,6 +15,10 @@ from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import ShortLabel, button, column, label, row
 from tagfix_app.gui.widgets.viewer import Viewer
+
+if TYPE_CHECKING:
+    from tagfix.audit import Audit, Question
+
 
 PREFETCHED = 3
 ANSWERS = ("yes", "no", "unsure")
@@ -26,7 +31,7 @@ class Questions(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
-        self.questions: Sequence[tagfix.Question] = ()
+        self.questions: Sequence[Question] = ()
         self.place = 0
         self.question, self.position = ShortLabel(role="title"), label(role="muted")
         self.question.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -50,7 +55,7 @@ class Questions(QWidget):
         steps = {"next": partial(self._step, 1), "previous": partial(self._step, -1)}
         return {**answers, **steps, **self.viewer.handlers()}
 
-    def show_audit(self, audit: tagfix.Audit, resume: bool = False) -> None:
+    def show_audit(self, audit: Audit, resume: bool = False) -> None:
         self.questions = audit.questions
         self.bar.setRange(0, len(self.questions))
         self.bar.setValue(len(self.questions) - audit.remaining)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui import theme
 from tagfix_app.gui.explain.tag_choice import TagChoice
 from tagfix_app.gui.shell.controller import Controller
@@ -19,7 +19,10 @@ from tagfix_app.gui.widgets.basics import button, column, frame, label, row
 from tagfix_app.gui.widgets.dialog import form
 from tagfix_app.gui.widgets.lazy_table import Table
 from tagfix_app.gui.widgets.painting import fill
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.audit import Audit, Interval
+
 
 USUAL_QUESTIONS = 400
 MORE_QUESTIONS = 100
@@ -34,12 +37,12 @@ ABOUT = (
 class Summary(NamedTuple):
     """What takes a moment to work out."""
 
-    audit: tagfix.Audit
+    audit: Audit
     remarks: list[str]
     cells: list[str]
 
 
-def summary(audit: tagfix.Audit) -> Summary:
+def summary(audit: Audit) -> Summary:
     cells = [
         f"{audit.number} · {datetime.fromisoformat(audit.time).astimezone():%Y-%m-%d %H:%M}",
         "All tags" if audit.tag is None else audit.tag,
@@ -54,7 +57,7 @@ def summary(audit: tagfix.Audit) -> Summary:
 class IntervalBar(QWidget):
     """A share and its interval, on a scale from 0 to 1."""
 
-    share: tagfix.Interval | None = None
+    share: Interval | None = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -77,7 +80,7 @@ class Share(QWidget):
         self.figure, self._bar = label(role="title"), IntervalBar()
         self.setLayout(column(label(meaning, "muted", wrap=True), self.figure, self._bar, spacing=4))
 
-    def show_share(self, share: tagfix.Interval) -> None:
+    def show_share(self, share: Interval) -> None:
         self.figure.setText(share.in_percent.capitalize())
         self._bar.share = share
         self._bar.update()

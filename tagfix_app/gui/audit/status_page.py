@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea
 
-import tagfix
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import Part, column, frame, label, row
 from tagfix_app.gui.widgets.page import Page
 from tagfix_app.gui.widgets.tasks import Task, describe
+
+if TYPE_CHECKING:
+    from tagfix.audit import Status
+
 
 STEPS = {
     "learn": ("Learn", {"learn": "Learn"}),
@@ -29,7 +34,7 @@ def _card(question: str, *parts: Part) -> QFrame:
 class StatusPage(Page):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.status: tagfix.Status | None = None
+        self.status: Status | None = None
         self.changed, self.headline, self.step = (label("…", "title", wrap=True) for _ in range(3))
         self.by_eye, self.unseen, self.breakdown, self.audit, self.reason = (
             label(wrap=True) for _ in range(5)
@@ -67,11 +72,11 @@ class StatusPage(Page):
         if not self._task.busy:
             self.rebuild()
 
-    def _read(self) -> tuple[tagfix.Status, str]:
+    def _read(self) -> tuple[Status, str]:
         status = self.controller.project.status()
         return status, str(status.audit or "")
 
-    def _show(self, read: tuple[tagfix.Status, str]) -> None:
+    def _show(self, read: tuple[Status, str]) -> None:
         status, audit = read
         self.status, (title, commands) = status, STEPS[status.next_step]
         added, removed = status.seen.added + status.unseen.added, status.seen.removed + status.unseen.removed

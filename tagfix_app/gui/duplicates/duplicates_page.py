@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication, QStackedLayout, QTabBar
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.duplicates.grids import Card, Cards
 from tagfix_app.gui.duplicates.group_view import Groups
 from tagfix_app.gui.shell.commands import Handlers
@@ -16,9 +18,12 @@ from tagfix_app.gui.widgets.page import Page
 from tagfix_app.gui.widgets.task_progress import TaskProgress
 from tagfix_app.gui.widgets.tasks import Task, describe
 from tagfix_app.gui.wording import sentence
-from tagfix_app.plurals import counted
 
-DUPLICATES, LEAKS, CANDIDATES, EXCLUDED = range(4)
+if TYPE_CHECKING:
+    from tagfix.duplicates import DuplicateGroup, ExclusionCandidate, Leaks
+
+
+DUPLICATES, LEAKS, CANDIDATES = range(3)
 TITLES = ("Duplicates", "Leaks", "May not belong", "Excluded")
 ABOUT_EXCLUDING = (
     "An excluded image is left out of the learning, and of exports to a new place. Its file stays."
@@ -89,18 +94,18 @@ class DuplicatesPage(Page):
         self.home = self.images if chosen > LEAKS else self.groups.list
         self.rebuild()
 
-    def _find_duplicates(self, progress: tagfix.Progress) -> list[tagfix.DuplicateGroup]:
+    def _find_duplicates(self, progress: tagfix.Progress) -> list[DuplicateGroup]:
         """Those whose tags differ come first."""
         groups = self.controller.project.duplicates(progress=progress)
         return sorted(groups, key=lambda group: not group.differing_tags)
 
-    def _show_duplicates(self, groups: Sequence[tagfix.DuplicateGroup]) -> None:
+    def _show_duplicates(self, groups: Sequence[DuplicateGroup]) -> None:
         self.summary.setText(
             f"{counted(len(groups), 'picture')} with copies: identical, resized, cropped or turned."
         )
         self.groups.show_groups(groups, "No duplicates were found, or all are settled.")
 
-    def _show_leaks(self, leaks: tagfix.Leaks) -> None:
+    def _show_leaks(self, leaks: Leaks) -> None:
         self._leaking = leaks.images
         self.end_leaks.setEnabled(bool(leaks.images))
         advice = " Test and validation keep their copies." * bool(leaks.images)
@@ -110,7 +115,7 @@ class DuplicatesPage(Page):
         self.summary.setText(f"{leaks}{advice}")
         self.groups.show_groups(leaks.groups, "")
 
-    def _show_candidates(self, candidates: Sequence[tagfix.ExclusionCandidate]) -> None:
+    def _show_candidates(self, candidates: Sequence[ExclusionCandidate]) -> None:
         cards = [Card(each.image, [each.image, each.detail], each.reason.capitalize()) for each in candidates]
         self._show_images(cards, "No image is unreadable, tiny, blank or unlike all the others.")
 

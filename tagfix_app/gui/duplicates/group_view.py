@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QWidget
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.duplicates.grids import Card, CardList, Cards
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import ShortLabel, button, column, frame, label, row
 from tagfix_app.gui.widgets.dialog import Message
 from tagfix_app.gui.widgets.tasks import Task
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.duplicates import DuplicateGroup
 
 
-def _about(group: tagfix.DuplicateGroup) -> list[str]:
+def _about(group: DuplicateGroup) -> list[str]:
     differing, splits = group.differing_tags, dict.fromkeys(filter(None, group.splits))
     return [
         f"{len(group.images):,} {group.kind} copies" + (f" in {', '.join(splits)}" if splits else ""),
@@ -30,7 +34,7 @@ class Groups(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller, self._project = controller, controller.project
-        self.groups: Sequence[tagfix.DuplicateGroup] = ()
+        self.groups: Sequence[DuplicateGroup] = ()
         self.list = CardList("Groups", controller.thumbnails, lines=3)
         self.copies = Cards("The group's images", controller.thumbnails, card_width=220, lines=3)
         self.tags = QListWidget()
@@ -61,7 +65,7 @@ class Groups(QWidget):
         )
 
     @property
-    def group(self) -> tagfix.DuplicateGroup:
+    def group(self) -> DuplicateGroup:
         return self.groups[self.list.current]
 
     def handlers(self) -> Handlers:
@@ -75,7 +79,7 @@ class Groups(QWidget):
             **({"agree": self._agree} if self.tags.count() else {}),
         }
 
-    def show_groups(self, groups: Sequence[tagfix.DuplicateGroup], empty_text: str) -> None:
+    def show_groups(self, groups: Sequence[DuplicateGroup], empty_text: str) -> None:
         self.groups, self.copies.empty_text = groups, empty_text
         self.list.show_cards(
             len(groups), lambda place: Card(groups[place].images[0], _about(groups[place])), self.list.current
@@ -105,7 +109,7 @@ class Groups(QWidget):
         self._buttons["agree"].setEnabled(differ)
         self._controller.moved.emit()
 
-    def _show_copies(self, group: tagfix.DuplicateGroup, best: str | None) -> None:
+    def _show_copies(self, group: DuplicateGroup, best: str | None) -> None:
         """`best` is None until the sizes have been read."""
         differing = group.differing_tags
 
@@ -132,7 +136,7 @@ class Groups(QWidget):
     def _keep_best(self) -> None:
         self._settled(self._keep_best_of([self.group]))
 
-    def _keep_best_of(self, groups: Sequence[tagfix.DuplicateGroup]) -> list[str]:
+    def _keep_best_of(self, groups: Sequence[DuplicateGroup]) -> list[str]:
         notes: list[str] = []
         self._project.keep_best(*groups, progress=tagfix.Progress(on_note=notes.append))
         return notes
@@ -158,9 +162,7 @@ class Groups(QWidget):
             self._keep_best_of,
         )
 
-    def _ask(
-        self, title: str, text: str, work: Callable[[Sequence[tagfix.DuplicateGroup]], list[str]]
-    ) -> None:
+    def _ask(self, title: str, text: str, work: Callable[[Sequence[DuplicateGroup]], list[str]]) -> None:
         groups, steps = self.groups, len(self._project.history.steps())
 
         def done(notes: list[str]) -> None:

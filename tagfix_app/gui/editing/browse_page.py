@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QShowEvent
 
-import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.editing.picked import Picked
 from tagfix_app.gui.editing.picked_tags import ON_A_TAG, PickedTags
 from tagfix_app.gui.editing.replace_text_dialog import ReplaceText
@@ -17,7 +18,10 @@ from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import choice, column, frame, label, row
 from tagfix_app.gui.widgets.image_grid import ImageGrid
 from tagfix_app.gui.widgets.page import Page
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images
+
 
 ORDERS = [
     ("Folder", "folder"),
@@ -120,7 +124,7 @@ class BrowsePage(Page):
             Picked(self.session, images, list(map(grid.path_at, seen))) if places else None
         )
 
-    def _exclude(self, images: tagfix.Images) -> None:
+    def _exclude(self, images: Images) -> None:
         project = self.controller.project
         change = project.include if all(image.excluded for image in images) else project.exclude
         self.controller.change(lambda: change(images.paths()), len(images))

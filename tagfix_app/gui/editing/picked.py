@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import tagfix
 from tagfix_app.gui.shell.session import Session
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images
+
 
 MOST_ADDITIONS = 12
 
@@ -20,7 +24,7 @@ class TagRow(NamedTuple):
 
 
 class Picked:
-    def __init__(self, session: Session, images: tagfix.Images, seen: list[str]) -> None:
+    def __init__(self, session: Session, images: Images, seen: list[str]) -> None:
         """`seen` are the paths of those that have been on screen."""
         self.images, self.seen, self._session = images, seen, session
         self.single = images[0] if len(images) == 1 else None

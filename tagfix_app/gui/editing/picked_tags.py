@@ -10,6 +10,7 @@ from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QApplication, QWidget
 
+from tagfix.wording import counted
 from tagfix_app.gui import theme, wording
 from tagfix_app.gui.editing.caption_box import CaptionBox
 from tagfix_app.gui.editing.picked import Picked, TagRow
@@ -21,7 +22,6 @@ from tagfix_app.gui.widgets.fields import TagListField
 from tagfix_app.gui.widgets.item_view import ItemView
 from tagfix_app.gui.widgets.painting import RIGHT, write
 from tagfix_app.gui.widgets.typed_tags import join_tags, split_tags
-from tagfix_app.plurals import counted
 
 ON_A_TAG = ("yes", "no", "replace", "pin", "earlier", "later")
 

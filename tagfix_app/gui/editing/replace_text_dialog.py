@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import label, row
 from tagfix_app.gui.widgets.dialog import Dialog, form
 from tagfix_app.gui.widgets.fields import Scope
 from tagfix_app.gui.widgets.lazy_table import Table
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images
 
 
 class ReplaceText(Dialog):
-    def __init__(self, controller: Controller, selected: tagfix.Images | None = None) -> None:
+    def __init__(self, controller: Controller, selected: Images | None = None) -> None:
         super().__init__(controller.widget, "Replace in captions", "Replace all")
         self._controller, self._task, self._count = controller, self.new_task(), 0
         self.old, self.new = QLineEdit(), QLineEdit()

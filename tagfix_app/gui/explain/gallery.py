@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QStackedLayout, QTabBar
 
-from tagfix import Effect, Flip, Suggestion
+from tagfix import Flip, Suggestion
+from tagfix.explain import Effect
 from tagfix_app.gui.explain.pair_grid import VerdictGrid
 from tagfix_app.gui.explain.scatter import KEYS
 from tagfix_app.gui.shell.controller import Controller

@@ -9,7 +9,10 @@ from typing import NamedTuple
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QGridLayout, QSlider, QStackedLayout, QTabBar, QWidget
 
-from tagfix import Agreement, Effect, Flip, Iteration, IterationFigures, Progress, Project, Suggestion
+from tagfix import Agreement, Flip, IterationFigures, Progress, Project, Suggestion
+from tagfix.explain import Effect
+from tagfix.store import Iteration
+from tagfix.wording import counted
 from tagfix_app.gui.explain.gallery import FLIPPED, MOST_FLIPS, SELECTED, Gallery
 from tagfix_app.gui.explain.iteration_plots import (
     AgreementCard,
@@ -24,7 +27,6 @@ from tagfix_app.gui.explain.tag_choice import TagChoice
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import ShortLabel, column, frame, label, row
 from tagfix_app.gui.widgets.tasks import Task, describe
-from tagfix_app.plurals import counted
 
 NO_ITERATION = "Nothing has been learned yet. Run an iteration, and this page shows how it went."
 PAUSE_MS = 60

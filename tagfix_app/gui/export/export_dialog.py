@@ -11,6 +11,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QRadioButton
 
 import tagfix
+from tagfix.formats import WRITABLE_FORMATS
+from tagfix.wording import counted
 from tagfix_app.gui.review.bulk_dialog import USUAL_PERCENT, cost_of
 from tagfix_app.gui.search.filter_bar import TYPING_PAUSE_MS, percent_box
 from tagfix_app.gui.search.filters import NO_IMAGE
@@ -23,7 +25,6 @@ from tagfix_app.gui.widgets.save_dialog import save_text
 from tagfix_app.gui.widgets.task_progress import TaskProgress
 from tagfix_app.gui.widgets.waiting_dialog import Waiting
 from tagfix_app.gui.wording import percent, sentence
-from tagfix_app.plurals import counted
 
 COLUMNS = {"Image": 0, "Change": 10, "Tag or caption": 0, "Probability": 11, "Decided by": 0}
 CHANGES = {"add": "+ add", "remove": "− remove", "rename": "→ rename"}
@@ -33,7 +34,7 @@ MOST_WARNINGS = 8
 
 def unused_name(source: Path, format: str) -> Path:
     """Beside the source, and of its kind. A table stands in for a format that tagfix only reads."""
-    own = format in tagfix.WRITABLE_FORMATS
+    own = format in WRITABLE_FORMATS
     if source.is_dir():
         folder, stem, suffix = (source.parent, source.name, "") if own else (source, "tags", ".csv")
     else:
@@ -57,9 +58,9 @@ class Export(Dialog):
         self.out: PathField = PathField(
             "Export to", str(unused_name(project.source, project.format)), "A new file or folder", browse
         )
-        own = project.format if project.format in tagfix.WRITABLE_FORMATS else "csv"
+        own = project.format if project.format in WRITABLE_FORMATS else "csv"
         implied = f"As the name says, or else {own}"
-        self.format = choice("Format", [(implied, None), *((f, f) for f in tagfix.WRITABLE_FORMATS)])
+        self.format = choice("Format", [(implied, None), *((f, f) for f in WRITABLE_FORMATS)])
         self.with_images = QCheckBox("&Copy the image files too")
         self.keep_metadata = QCheckBox("&Keep the copies' GPS positions and old keywords")
         self.without_leaks = QCheckBox("&Leave out images that have a duplicate in another split")

@@ -80,6 +80,8 @@ class Preview(QWidget):
 
 class OpenWithOptions(Dialog):
     def __init__(self, parent: QWidget, request: Request | None, then: Callable[[Request], None]) -> None:
+        from tagfix.formats import FORMATS  # The start page does not wait for the formats.
+
         super().__init__(parent, "Open with options", "Open")
         self._then = then
         self._options = options = request.options if request else tagfix.ReadOptions()
@@ -91,9 +93,7 @@ class OpenWithOptions(Dialog):
         self.project = PathField(
             "Project folder", project, "Beside the tags; set it if they are read-only", folder
         )
-        self.format = choice(
-            "Format", [(AUTOMATIC, None), *((f, f) for f in tagfix.FORMATS)], options.input_format
-        )
+        self.format = choice("Format", [(AUTOMATIC, None), *((f, f) for f in FORMATS)], options.input_format)
         rows: dict[str, QWidget] = {"Collection": self.collection, "Images folder": self.images}
         rows |= {"Project folder": self.project, "Format": self.format}
         self.fields: dict[str, QLineEdit] = {}

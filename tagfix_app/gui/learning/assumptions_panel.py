@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 import tagfix
 from tagfix_app.gui.shell.commands import key_of
 from tagfix_app.gui.widgets.basics import ShortLabel, choice, column, label, tooltip
 
+if TYPE_CHECKING:
+    from tagfix.model import Assumption
+
+
 SOURCES = {"collection": "Assumed", "verdicts": "From your verdicts", "user": "Set by you"}
 
 
 class Assumptions(QWidget):
+    changed = Signal()
+
     def __init__(self, project: tagfix.Project) -> None:
         super().__init__()
         self._project = project
-        self._shown: list[tagfix.Assumption] = []
+        self._shown: list[Assumption] = []
         self.choices: dict[str, QComboBox] = {}
         self._reasons = {name: ShortLabel(role="muted") for name in tagfix.Settings.ASSUMPTIONS}
         layout = column(label("What was assumed", "heading"), spacing=2)
@@ -25,6 +33,7 @@ class Assumptions(QWidget):
             self.choices[name] = box = choice(f"Assumption: {name}", [])
             box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
             box.setToolTip(f"Choose another, and {key_of('learn')} learns with it")
+            box.activated.connect(self.changed)
             layout.addWidget(box)
             layout.addWidget(reason)
         self.setLayout(layout)
@@ -47,7 +56,7 @@ class Assumptions(QWidget):
                 self._offer(each, box)
         self.setVisible(bool(latest))
 
-    def _offer(self, assumption: tagfix.Assumption, box: QComboBox) -> None:
+    def _offer(self, assumption: Assumption, box: QComboBox) -> None:
         by_user = assumption.source == "user"
         box.clear()
         box.addItem(

@@ -1,16 +1,20 @@
 """Runs iterations, and reads the files again, while the review goes on."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from tagfix import Progress
 from tagfix_app.gui.shell.commands import key_of
-from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.tasks import Task, describe
 from tagfix_app.gui.wording import with_place_of_flags
+
+if TYPE_CHECKING:
+    from tagfix_app.gui.shell.controller import Controller
 
 FIRST_LOOK_MS = 700
 

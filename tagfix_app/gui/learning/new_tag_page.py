@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui import wording
 from tagfix_app.gui.review.bulk_dialog import AcceptAbove
 from tagfix_app.gui.review.queue import UNDECIDED, Queue
@@ -20,7 +22,10 @@ from tagfix_app.gui.widgets.fields import TagField
 from tagfix_app.gui.widgets.page import Page, answer_handlers
 from tagfix_app.gui.widgets.tasks import Task, describe
 from tagfix_app.gui.widgets.typed_tags import split_tags
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images
+
 
 SCREEN = 10
 CARD_WIDTH = 205
@@ -39,7 +44,7 @@ class NewTagPage(Page):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.tag = ""
-        self._examples: tagfix.Images | tuple[()] = ()
+        self._examples: Images | tuple[()] = ()
         self.name, self.description = TagField("Name"), QLineEdit()
         self.name.setPlaceholderText("Name, such as snow")
         self.description.setAccessibleName("Description")
@@ -48,7 +53,7 @@ class NewTagPage(Page):
         self.grid, self.tally = SuggestionGrid(controller), ShortLabel()
         self.grid.card_width = CARD_WIDTH
         self.question = label(role="title", wrap=True)
-        self.use_siglip = button(wording.USE_SIGLIP, lambda: controller.learn(**controller.with_siglip()))
+        self.use_siglip = button(wording.USE_SIGLIP, controller.learn_with_siglip)
         self._buttons = [
             controller.button(name, text, show_key=True)
             for name, text in {"yes": "Yes", "no": "No", "reject_rest": "The rest are wrong"}.items()
@@ -71,7 +76,7 @@ class NewTagPage(Page):
         self.description.clear()
         self._start()
 
-    def start_from(self, examples: tagfix.Images) -> None:
+    def start_from(self, examples: Images) -> None:
         self.tag, self._examples = "", examples
         self.name.clear()
         self._show_screen((), 0, f"Name the tag that the {counted(len(examples), 'selected image')} show.")
@@ -179,4 +184,4 @@ class NewTagPage(Page):
 
         tag = self.tag
         self.controller.said.emit(f"Learning “{tag}”…")
-        self.controller.catch_up(tag, offer)
+        self.controller.learning.catch_up(tag, offer)

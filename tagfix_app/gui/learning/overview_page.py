@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QCheckBox, QFrame, QPushButton
 
-import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui import theme
 from tagfix_app.gui.learning.assumptions_panel import Assumptions
 from tagfix_app.gui.learning.settings_form import SettingsForm
@@ -21,7 +21,10 @@ from tagfix_app.gui.widgets.page import Page
 from tagfix_app.gui.widgets.painting import write
 from tagfix_app.gui.widgets.tasks import Task, describe
 from tagfix_app.gui.wording import duration, sentence, without_flags
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.collection import Problem
+    from tagfix.editing import Image
 
 
 class Outlook(NamedTuple):
@@ -48,7 +51,7 @@ class Sample(PictureGrid):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__("Images and their tags", controller.thumbnails, card_width=130)
-        self.images: Sequence[tagfix.Image] = ()
+        self.images: Sequence[Image] = ()
         self.activated.connect(lambda: controller.image_chosen.emit(self.path_at(self.current)))
 
     def path_at(self, place: int) -> str:
@@ -89,7 +92,8 @@ class OverviewPage(Page):
         self._task = Task(self)
         self._task.failed.connect(lambda error: self.estimate.setText(sentence(describe(error))))
         self.form.changed.connect(self._look_ahead)
-        controller.chosen_settings = self._chosen_settings
+        for changed in (self.form.changed, self.assumptions.changed):
+            changed.connect(self._keep_choices)
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -140,11 +144,8 @@ class OverviewPage(Page):
         self.start_over.setChecked(False)
         return ticked
 
-    def _chosen_settings(self) -> dict[str, Any]:
-        last = self.controller.project.settings
-        self.form.follow(last)
-        chosen = self.form.settings() | {"assume": self.assumptions.overrides()}
-        return {name: value for name, value in chosen.items() if value != getattr(last, name)}
+    def _keep_choices(self) -> None:
+        self.session.chosen_settings = self.form.settings() | {"assume": self.assumptions.overrides()}
 
     def rebuild(self) -> None:
         project, tags = self.controller.project, self.session.tags.values()
@@ -175,10 +176,10 @@ class OverviewPage(Page):
         self._show_problems(project.problems)
         self.start_over.setVisible(bool(project.iterations))
         self.assumptions.show_latest()
-        self.form.follow(project.settings)
+        self.form.show_encoders(self.session.chosen_settings.get("image_views", project.settings.image_views))
         self._look_ahead()
 
-    def _show_problems(self, problems: list[tagfix.Problem]) -> None:
+    def _show_problems(self, problems: list[Problem]) -> None:
         self.problems_title.setText(
             f"Not read, or worth a look: {len(problems):,}" if problems else "✓ Nothing was skipped"
         )

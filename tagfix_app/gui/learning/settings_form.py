@@ -92,12 +92,11 @@ class SettingsForm(QWidget):
             "bags": (self.bags.currentText().strip() or None) if method == "co-labeling" else None,
         }
 
-    def follow(self, settings: Settings) -> None:
-        """Another page may have started a run with further encoders."""
-        if settings.image_views != self._first_order:
-            self._first_order = settings.image_views
-            for name, box in self.image_views.items():
-                box.setChecked(name in settings.image_views)
+    def show_encoders(self, image_views: tuple[str, ...]) -> None:
+        """Another page may have chosen further encoders."""
+        self._first_order = image_views
+        for name, box in self.image_views.items():
+            box.setChecked(name in image_views)
 
     def _offer_bags(self) -> None:
         self._form.setRowVisible(self.bags, self.method.currentData() == "co-labeling")

@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSlider
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.explain.pair_grid import VerdictGrid
 from tagfix_app.gui.review.queue import verdict_on
 from tagfix_app.gui.search.filter_bar import percent_box
@@ -16,7 +17,6 @@ from tagfix_app.gui.shell.commands import ANSWERS, COMMANDS, key_of
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import button, choice, column, frame, label, row
 from tagfix_app.gui.widgets.dialog import Dialog, form
-from tagfix_app.plurals import counted
 
 USUAL_PERCENT = 90
 CARDS = 20

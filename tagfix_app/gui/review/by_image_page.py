@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -29,10 +29,19 @@ STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 class Strip(PictureGrid):
     def __init__(self, controller: Controller) -> None:
         super().__init__("Images", controller.thumbnails, card_width=10**4, grid=False)
-        self.paths: Callable[[int], str] = str
+        self._paths: Sequence[str] = ()
+
+    def show_paths(self, paths: Sequence[str], current: str | None) -> None:
+        self._paths = paths
+        self.set_count(len(paths), self.place_of(current) or 0)
+
+    def place_of(self, path: str | None) -> int | None:
+        """Looks only near the cursor."""
+        near = range(max(self.current - LONGEST_SEARCH // 2, 0), len(self._paths))[:LONGEST_SEARCH]
+        return next((place for place in near if self._paths[place] == path), None)
 
     def path_at(self, place: int) -> str:
-        return self.paths(place)
+        return self._paths[place]
 
 
 class ByImagePage(Page):
@@ -103,7 +112,7 @@ class ByImagePage(Page):
 
     def show_image(self, path: str) -> None:
         """An image that is not near the top of the strip is shown all the same."""
-        if (place := self._place_of(path, self.strip.count)) is not None:
+        if (place := self.strip.place_of(path)) is not None:
             self.strip.go_to(place)
         else:
             self._show(path, "")
@@ -131,12 +140,7 @@ class ByImagePage(Page):
         else:
             paths = self.session.images(self.session.filter_tag).paths()
             self.viewer.empty_text = "No image is within the filters."
-        count, self.strip.paths = len(paths), paths.__getitem__
-        self.strip.set_count(count, self._place_of(self.viewer.path, count) or 0)
-
-    def _place_of(self, path: str | None, count: int) -> int | None:
-        near = range(max(self.strip.current - LONGEST_SEARCH // 2, 0), count)[:LONGEST_SEARCH]
-        return next((place for place in near if self.strip.path_at(place) == path), None)
+        self.strip.show_paths(paths, self.viewer.path)
 
     def _show_current(self) -> None:
         strip = self.strip

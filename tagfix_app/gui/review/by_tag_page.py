@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
@@ -22,6 +22,10 @@ from tagfix_app.gui.widgets.cards import SuggestionGrid
 from tagfix_app.gui.widgets.page import Page, answer_handlers
 from tagfix_app.gui.widgets.tag_list import ALL_TAGS, TagList
 from tagfix_app.gui.widgets.tasks import Task
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images
+
 
 LISTS = {"missing": "Probably missing", "wrong": "Probably wrong", "tagged": "Tagged"}
 RANKING_DELAY_MS = 30
@@ -144,7 +148,7 @@ class ByTagPage(Page):
         super().showEvent(event)
         self._show_counts()
 
-    def _selected(self) -> tagfix.Images | None:
+    def _selected(self) -> Images | None:
         places = self.grid.selection.places()
         return (
             self.controller.project.images(among=map(self.grid.path_at, places)) if len(places) > 1 else None

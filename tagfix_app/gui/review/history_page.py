@@ -8,13 +8,13 @@ from datetime import datetime
 from PySide6.QtWidgets import QLineEdit
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import column, frame, label, row
 from tagfix_app.gui.widgets.lazy_table import Table
 from tagfix_app.gui.widgets.page import Page
 from tagfix_app.gui.widgets.viewer import Viewer
-from tagfix_app.plurals import counted
 
 VERDICT_COLUMNS = {"Image": 0, "Tag": 0, "There?": 8, "How": 6, "Reviewer": 12, "Time": 17}
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QPushButton, QTabBar
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui import theme
 from tagfix_app.gui.shell.commands import Handlers, key_of
 from tagfix_app.gui.shell.controller import Controller
@@ -20,7 +22,10 @@ from tagfix_app.gui.widgets.page import Page
 from tagfix_app.gui.widgets.painting import badge
 from tagfix_app.gui.widgets.tasks import Task, describe
 from tagfix_app.gui.widgets.text_rows import Line, TextRows
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images
+
 
 TABS = ("Rules", "Proposed")
 EMPTY = ("There are no rules yet. Type one above, or see Proposed.", "The tags suggest no further rule.")
@@ -37,7 +42,7 @@ class CounterExamples(ImageGrid):
         if self.is_faded(place):
             badge(painter, picture, "✓ Changed", theme.colors().add)
 
-    def show_images(self, images: tagfix.Images, current: int = 0, scrolled: int = 0) -> None:
+    def show_images(self, images: Images, current: int = 0, scrolled: int = 0) -> None:
         self._at_first = images
         super().show_images(images, current, scrolled)
 

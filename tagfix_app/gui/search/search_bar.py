@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.shell.commands import key_of
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import button, column, row
@@ -17,7 +18,10 @@ from tagfix_app.gui.widgets.dialog import Message
 from tagfix_app.gui.widgets.task_progress import TaskProgress
 from tagfix_app.gui.widgets.tasks import Task, describe
 from tagfix_app.gui.wording import sentence
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.search import Matches
+
 
 MOST_EXAMPLES = 200
 
@@ -30,7 +34,7 @@ class SearchBar(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
-        self.found: tagfix.Matches | None = None
+        self.found: Matches | None = None
         """All the images that could be searched, the best first."""
         self.words = QLineEdit()
         self.words.setAccessibleName("Search")
@@ -74,7 +78,7 @@ class SearchBar(QWidget):
         self._asked, search = (title, arguments), self._controller.project.search
         self._task.start(lambda progress: search(progress=progress, **arguments), self._show)
 
-    def _show(self, found: tagfix.Matches | None) -> None:
+    def _show(self, found: Matches | None) -> None:
         self.found = found
         self.end.setText(f"{self._asked[0].replace('&', '&&')}  ✕")
         self.end.setVisible(found is not None)

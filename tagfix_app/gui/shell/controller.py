@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QObject, QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QAbstractScrollArea, QPushButton, QSplitter, QWidget
 
 import tagfix
+from tagfix.review import Review
+from tagfix.wording import counted
 from tagfix_app.gui import wording
+from tagfix_app.gui.learning.background_learning import Learning
 from tagfix_app.gui.search.filters import Filters
 from tagfix_app.gui.shell.commands import COMMANDS, key_of
 from tagfix_app.gui.shell.preferences import Preferences
@@ -18,10 +21,14 @@ from tagfix_app.gui.widgets.basics import button
 from tagfix_app.gui.widgets.tasks import Task
 from tagfix_app.gui.widgets.thumbnails import Thumbnails
 from tagfix_app.gui.widgets.waiting_dialog import Waiting
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.editing import Tag
+    from tagfix.review import Step
+
 
 T = TypeVar("T")
-Tags = dict[str, "tagfix.Tag"]
+Tags = dict[str, "Tag"]
 COUNT_AFTER_MS = 150
 MOST_AT_ONCE = 300
 """A larger step is recorded in the background."""
@@ -51,21 +58,18 @@ class Controller(QObject):
     """News that the next verdict's word in the status bar should not wipe out."""
     warned = Signal(str)
 
-    def __init__(self, session: Session, preferences: Preferences, parent: QWidget) -> None:
+    def __init__(
+        self, session: Session, preferences: Preferences, parent: QWidget, show_page: Callable[[str], Any]
+    ) -> None:
+        """`show_page` turns to the page of that name, and returns it."""
         super().__init__(parent)
         self.session = session
         self.project = session.project
         self.preferences = preferences
         self.thumbnails = Thumbnails(self.project.root, self)
         self.widget = parent
-        self.chosen_settings: Callable[[], dict[str, Any]] = dict
-        """The settings that the reviewer has changed since the last run."""
-        self.show_page: Callable[[str], Any]
-        """Turns to the page of that name, and returns it."""
-        self.learn: Callable[..., None]
-        """Starts a run in the background, with these changes to the settings."""
-        self.catch_up: Callable[[str, Callable[[], object]], None]
-        """Learns a tag in the background, and then calls back."""
+        self.show_page = show_page
+        self.learning = Learning(self)
         self._counting = Task(self)
         self._count_soon = QTimer(self, singleShot=True, interval=COUNT_AFTER_MS)
         self._count_soon.timeout.connect(self._count)
@@ -121,11 +125,12 @@ class Controller(QObject):
         """Make one step that changes about `size` images or pairs. The lists keep their order."""
         self._change(lambda _: work(), size, lambda: None)
 
-    def with_siglip(self) -> dict[str, Any]:
-        """The chosen settings, with the encoder that reads the names of tags."""
-        chosen = self.chosen_settings()
+    def learn_with_siglip(self) -> None:
+        """Add the encoder that reads the names of tags to the chosen settings, and start a run."""
+        chosen = self.session.chosen_settings
         views = chosen.get("image_views", self.project.settings.image_views)
-        return chosen | {"image_views": tuple(dict.fromkeys([*views, "siglip"]))}
+        chosen["image_views"] = tuple(dict.fromkeys([*views, "siglip"]))
+        self.learning.learn(**self.session.changed_settings())
 
     def toggle_pins(self, tags: Sequence[str]) -> None:
         pinned = self.project.edit.pinned
@@ -221,17 +226,17 @@ class Controller(QObject):
                 self._show_step(steps[-1], result)
             else:
                 self.said.emit("Nothing was changed")
-            for note in result.notes if isinstance(result, tagfix.Review) else ():
+            for note in result.notes if isinstance(result, Review) else ():
                 self.warned.emit(note)
             then()
 
         self._carry_out(f"Saving {counted(size, 'change')}", work, show, size > MOST_AT_ONCE)
 
-    def _show_step(self, step: tagfix.Step, result: object) -> None:
+    def _show_step(self, step: Step, result: object) -> None:
         """The step's verdicts include those that the rules have added."""
         verdicts = step.verdicts
         self.session.note_review(verdicts)
-        if isinstance(result, tagfix.Review):
+        if isinstance(result, Review):
             news = [f"“{name}” is a new tag" for name in result.new_tags[:2]]
             news += [f"{result.carried:,} more by the rules"] * bool(result.carried)
             self.said.emit(" · ".join(["Saved", step.label, *news]))
@@ -245,7 +250,7 @@ class Controller(QObject):
             self._count_soon.start()
 
     def _count(self) -> None:
-        def show(tags: dict[str, tagfix.Tag]) -> None:
+        def show(tags: dict[str, Tag]) -> None:
             if tags.keys() == self.session.tags.keys():
                 self.session.tags = tags
                 self.recounted.emit()
@@ -254,9 +259,7 @@ class Controller(QObject):
 
         self._counting.start(lambda _: self.session.read_tags(), show)
 
-    def _turn(
-        self, steps: Sequence[tagfix.Step], turn: Callable[[], object], done: str, nothing: str
-    ) -> None:
+    def _turn(self, steps: Sequence[Step], turn: Callable[[], object], done: str, nothing: str) -> None:
         if not steps:
             self.said.emit(nothing)
             return

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog
 
-import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.dialog import Message
 from tagfix_app.gui.widgets.save_dialog import save_text
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.export import Restored
+    from tagfix.review import Review
+
 
 MOST_LISTED = 10
 RESTORE = (
@@ -35,7 +40,7 @@ def file_commands(controller: Controller) -> Handlers:
 
 
 def _restore(controller: Controller) -> None:
-    def restored(result: tagfix.Restored) -> None:
+    def restored(result: Restored) -> None:
         controller.take_in()
         controller.said.emit(f"Restored {counted(len(result.files), 'file')}")
         if result.changed_since:
@@ -48,7 +53,7 @@ def _restore(controller: Controller) -> None:
 
 
 def _import_verdicts(controller: Controller) -> None:
-    def imported(review: tagfix.Review) -> None:
+    def imported(review: Review) -> None:
         controller.take_in()
         controller.said.emit(f"Imported {counted(review.recorded, 'verdict')}")
         lines = [

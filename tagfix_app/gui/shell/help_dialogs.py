@@ -48,7 +48,13 @@ class About(Message):
         folder = QUrl.fromLocalFile(log_path().parent)
         show_log = button("Open the log’s folder", lambda: QDesktopServices.openUrl(folder))
         self.foot.insertWidget(0, show_log)
-        self.new_task().start(lambda _: _facts(tagfix.device_name()), self.text.setText)
+        self.new_task().start(lambda _: _facts(_device()), self.text.setText)
+
+
+def _device() -> str:
+    from tagfix.encoders import device_name  # The start page does not wait for the encoders.
+
+    return device_name()
 
 
 def _facts(device: str) -> str:

@@ -6,10 +6,15 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tagfix
+from tagfix import editing
 from tagfix_app.gui.search.filters import Filters
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images, Tag
+
 
 MOST_TRACKED = 500
 MANY_TAGS = 2000
@@ -25,6 +30,8 @@ class Session:
         self._on_show = project.iterations[-1] if self.iteration else None
         self.files = threading.Lock()
         """Held by background work that reads or writes the user's tag files."""
+        self.chosen_settings: dict[str, Any] = {}
+        """Fields of `Settings` that the reviewer has chosen for the next run."""
         self.version = 0
         """Counts the changes, so that a list can tell what it has missed."""
         self.listings = 0
@@ -60,6 +67,11 @@ class Session:
         """Whether an edit of the vocabulary takes long enough to be felt."""
         return len(self.tags) > MANY_TAGS or sum(tag.count for tag in self.tags.values()) > MANY_PAIRS
 
+    def changed_settings(self) -> dict[str, Any]:
+        """Those of the chosen settings that differ from the last run's."""
+        last = self.project.settings
+        return {name: value for name, value in self.chosen_settings.items() if value != getattr(last, name)}
+
     def commonest_tags(self) -> list[str]:
         return sorted(self.tags, key=lambda name: -self.tags[name].count)
 
@@ -76,7 +88,7 @@ class Session:
             query["limit"] = 0
         return self.project.suggestions(iteration=self.iteration or None, **query)
 
-    def images(self, tag: str | None = None) -> tagfix.Images:
+    def images(self, tag: str | None = None) -> Images:
         return self.project.images(tag=tag, **self.filters.for_images())
 
     def as_it_stands(self, pair: tagfix.Suggestion) -> tagfix.Suggestion:
@@ -110,8 +122,8 @@ class Session:
         self.unlearned_tags, self.unlearned_verdicts = set(), 0
         return tags
 
-    def read_tags(self) -> dict[str, tagfix.Tag]:
+    def read_tags(self) -> dict[str, Tag]:
         tags = self.project.tags(iteration=self.iteration or None)
         if not self.iteration:
-            tags = [tag if tag.status == "left out" else tagfix.Tag(tag.name, tag.count) for tag in tags]
+            tags = [tag if tag.status == "left out" else editing.Tag(tag.name, tag.count) for tag in tags]
         return {tag.name: tag for tag in tags}

@@ -13,6 +13,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMainWindow, QMenu, QStackedWidget
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.demo_folder import default_demo_folder
 from tagfix_app.gui import theme
 from tagfix_app.gui.formats.reading_dialog import Choose, OpenWithOptions
@@ -26,7 +27,6 @@ from tagfix_app.gui.shell.session import Session
 from tagfix_app.gui.shell.start_page import StartPage
 from tagfix_app.gui.widgets.basics import ShortLabel, frame, label, row
 from tagfix_app.gui.widgets.tasks import describe
-from tagfix_app.plurals import counted
 
 if TYPE_CHECKING:
     from tagfix_app.gui.shell.workspace import Workspace

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QDialog, QSizePolicy, QStackedWidget, QWidget
 
 from tagfix_app.gui import wording
 from tagfix_app.gui.explain.why_panel import WhyPanel
-from tagfix_app.gui.learning.background_learning import Learning
 from tagfix_app.gui.learning.overview_page import OverviewPage
 from tagfix_app.gui.review.bulk_dialog import AcceptAbove
 from tagfix_app.gui.review.by_image_page import ByImagePage
@@ -38,8 +37,8 @@ class Workspace(QWidget):
 
     def __init__(self, session: Session, preferences: Preferences) -> None:
         super().__init__()
-        self.controller = controller = Controller(session, preferences, self)
-        self.learning = Learning(controller)
+        self.controller = controller = Controller(session, preferences, self, self.show_page)
+        self.learning = controller.learning
         self.bar = Navigation(controller, self.learning.task)
         self.progress = TaskProgress(self.learning.task, one_line=True)
         """The window puts it in the status bar."""
@@ -66,8 +65,6 @@ class Workspace(QWidget):
         ):
             signal.connect(self._follow)
         controller.reset.connect(self._follow)
-        controller.show_page, controller.catch_up = self.show_page, self.learning.catch_up
-        controller.learn = self.learning.learn
         controller.query_chosen.connect(self.filters.show_query)
         controller.announced.connect(self.notice.announce)
         controller.warned.connect(self.notice.tell)
@@ -180,7 +177,7 @@ class Workspace(QWidget):
     def _learn(self) -> None:
         overview = self._pages.get("overview")
         reset = {"reset": True} if isinstance(overview, OverviewPage) and overview.take_reset() else {}
-        self.learning.learn(**self.controller.chosen_settings(), **reset)
+        self.learning.learn(**self.controller.session.changed_settings(), **reset)
 
     def _learned(self) -> None:
         """Only where no list is under the cursor are new results shown unasked."""

@@ -1,15 +1,21 @@
 """A data set's splits: which are protected, and the verdicts that were given on one alone."""
 
+from __future__ import annotations
+
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import label
 from tagfix_app.gui.widgets.dialog import Dialog, Message, form
 from tagfix_app.gui.wording import sentence
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.review import Review
+
 
 NO_SPLITS = (
     "This collection has no splits. To work on a whole data set, open the folder that holds "
@@ -53,7 +59,7 @@ class Splits(Dialog):
     def confirm(self) -> None:
         controller = self._controller
 
-        def brought_in(review: tagfix.Review) -> None:
+        def brought_in(review: Review) -> None:
             controller.take_in()
             controller.said.emit(f"Brought in {counted(review.recorded, 'verdict')}")
             if review.notes:

@@ -1,16 +1,24 @@
 """The start page's list of all projects, from which one can be opened or deleted."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.widgets.basics import button, column, label, row
 from tagfix_app.gui.widgets.dialog import Message
 from tagfix_app.gui.widgets.lazy_table import Table
 from tagfix_app.gui.widgets.tasks import Task
-from tagfix_app.plurals import counted, megabytes
+from tagfix_app.sizes import megabytes
+
+if TYPE_CHECKING:
+    from tagfix.store import StoredProject
+
 
 SHOWN_ROWS = 5
 
@@ -23,7 +31,7 @@ class ProjectList(QWidget):
         super().__init__()
         # A collection may be on a network drive that takes long to answer.
         self.task = Task(self)
-        self.projects: list[tagfix.StoredProject] = []
+        self.projects: list[StoredProject] = []
         self.table = Table("All projects", {"Collection": 0, "Tags": 16, "Size": 10, "": 6})
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.table.setFixedHeight((SHOWN_ROWS + 1) * self.table.verticalHeader().defaultSectionSize() + 8)
@@ -35,7 +43,7 @@ class ProjectList(QWidget):
     def refresh(self) -> None:
         self.task.start(lambda _: tagfix.projects(), self._show)
 
-    def _show(self, projects: list[tagfix.StoredProject]) -> None:
+    def _show(self, projects: list[StoredProject]) -> None:
         def cells(place: int) -> tuple[str, ...]:
             each, folder = projects[place], Path(projects[place].collection)
             return (
@@ -53,12 +61,12 @@ class ProjectList(QWidget):
         self._gone.setText(f"The collection of {counted(gone, 'project')} is gone or moved." * bool(gone))
         self.listed.emit()
 
-    def _open(self, project: tagfix.StoredProject) -> None:
+    def _open(self, project: StoredProject) -> None:
         tag_file = Path(project.collection, project.source)
         self.chosen.emit(str(tag_file) if tag_file.is_file() else project.collection)
 
     def _ask(self) -> None:
-        def delete(_: tagfix.Progress) -> list[tagfix.StoredProject]:
+        def delete(_: tagfix.Progress) -> list[StoredProject]:
             tagfix.delete_project(project.folder)
             return tagfix.projects()
 

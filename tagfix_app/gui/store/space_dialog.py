@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import label
 from tagfix_app.gui.widgets.dialog import Dialog
-from tagfix_app.plurals import megabytes
+from tagfix_app.sizes import megabytes
 
 
 class DiskSpace(Dialog):

@@ -30,4 +30,4 @@ class AddNames(Dialog):
         controller.edited()
         self.accept()
         if self.siglip.isChecked():
-            controller.learn(**controller.with_siglip())
+            controller.learn_with_siglip()

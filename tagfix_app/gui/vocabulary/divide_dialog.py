@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 
-import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui import theme
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import button, column, label, row
@@ -16,11 +17,13 @@ from tagfix_app.gui.widgets.dialog import Dialog
 from tagfix_app.gui.widgets.fields import TagField
 from tagfix_app.gui.widgets.painting import view_bars, write
 from tagfix_app.gui.wording import percent
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.vocabulary import Split
 
 
 def start_split(controller: Controller, tag: str | None) -> None:
-    settings = controller.chosen_settings()
+    settings = controller.session.changed_settings()
     controller.wait(
         "Finding two groups",
         lambda progress: controller.project.split(tag, progress=progress, **settings),
@@ -29,7 +32,7 @@ def start_split(controller: Controller, tag: str | None) -> None:
 
 
 class Group(PictureGrid):
-    def __init__(self, controller: Controller, name: str, split: tagfix.Split, which: int) -> None:
+    def __init__(self, controller: Controller, name: str, split: Split, which: int) -> None:
         super().__init__(name, controller.thumbnails, card_width=140)
         self.paths = [member.image for member in split.groups[which]]
         self._members = {member.image: member for member in split.groups[which]}
@@ -60,7 +63,7 @@ class Group(PictureGrid):
 
 
 class NameGroups(Dialog):
-    def __init__(self, controller: Controller, tag: str | None, split: tagfix.Split) -> None:
+    def __init__(self, controller: Controller, tag: str | None, split: Split) -> None:
         super().__init__(
             controller.widget, f"Split “{tag}”" if tag else "Split the untagged images", "Apply the names"
         )

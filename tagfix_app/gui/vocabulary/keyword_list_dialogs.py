@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QFileDialog
 
+from tagfix.wording import counted
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import choice
 from tagfix_app.gui.widgets.dialog import Dialog, form
 from tagfix_app.gui.widgets.save_dialog import save_text
-from tagfix_app.plurals import counted
 
 FORMS = [("Indented under their parents, as Lightroom reads it", True), ("Plain, one keyword a line", False)]
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox
 
-import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.vocabulary.tag_samples import Samples
@@ -17,7 +18,10 @@ from tagfix_app.gui.widgets.page import Page
 from tagfix_app.gui.widgets.task_progress import TaskProgress
 from tagfix_app.gui.widgets.tasks import Task, describe
 from tagfix_app.gui.widgets.text_rows import Line, TextRows
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.vocabulary import Synonym
+
 
 BUTTONS = {"accept": "Merge", "reject": "Keep apart", "swap": "Swap"}
 
@@ -27,7 +31,7 @@ class SynonymsPage(Page):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.pairs: list[tagfix.Synonym] = []
+        self.pairs: list[Synonym] = []
         self.rows, self.title = TextRows("Synonyms", self._line_at), ShortLabel(role="title")
         self.meaning = QCheckBox("Also compare what the names mean (downloads 90 MB once)")
         self.basis, self.task = label(role="muted", wrap=True), Task(self)
@@ -71,9 +75,7 @@ class SynonymsPage(Page):
         project, meaning = self.controller.project, self.meaning.isChecked()
         self.task.start(lambda progress: project.synonyms(meaning=meaning, progress=progress), self._show)
 
-    def _show(
-        self, pairs: list[tagfix.Synonym], empty_text: str = "No two tags seem to mean the same."
-    ) -> None:
+    def _show(self, pairs: list[Synonym], empty_text: str = "No two tags seem to mean the same.") -> None:
         place, scrolled = next(iter(self.rows.selection.places()), 0), self.rows.verticalScrollBar().value()
         self.pairs = [
             pair for pair in pairs if pair.tag in self.session.tags and pair.into in self.session.tags

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-import tagfix
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.vocabulary.divide_dialog import start_split
 from tagfix_app.gui.vocabulary.tag_dialogs import EditTags
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images
+
 
 ON_TAGS = ("rename", "merge", "delete", "move", "leave_out", "pin", "split", "grow")
 
@@ -18,7 +22,7 @@ def tag_commands(
     controller: Controller,
     tags: Sequence[str],
     then: Callable[[str], object],
-    selected: Callable[[], tagfix.Images | None] = lambda: None,
+    selected: Callable[[], Images | None] = lambda: None,
 ) -> Handlers:
     """`then` is told the tags' new name. `selected` gives the images to which an edit may be limited."""
 

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import label
 from tagfix_app.gui.widgets.dialog import Dialog, form
 from tagfix_app.gui.widgets.fields import Scope, TagField
 from tagfix_app.gui.widgets.typed_tags import split_tags
 from tagfix_app.gui.wording import some_tags
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images
+
 
 FIELDS = {"rename": "New name", "merge": "Into", "replace": "With", "move": "Under"}
 UNDOABLE = "You can undo this. The files change only when you export."
@@ -26,7 +30,7 @@ class EditTags(Dialog):
         controller: Controller,
         tags: Sequence[str],
         edit: str,
-        selected: tagfix.Images | None = None,
+        selected: Images | None = None,
         then: Callable[[str], object] = lambda _: None,
     ) -> None:
         """`edit` is delete, or one of FIELDS. `then` is told the name that was typed."""

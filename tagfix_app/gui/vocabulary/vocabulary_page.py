@@ -7,6 +7,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit
 
+from tagfix.wording import counted
 from tagfix_app.gui.shell.commands import Handlers, key_of
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.vocabulary.tag_commands import ON_TAGS, tag_commands
@@ -15,7 +16,6 @@ from tagfix_app.gui.vocabulary.tag_samples import Samples
 from tagfix_app.gui.widgets.basics import ShortLabel, choice, column, frame, label, row
 from tagfix_app.gui.widgets.page import Page
 from tagfix_app.gui.widgets.text_rows import Line, TextRows
-from tagfix_app.plurals import counted
 
 MARKS = {
     "": "All tags",

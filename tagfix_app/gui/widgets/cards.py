@@ -9,6 +9,7 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPen, QResizeEvent
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui import theme, wording
 from tagfix_app.gui.review.queue import UNDECIDED, Queue
 from tagfix_app.gui.shell.commands import Handlers, key_of
@@ -18,7 +19,6 @@ from tagfix_app.gui.widgets.item_view import ItemView
 from tagfix_app.gui.widgets.painting import RIGHT, action_color, badge, outcome_color, view_bars, write
 from tagfix_app.gui.widgets.thumbnails import Thumbnails
 from tagfix_app.gui.widgets.viewer import Viewer
-from tagfix_app.plurals import counted
 
 GAP = 4
 PADDING = 5

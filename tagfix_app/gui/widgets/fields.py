@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QStringListModel, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
-import tagfix
+from tagfix.wording import counted
 from tagfix_app.gui.shell.session import Session
 from tagfix_app.gui.widgets.basics import Choice, button, row
 from tagfix_app.gui.widgets.typed_tags import split_tags, start_of_last_tag
-from tagfix_app.plurals import counted
+
+if TYPE_CHECKING:
+    from tagfix.editing import Images
 
 
 class Completion(QCompleter):
@@ -85,10 +88,10 @@ class TagListField(TagField):
 class Scope(Choice):
     """Which images an edit reaches: those of the query, all, or the selected ones."""
 
-    def __init__(self, session: Session, selected: tagfix.Images | None, start_with_selection: bool = False):
+    def __init__(self, session: Session, selected: Images | None, start_with_selection: bool = False):
         super().__init__()
         self.setAccessibleName("Where")
-        self._scopes: dict[str, tagfix.Images | None] = {}
+        self._scopes: dict[str, Images | None] = {}
         if session.filters.where:
             within = session.images()
             self._scopes[f"The {counted(len(within), 'image')} of the query"] = within
@@ -98,7 +101,7 @@ class Scope(Choice):
         self.addItems(list(self._scopes))
         self.setCurrentIndex(self.count() - 1 if start_with_selection else 0)
 
-    def images(self) -> tagfix.Images | None:
+    def images(self) -> Images | None:
         return self._scopes[self.currentText()]
 
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 
-import tagfix
 from tagfix_app.gui import theme
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.cards import PreviewGrid
 from tagfix_app.gui.widgets.painting import badge, write
+
+if TYPE_CHECKING:
+    from tagfix.editing import Image, Images
 
 
 class ImageGrid(PreviewGrid):
@@ -17,9 +21,9 @@ class ImageGrid(PreviewGrid):
         super().__init__(name, controller)
         self.images = controller.project.images(among=())
         self.seen: set[int] = set()
-        self._described: dict[int, tagfix.Image] = {}
+        self._described: dict[int, Image] = {}
 
-    def show_images(self, images: tagfix.Images, current: int = 0, scrolled: int = 0) -> None:
+    def show_images(self, images: Images, current: int = 0, scrolled: int = 0) -> None:
         self.images, self.seen, self._described = images, set(), {}
         self.set_count(len(images), current, scrolled)
 
@@ -27,7 +31,7 @@ class ImageGrid(PreviewGrid):
         self.images, self._described = self.images.take(range(self.count)), {}
         self.redraw()
 
-    def image_at(self, place: int) -> tagfix.Image:
+    def image_at(self, place: int) -> Image:
         if place not in self._described:
             self._described[place] = self.images[place]
         return self._described[place]

@@ -4,13 +4,13 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from tagfix.wording import counted
 from tagfix_app.gui import theme
 from tagfix_app.gui.shell.session import Session
 from tagfix_app.gui.widgets.basics import choice, column, row
 from tagfix_app.gui.widgets.item_view import ItemView
 from tagfix_app.gui.widgets.painting import RIGHT, write
 from tagfix_app.gui.wording import tag_in_full
-from tagfix_app.plurals import counted
 
 ORDERS = {
     "Errors": lambda tag: (-tag.additions - tag.removals, -tag.count),

@@ -20,7 +20,9 @@ THREADS = 2
 
 def decode(file: Path, max_side: int | None) -> QImage:
     """Safe on any thread."""
-    picture = tagfix.load_image(file, max_side)
+    from tagfix.images import load_image  # The start page does not wait for Pillow and NumPy.
+
+    picture = load_image(file, max_side)
     pixels = picture.tobytes()
     borrowed = QImage(pixels, picture.width, picture.height, 3 * picture.width, QImage.Format.Format_RGB888)
     return borrowed.convertToFormat(QImage.Format.Format_RGB32)

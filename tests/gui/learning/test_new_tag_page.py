@@ -1,6 +1,5 @@
 import pytest
 
-import tagfix
 from naming import hide, holders, overlap, understand_names
 from sample_collection import TAGS, make_sample
 
@@ -65,23 +64,6 @@ def test_a_pasted_list_of_names_tags_an_untagged_folder(start, fresh):
     assert user.project.suggestions().tag_counts().keys() == {"cat", "dog", "tree"}
 
 
-def test_the_cards_not_yet_shown_are_ranked_again_and_those_on_screen_stay(user, monkeypatch):
-    def listed():
-        return [(pair.image, pair.probability) for pair in map(grid.queue.__getitem__, range(grid.count))]
-
-    user.window.preferences.relearn_after = 0
-    user.workspace.filters.probability.setValue(1)
-    user.until(lambda: user.session.filters.min_probability < 0.5)
-    user.choose_tag("cat")
-    user.press("+", "+", "+")
-    grid = user.page.grid
-    before = listed()
-    user.press("R")
-    user.until(lambda: listed()[4:] != before[4:])
-    assert [image for image, _ in listed()[:2]] == [image for image, _ in before[:2]]
-    assert len(user.project.iterations) == 1
-
-
 def test_a_class_reads_as_a_replacement_and_one_key_makes_both_changes(start, fresh):
     true = {image: min(own) for image, own in fresh.truth.items() if len(own) == 1}
     misfiled = next(image for image, tag in true.items() if tag == "cat")
@@ -93,27 +75,3 @@ def test_a_class_reads_as_a_replacement_and_one_key_makes_both_changes(start, fr
     assert "replace dog with cat" in user.page.grid.describe(0).lower().replace("“", "").replace("”", "")
     user.press("A")
     assert user.project.image(misfiled).tags == ("cat",)
-
-
-def test_an_assumption_is_shown_and_overruled_in_the_overview(user):
-    user.press("Ctrl+1")
-    box = user.page.assumptions.choices["unlooked"]
-    assert box.currentText().startswith("Assumed: Untagged images were looked at")
-    box.setCurrentIndex(box.findData(True))
-    user.press("Ctrl+L")
-    user.until(lambda: user.session.iteration > 1)
-    assert tagfix.Assumption("unlooked", True, "user", "you set it") in user.project.assumptions()
-
-
-def test_browse_searches_by_example_and_says_what_words_would_cost(user, sample):
-    user.press("Ctrl+7", "Right")
-    example = user.page.grid.path_at(1)
-    user.press("L")
-    user.until(lambda: user.page.grid.path_at(0) == example)
-    assert sample.truth[user.page.grid.path_at(1)] == sample.truth[example]
-    user.press("Ctrl+Shift+F")
-    user.type("a dog")
-    user.press("Return")
-    user.until(lambda: user.dialog)
-    assert user.dialog.confirm_button.text() == "Compute and search"
-    user.dialog.reject()

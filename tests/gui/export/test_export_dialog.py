@@ -1,6 +1,7 @@
 from PIL import Image
 
 from sample_collection import pairs
+from sidecar_collection import make_sidecars, texts
 
 
 def planned(user):
@@ -114,3 +115,28 @@ def test_the_report_is_saved_but_never_over_the_tags(user, sample, tmp_path, fil
     user.menu("report")
     user.until(lambda: not user.dialog)
     assert "<svg" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def cells(table):
+    model = table.model()
+    return [[model.index(r, c).data() for c in range(model.columnCount())] for r in range(model.rowCount())]
+
+
+def test_the_export_proposes_sidecars_and_shows_order_and_captions(start, tmp_path):
+    lines = {"a": "dog, sks, A dog runs on the sand.", "b": "sks, cat, A cat sleeps on a sofa."}
+    user = start().open(make_sidecars(tmp_path / "set.v2", lines))
+    user.project.edit.pin(["sks"])
+    user.project.edit.replace_text("sofa", "bed")
+    user.menu("export")
+    user.until(lambda: user.dialog.plan)
+    assert [row[:3] for row in cells(user.dialog.table)] == [
+        ["a.png", "order", "sks, dog"],
+        ["b.png", "caption", "A cat sleeps on a bed."],
+    ]
+    user.dialog.with_images.click()
+    user.until(lambda: user.dialog.plan)
+    user.press("Return")
+    user.until(lambda: not user.dialog)
+    out = tmp_path / "set-v2-fixed"
+    assert texts(out) == {"a": "sks, dog, A dog runs on the sand.", "b": "sks, cat, A cat sleeps on a bed."}
+    assert (out / "a.png").read_bytes() == (tmp_path / "set.v2/a.png").read_bytes()

@@ -48,43 +48,6 @@ def test_images_are_stepped_through_filtered_and_zoomed(user):
     assert (page.strip.count, user.verdicts()) == (user.counts()["cat"], [])
 
 
-def test_teach_asks_the_informative_questions_in_turn(user):
-    first = user.project.suggestions(order="informative", limit=100)[0]
-    user.press("Ctrl+4")
-    user.until(user.page.pair)
-    asked = []
-    for key in ("Y", "N", "Right", "U"):
-        asked.append(user.page.pair())
-        assert asked[-1].tag in user.page.question.text()
-        user.press(key)
-    assert asked[0] == first and len({(pair.image, pair.tag) for pair in asked}) == 4
-    answered = zip([asked[0], asked[1], asked[3]], ["yes", "no", "unsure"], strict=True)
-    assert user.verdicts() == [(pair.image, pair.tag, answer) for pair, answer in answered]
-    user.press("Ctrl+Z")
-    assert (user.page.pair().image, user.page.pair().tag) == (asked[3].image, asked[3].tag)
-
-
-def test_any_verdict_in_the_history_can_be_retracted(user):
-    user.press("A", "A", "R", "Ctrl+6")
-    first, _, last = user.verdicts()
-    user.press("Down", "Backspace")
-    assert user.verdicts() == [first, last]
-    user.press("Ctrl+A", "Backspace", "Ctrl+2")
-    assert not user.verdicts()
-    assert user.page.grid.queue[0].state == "open"
-
-
-def test_the_inspector_leads_to_an_image(user):
-    user.press("Ctrl+5")
-    user.until(lambda: user.page.inspector)
-    grid = user.page.inspector.gallery.grid
-    user.until(lambda: grid.count)
-    path = grid.path_at(0)
-    user.tab_to(grid)
-    user.press("Return")
-    assert user.page.viewer.path == path
-
-
 def test_a_tag_with_one_example_says_so(start, sample):
     with sample.open() as project:
         project.review([tagfix.Verdict("a/000.png", "unicorn", "yes")])

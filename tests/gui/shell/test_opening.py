@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 import tagfix
 from gui.driving import HeldRun
 from sample_collection import make_sample, pairs
+from tagfix.demo import Demo
 from tagfix_app.gui.review.by_tag_page import ByTagPage
 
 
@@ -78,7 +79,7 @@ def test_a_dropped_folder_opens_and_is_recent_next_time(start, fresh):
 
 def test_the_demo_opens_and_says_what_it_found(start, sample, monkeypatch):
     monkeypatch.setattr("tagfix_app.gui.shell.window.default_demo_folder", lambda: sample.folder)
-    monkeypatch.setattr(tagfix, "run_demo", lambda folder, progress: tagfix.Demo(folder, 240, 9, 7, 1))
+    monkeypatch.setattr(tagfix, "run_demo", lambda folder, progress: Demo(folder, 240, 9, 7, 1))
     user = start()
     user.tab_to(user.window.start.buttons["demo"])
     user.press("Space")

@@ -4,7 +4,7 @@ import time
 from PIL import Image
 from PySide6.QtWidgets import QApplication
 
-import tagfix
+from tagfix import images
 from tagfix_app.gui.widgets.tasks import Task
 from tagfix_app.gui.widgets.thumbnails import Thumbnails
 
@@ -29,8 +29,8 @@ def test_the_result_of_overtaken_work_never_arrives(qapp):
 
 
 def test_thumbnails_are_decoded_elsewhere_into_a_bounded_cache(qapp, tmp_path, monkeypatch):
-    threads, load = set(), tagfix.load_image
-    monkeypatch.setattr(tagfix, "load_image", lambda *how: threads.add(threading.get_ident()) or load(*how))
+    threads, load = set(), images.load_image
+    monkeypatch.setattr(images, "load_image", lambda *how: threads.add(threading.get_ident()) or load(*how))
     thumbnails = Thumbnails(tmp_path, cache_bytes=10**6)
     (tmp_path / "broken.jpg").write_bytes(b"no picture")
     for number in range(8):

@@ -29,7 +29,7 @@ def open_page(qtbot):
     opened, owner = [], QWidget()
 
     def open_page(project):
-        controller = Controller(Session(project), Preferences(), owner)
+        controller = Controller(Session(project), Preferences(), owner, show_page=lambda name: None)
         page = InspectorPage(controller)
         page.controller = controller
         page.tabs.setCurrentIndex(PLOTS)

@@ -6,6 +6,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QLabel, QMenu, QWidget
 
 import tagfix
+from tagfix.encoders import device_name
 from tagfix_app.gui import theme
 from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES
 from tagfix_app.gui.widgets.basics import no_mnemonic, tooltip
@@ -78,7 +79,7 @@ def test_the_help_sheet_and_the_manual_list_every_key(start):
     user = start()
     user.press("F1")
     sheet = {label.text() for label in user.dialog.findChildren(QLabel)}
-    manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+    manual = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[3] / "docs").glob("*.md"))
     keys = [key for command in COMMANDS.values() for key in command.keys]
     assert len(keys) == len(set(keys))
     for command in COMMANDS.values():
@@ -95,7 +96,7 @@ def test_about_names_the_version_the_device_and_the_log(start):
     user = start()
     user.menu("about")
     assert tagfix.__version__ in user.dialog.windowTitle()
-    user.until(lambda: f"run on: {tagfix.device_name()}" in user.dialog.text.text())
+    user.until(lambda: f"run on: {device_name()}" in user.dialog.text.text())
     text = user.dialog.text
     assert str(log_path()) in text.text()
     assert text.height() >= text.heightForWidth(text.width())

@@ -1,4 +1,5 @@
 import gc
+import subprocess
 import sys
 import time
 
@@ -59,3 +60,8 @@ def test_an_unexpected_error_is_shown_and_logged_and_loses_no_verdict(start, sam
     assert gc.isenabled()
     with sample.open() as project:
         assert len(project.history.verdicts()) == 1
+
+
+def test_the_start_page_waits_for_no_heavy_library():
+    code = "import sys, tagfix_app.gui.shell.application; print({'numpy', 'PIL'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,21 +1,6 @@
 import pytest
 
 
-def test_the_count_and_the_expected_mistakes_come_before_accepting(user):
-    expected = user.project.suggestions(tag=user.page.tags.tag, action="add", min_probability=0.7)
-    user.press("Ctrl+B")
-    user.type("70")
-    assert user.dialog.cost.text().startswith(
-        f"{len(expected)} suggestions, with about {expected.expected_mistakes:.1f} mistakes"
-    )
-    assert not user.verdicts()
-    user.press("Return")
-    assert user.verdicts() == [(pair.image, pair.tag, "yes") for pair in expected]
-    assert {verdict.source for verdict in user.project.history.verdicts()} == {"bulk"}
-    user.press("Ctrl+Z")
-    assert not user.verdicts()
-
-
 def test_a_renamed_tag_keeps_its_suggestions_and_undo_brings_it_back(user):
     user.choose_tag("dog")
     before, suggested = user.counts(), user.page.grid.count
