@@ -14,10 +14,20 @@ import tagfix
 from tagfix.formats import WRITABLE_FORMATS
 from tagfix.wording import counted
 from tagfix_app.gui.review.bulk_dialog import USUAL_PERCENT, cost_of
-from tagfix_app.gui.search.filter_bar import TYPING_PAUSE_MS, percent_box
+from tagfix_app.gui.search.filter_bar import percent_box
 from tagfix_app.gui.search.filters import NO_IMAGE
 from tagfix_app.gui.shell.controller import Controller
-from tagfix_app.gui.widgets.basics import ShortLabel, button, choice, column, frame, label, no_mnemonic, row
+from tagfix_app.gui.widgets.basics import (
+    TYPING_PAUSE_MS,
+    ShortLabel,
+    button,
+    choice,
+    column,
+    frame,
+    label,
+    no_mnemonic,
+    row,
+)
 from tagfix_app.gui.widgets.dialog import Dialog, Message, form
 from tagfix_app.gui.widgets.fields import PathField
 from tagfix_app.gui.widgets.lazy_table import Table

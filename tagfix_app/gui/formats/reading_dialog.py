@@ -11,9 +11,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QListWidget, QWidget
 
 import tagfix
-from tagfix_app.gui.search.filter_bar import TYPING_PAUSE_MS
 from tagfix_app.gui.shell.request import Request
-from tagfix_app.gui.widgets.basics import choice, column, label
+from tagfix_app.gui.widgets.basics import TYPING_PAUSE_MS, choice, column, label
 from tagfix_app.gui.widgets.dialog import Dialog, form
 from tagfix_app.gui.widgets.fields import PathField
 from tagfix_app.gui.widgets.lazy_table import Table

@@ -10,13 +10,22 @@ from tagfix import TagfixError
 from tagfix_app.gui.search.filters import NO_IMAGE, Filters
 from tagfix_app.gui.shell.commands import key_of
 from tagfix_app.gui.shell.controller import Controller
-from tagfix_app.gui.widgets.basics import Choice, button, choice, column, frame, label, row, tooltip
+from tagfix_app.gui.widgets.basics import (
+    TYPING_PAUSE_MS,
+    Choice,
+    button,
+    choice,
+    column,
+    frame,
+    label,
+    row,
+    tooltip,
+)
 from tagfix_app.gui.widgets.fields import TagField
 from tagfix_app.gui.widgets.typed_tags import start_of_last_term
 from tagfix_app.gui.widgets.waiting_dialog import Waiting
 from tagfix_app.gui.wording import sentence
 
-TYPING_PAUSE_MS = 200
 QUERY_WORDS = (
     "is:untagged",
     "is:captioned",

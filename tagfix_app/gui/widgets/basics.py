@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+TYPING_PAUSE_MS = 200
 COMMAND_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 Part = QWidget | QLayout | int | None
 """In a row or a column, a number is a gap, and None takes the spare room."""
