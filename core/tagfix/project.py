@@ -6,6 +6,7 @@ window shows a collection without waiting for SciPy and the learner.
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -178,7 +179,10 @@ class Project:
         """Delete these parts, by default the models of earlier iterations, and return the bytes gained."""
         with self._engine.alone():
             if "cache" in parts:
-                self._engine.features.forget()
+                self._engine.release_features()
+                for holder in ("inspector", "_searcher"):
+                    vars(self).pop(holder, None)
+                gc.collect()
             return store.free_space(self._store, parts or ("models",))
 
     # Learning
@@ -206,16 +210,18 @@ class Project:
 
         `settings` are fields of `Settings`, and are remembered. `reset` starts the learning over and
         keeps the verdicts. `tags` relearns only those, once, and leaves the others as they are.
+        Early suggestions may come before it returns, which is once every view has been learned from.
         """
-        return self._engine.run(self._changed(settings), iterations, reset, tags, progress or Progress())
+        changed, progress = self._changed(settings), progress or Progress()
+        return self._engine.run(changed, iterations, reset, tags, progress, "image_views" in settings)
 
     def estimate_seconds(self, **settings: Any) -> float:
         """Roughly how long the features that are not cached yet will take."""
-        return self._engine.features.estimate_seconds(self._store.state, self._changed(settings))
+        return self._engine.features.estimate_seconds(self._store.state, self._planned(settings))
 
     def advice(self, **settings: Any) -> str | None:
         """Which other encoder or method did better in the benchmarks, on a collection like this one."""
-        return learning.settings_advice(self._store.state, self._changed(settings))
+        return learning.settings_advice(self._store.state, self._planned(settings), self._engine.features)
 
     def assumptions(self) -> list[Assumption]:
         """What the last iteration took for granted, and why. `run(assume={name: False})` overrules one."""
@@ -349,7 +355,7 @@ class Project:
         `settings` are fields of `Settings`, such as `model_dir`, and are not remembered.
         """
         examples = [os.fspath(each) for each in ([like] if isinstance(like, str | os.PathLike) else like)]
-        words, chosen = (words or "").strip(), replace(self.settings, **settings)
+        words, chosen = (words or "").strip(), replace(self._store.settings, **settings)
         return self._searcher.search(words, examples, where, limit, chosen, encode, progress or Progress())
 
     @cached_property
@@ -376,7 +382,7 @@ class Project:
         """
         progress, built = progress or Progress(), None
         if self._store.iterations.all:
-            built = self._engine.features.at_hand(self._store.state, self.settings, progress)
+            built = self._engine.features.at_hand(self._store.state, self._store.settings, progress)
         return vocabulary.find_synonyms(self._store, built, meaning, progress)
 
     def split(
@@ -588,7 +594,12 @@ class Project:
             changes["model_dir"] = str(Path(changes["model_dir"]).absolute())
         if changes.get("method", "co-labeling") != "co-labeling":
             changes.setdefault("bags", None)
-        return replace(self.settings, **changes)
+        return replace(self._store.settings, **changes)
+
+    def _planned(self, changes: dict[str, Any]) -> Settings:
+        """What a run with these changes would end with."""
+        changed = self._changed(changes)
+        return changed if "image_views" in changes else learning.with_default_view(self._store, changed)
 
 
 def _absolute(paths: Mapping[str, AnyPath]) -> dict[str, str]:

@@ -50,11 +50,6 @@ def test_an_unknown_assumption_is_refused(sample, project):
         sample.learn(project, assume={"bursts": True})
 
 
-def test_a_small_collection_is_told_of_siglip_and_its_size(project):
-    assert "SigLIP" in project.advice() and "0.8 GB" in project.advice()
-    assert project.advice(image_views=("dinov2", "siglip")) is None
-
-
 def test_unseen_acceptances_are_no_evidence(learned):
     learned.run(reset=True, iterations=1)
     before = {(s.image, s.tag): s.probability for s in learned.suggestions(min_probability=0.05)}

@@ -40,7 +40,7 @@ def project(photos):
 
 
 def test_the_cost_is_named_before_anything_is_encoded(project):
-    with pytest.raises(FeaturesNeeded, match=r"siglip features: for 6 images.*--encode") as raised:
+    with pytest.raises(FeaturesNeeded, match=r"siglip2 features: for 6 images.*--encode") as raised:
         project.search("a dog on a beach")
     assert raised.value.seconds > 0 and not list(project.folder.glob("cache/*"))
 

@@ -4,26 +4,6 @@
 `Encoder` turns one image or text into one row, and `encode_all` caches the rows by their input's content.
 """
 
-from tagfix.encoders.build import (
-    BuiltViews,
-    ViewInput,
-    build_views,
-    estimate_seconds,
-    name_evidence,
-    name_vectors,
-)
-from tagfix.encoders.choice import device_name, reads_pixels
-from tagfix.encoders.names import everyday_names, plain_words
+from lazy_loader import attach_stub
 
-__all__ = [
-    "BuiltViews",
-    "ViewInput",
-    "build_views",
-    "device_name",
-    "estimate_seconds",
-    "everyday_names",
-    "name_evidence",
-    "name_vectors",
-    "plain_words",
-    "reads_pixels",
-]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from tagfix.collection import Problem
-from tagfix.cores import available_cores
 from tagfix.encoders import tfidf
 from tagfix.encoders.cache import cache_errors, fingerprint
 from tagfix.encoders.choice import NAME_READERS, name_reader, pixel_encoder, pixel_views, word_encoder
-from tagfix.encoders.encoding import DECODING_SECONDS, Encoder, encode_all, encode_missing, uncached
+from tagfix.encoders.costs import encoding_seconds
+from tagfix.encoders.encoding import Encoder, encode_all, encode_missing, uncached
 from tagfix.encoders.names import embed_everyday_names, embed_names, embed_texts
 from tagfix.encoders.supplied import load_supplied
 from tagfix.errors import TagfixError
@@ -21,8 +21,6 @@ from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
 
-GPU_SPEED_UP = 20
-AS_SPACES = str.maketrans("_-|/:", "     ")
 TYPICAL_NAMES = ("house", "person", "table", "street", "horse", "mountain", "bread", "boat")
 """Their mean is what any name has in common with the others, even where a collection has one tag."""
 MISSING = "no such image: put it back, or name its folder with --images"
@@ -38,6 +36,8 @@ class ViewInput:
     """Each image's content hash, or "" where the file is missing or the pixels are not read."""
     texts: list[str]
     tags: list[tuple[str, ...]]
+    samples: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For a kind of encoder, a mask of the only images that it is to see for now."""
 
 
 @dataclass(frozen=True)
@@ -102,15 +102,6 @@ def name_evidence(
     return NameEvidence(built.views[view].features, vectors[: len(words)], vectors[len(words) :].mean(axis=0))
 
 
-def embed_words(
-    words: Sequence[str], settings: Settings, cache: Path, progress: Progress, resident: bool
-) -> np.ndarray:
-    """(words, width), in the first SigLIP's space, for a search."""
-    encoder = word_encoder("siglip", settings)
-    with cache_errors(cache):
-        return embed_texts(encoder.resident() if resident else encoder, words, cache, Workers(1), progress)
-
-
 def estimate_seconds(input: ViewInput, settings: Settings, cache: Path) -> float:
     """Roughly how long `build_views` needs on all the cores for what is not cached, downloads aside."""
     jobs = [(pixel_encoder(kind, settings, cache), input.digests) for kind in pixel_views(settings).values()]
@@ -124,12 +115,6 @@ def estimate_seconds(input: ViewInput, settings: Settings, cache: Path) -> float
         )
         for encoder, names in jobs
     )
-
-
-def encoding_seconds(encoder: Encoder, count: int, decodes: bool = True) -> float:
-    """Roughly how long so many inputs take on all the cores."""
-    each = encoder.seconds / (GPU_SPEED_UP if encoder.variant == "float16" else 1)
-    return count * (each + DECODING_SECONDS * decodes) / available_cores()
 
 
 @dataclass
@@ -167,8 +152,9 @@ class _Builder:
             return
         digests, stage = self.input.digests, f"Encoding images ({kind})"
         encoder = self._sift() if kind == "sift" else pixel_encoder(kind, self.settings, self.cache)
+        seen = np.where(self.input.samples.get(kind, True), np.array(digests, object), "").tolist()
         rows, failures = encode_missing(
-            encoder, digests, self._file, stage, self.cache, self.workers, self.progress
+            encoder, seen, self._file, stage, self.cache, self.workers, self.progress
         )
         view = encoder.store(self.cache).view(rows, self.progress)
         if kind == name_reader(self.settings) and view.present.any():

@@ -15,6 +15,10 @@ from tagfix.errors import Cancelled, TagfixError
 from tagfix.progress import Progress
 
 
+class ModelUnavailable(TagfixError):
+    """A model can be neither found nor downloaded."""
+
+
 class ModelFile(NamedTuple):
     size: int
     sha256: str
@@ -77,6 +81,7 @@ MINILM = Published(
     },
     alternative="--text-view tfidf",
 )
+IMAGE_MODELS = {"dinov2": DINOV2, "siglip": SIGLIP, "siglip2": SIGLIP2}
 
 
 def models_folder() -> Path:
@@ -87,6 +92,17 @@ def models_folder() -> Path:
 def missing_bytes(model: Published, model_dir: str | None) -> int:
     """The size of the files that are not in `model_dir` or, without one, not downloaded yet."""
     return sum(file.size for name, file in model.files.items() if not _find(model, name, model_dir))
+
+
+def is_in_folder(kind: str, model_dir: str) -> bool:
+    """Whether the folder holds all of this image encoder's model."""
+    return not missing_bytes(IMAGE_MODELS[kind], model_dir)
+
+
+def fetch_model(kind: str, model_dir: str | None, progress: Progress) -> None:
+    """Get all the files of this image encoder's model now, or raise `ModelUnavailable`."""
+    for name in IMAGE_MODELS[kind].files:
+        fetch(IMAGE_MODELS[kind], name, model_dir, progress)
 
 
 def fetch(model: Published, name: str, model_dir: str | None, progress: Progress) -> Path:
@@ -100,11 +116,11 @@ def fetch(model: Published, name: str, model_dir: str | None, progress: Progress
         if _is_intact(path, model.files[name]):
             return path
     elif not (path := path or next(iter(_in_folder(model, name, model_dir)), None)):
-        raise TagfixError(
+        raise ModelUnavailable(
             f"{model_dir}: holds no {name}: point --model-dir at a copy of {model.repository}, "
             f"or use {model.alternative}"
         )
-    raise TagfixError(
+    raise ModelUnavailable(
         f"{path.resolve()}: not the {name} of {model.repository} at revision {model.revision}: "
         f"delete it and download it again, name another --model-dir, or use {model.alternative}"
     )
@@ -188,7 +204,7 @@ def _download(model: Published, name: str, progress: Progress, again: bool) -> P
             with suppress(OSError):  # Windows refuses while it is open: the next download removes it.
                 path.unlink()
     if error := result.exception():
-        raise TagfixError(
+        raise ModelUnavailable(
             f"cannot download {model.repository} {_cause_and_remedy(error)}, "
             f"name a folder that holds it with --model-dir, or use {model.alternative}"
         ) from error

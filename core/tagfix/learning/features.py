@@ -29,6 +29,7 @@ class Features:
         self._workers = workers
         self._lock = threading.Lock()
         self._built: tuple[object, BuiltViews] | None = None
+        self._partly_built: tuple[object, BuiltViews] | None = None
 
     def get(self, state: State, settings: Settings, progress: Progress) -> BuiltViews:
         """The rows follow `Images.in_order`."""
@@ -37,8 +38,9 @@ class Features:
 
     def at_hand(self, state: State, settings: Settings, progress: Progress) -> BuiltViews | None:
         """The views, unless that would mean waiting for a run, or encoding."""
-        if kept := self._kept(state, settings):
-            return kept
+        for kept in (self._built, self._partly_built):
+            if kept and kept[0] == _basis(state, settings):
+                return kept[1]
         # An unusable image is never cached, so the estimate counts it although it fails at once.
         patience = SHORT_WAIT_SECONDS + SECONDS_PER_UNUSABLE_IMAGE * len(self._store.unusable)
         if self._lock.locked() or self.estimate_seconds(state, settings) > patience:
@@ -69,6 +71,16 @@ class Features:
                 build_views(described, settings, store.cache, self._workers, progress), problems=[]
             )
 
+    def partly(
+        self, state: State, kind: str, sample: np.ndarray, settings: Settings, progress: Progress
+    ) -> BuiltViews:
+        """The views, in which this kind of encoder has seen only the sampled rows."""
+        with self._lock:
+            described = replace(self._hashed_input(state, settings, progress), samples={kind: sample})
+            built = build_views(described, settings, self._store.cache, self._workers, progress)
+            self._partly_built = _basis(state, settings), built
+            return built
+
     def names(
         self, state: State, built: BuiltViews, tags: list[str], settings: Settings, progress: Progress
     ) -> NameEvidence | None:
@@ -79,7 +91,7 @@ class Features:
 
     def forget(self) -> None:
         """Image files may have changed."""
-        self._built = None
+        self._built = self._partly_built = None
 
     def estimate_seconds(self, state: State, settings: Settings) -> float:
         if not reads_pixels(settings) and settings.text_view != "minilm":
@@ -95,14 +107,17 @@ class Features:
         return kept[1] if kept and kept[0] == _basis(state, settings) else None
 
     def _build(self, state: State, settings: Settings, progress: Progress) -> BuiltViews:
-        store, images = self._store, state.catalog.images
-        basis, described = _basis(state, settings), self._input(state)
-        if reads_pixels(settings):
-            digests = store.fingerprints.update(store.root, images, images.in_order.tolist(), progress)
-            described = replace(described, digests=digests)
-        built = build_views(described, settings, store.cache, self._workers, progress)
-        self._built, store.unusable = (basis, built), built.problems
+        basis, described = _basis(state, settings), self._hashed_input(state, settings, progress)
+        built = build_views(described, settings, self._store.cache, self._workers, progress)
+        self._built, self._partly_built, self._store.unusable = (basis, built), None, built.problems
         return built
+
+    def _hashed_input(self, state: State, settings: Settings, progress: Progress) -> ViewInput:
+        if not reads_pixels(settings):
+            return self._input(state)
+        store, images = self._store, state.catalog.images
+        digests = store.fingerprints.update(store.root, images, images.in_order.tolist(), progress)
+        return replace(self._input(state), digests=digests)
 
     def _input(self, state: State) -> ViewInput:
         images, ids = state.catalog.images, state.catalog.images.in_order.tolist()

@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from tagfix.encoders import BuiltViews
+from tagfix.encoders import BuiltViews, ModelUnavailable, cost_in_words, download_in_words, fetch_model
 from tagfix.errors import TagfixError
 from tagfix.learning.constraints import constrained
-from tagfix.learning.features import Features
+from tagfix.learning.default_views import LATE_VIEW, remembering, with_default_view
+from tagfix.learning.features import SHORT_WAIT_SECONDS, Features
 from tagfix.learning.frame import Frame
 from tagfix.learning.live import Live
 from tagfix.learning.outcomes import earlier_places, outcome_arrays, previous_outcome
@@ -36,6 +37,7 @@ class Engine:
         self.features = Features(store, workers)
         self.live = Live(store, self.features)
         self._running = threading.Lock()
+        self._download_failed = False
         self._method: tuple[BuiltViews, Settings, OnSubset] | None = None
 
     def run(
@@ -45,13 +47,17 @@ class Engine:
         reset: bool,
         tags: Sequence[str] | None,
         progress: Progress,
+        views_chosen: bool,
     ) -> list[Iteration]:
         self.store.database.require_writer()
         limit = iteration_limit(settings.method, 1 if tags and count is None else count)
         made: list[Iteration] = []
-        with self.alone(), self._remembering(settings), self.workers.limit_cores():
+        with self.alone(), remembering(self.store, settings, views_chosen), self.workers.limit_cores():
             self._read_albums(settings, progress)
             self._learn_early(settings, progress)
+            # Relearning during a review has to stay quick.
+            if not (self._has_learned() and (tags or (count == 1 and self._download_failed))):
+                settings = self._join_default_view(settings, progress)
             for _ in range(limit):
                 frame = self._frame()
                 built = self.features.get(frame.state, settings, progress)
@@ -69,15 +75,10 @@ class Engine:
         finally:
             self._running.release()
 
-    @contextmanager
-    def _remembering(self, settings: Settings) -> Iterator[None]:
-        """An interrupted run goes on with its settings, but settings that fail are not kept."""
-        earlier, self.store.settings = self.store.settings, settings
-        try:
-            yield
-        except TagfixError:
-            self.store.settings = earlier
-            raise
+    def release_features(self) -> None:
+        """Drop all that maps a file of the cache, which Windows could not delete otherwise."""
+        self.features.forget()
+        self.live, self._method = Live(self.store, self.features), None
 
     def _read_albums(self, settings: Settings, progress: Progress) -> None:
         source = self.store.source
@@ -95,11 +96,16 @@ class Engine:
             )
         return frame
 
+    def _has_learned(self) -> bool:
+        """Whether there is an iteration that the next will not replace."""
+        last = self.store.iterations.get()
+        return bool(last and not last.summary.sampled)
+
     def _learn_early(self, settings: Settings, progress: Progress) -> None:
         """While a project waits for its first iteration, learn from growing samples as they are encoded."""
-        last = self.store.iterations.get()
-        if last and not last.summary.sampled:
+        if self._has_learned():
             return
+        last = self.store.iterations.get()
         for sample in self.features.samples(self._frame().state, settings):
             frame = self._frame()
             if last and sample.sum() <= (last.summary.sampled or 0):
@@ -108,6 +114,44 @@ class Engine:
             with suppress(TagfixError):
                 built = self.features.of_sample(frame.state, sample, settings, progress)
                 self._iterate(frame, built, settings, True, None, progress, sample)
+
+    def _join_default_view(self, settings: Settings, progress: Progress) -> Settings:
+        """Add SigLIP 2 where it is the default and can be had. Until then, suggest without it."""
+        if (wanted := with_default_view(self.store, settings)) == settings:
+            return settings
+        self.features.get(self.store.state, settings, progress)
+        seconds = self.features.estimate_seconds(self.store.state, wanted)
+        if seconds > SHORT_WAIT_SECONDS or download_in_words(wanted):
+            self._learn_for_now(settings, None, progress)
+            progress.note(
+                f"the suggestions will improve with SigLIP 2, which takes {cost_in_words(seconds, wanted)}, "
+                "once; --image-view dinov2 does without it"
+            )
+        try:
+            fetch_model(LATE_VIEW, settings.model_dir, progress)
+            if not self._has_learned():
+                for sample in self.features.samples(self.store.state, wanted):
+                    self._learn_for_now(wanted, sample, progress)
+            self.features.get(self.store.state, wanted, progress)
+        except ModelUnavailable as error:
+            self._download_failed = True
+            progress.note(f"the suggestions are made without SigLIP 2, until a later run gets it: {error}")
+            return settings
+        self.store.settings = wanted
+        return wanted
+
+    def _learn_for_now(self, settings: Settings, late_sample: np.ndarray | None, progress: Progress) -> None:
+        """A first iteration on all the images, which the next replaces. SigLIP 2 sees only the sample."""
+        if self._has_learned():
+            return
+        if late_sample is None:
+            built = self.features.get(self.store.state, settings, progress)
+        else:
+            built = self.features.partly(self.store.state, LATE_VIEW, late_sample, settings, progress)
+        frame = self._frame()
+        # What is wrong with the tags or the settings is reported by the lasting iteration.
+        with suppress(TagfixError):
+            self._iterate(frame, built, settings, True, None, progress, np.ones(len(frame.image_ids), bool))
 
     def _iterate(
         self,

@@ -5,15 +5,18 @@ It takes no lock and no model from a run, so both can go on at once.
 
 import threading
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from tagfix.editing.browsing import Images
-from tagfix.encoders.build import embed_words, encoding_seconds
+from tagfix.encoders import is_in_folder, name_reader, plain_words
 from tagfix.encoders.cache import cache_errors, fingerprint
-from tagfix.encoders.choice import pixel_encoder, pixel_views
+from tagfix.encoders.choice import NAME_READERS, pixel_encoder, pixel_views, word_encoder
+from tagfix.encoders.costs import encoding_seconds
 from tagfix.encoders.encoding import Encoder, Unreadable, encode_missing
+from tagfix.encoders.names import embed_texts
 from tagfix.encoders.supplied import load_supplied
 from tagfix.errors import FeaturesNeeded, TagfixError
 from tagfix.progress import Progress
@@ -25,6 +28,7 @@ from tagfix.store.catalog import ImageTable
 from tagfix.store.state import State
 from tagfix.store.store import Store
 from tagfix.wording import counted
+from tagfix.workers import Workers
 
 
 class Matches(Images):
@@ -72,8 +76,21 @@ class Searcher:
     def _by_words(
         self, images: ImageTable, words: str, settings: Settings, encode: bool, progress: Progress
     ) -> np.ndarray:
-        index = self._encoded(images, "siglip", settings, encode, progress)
-        return index.dot(embed_words([words], settings, self._store.cache, progress, resident=True)[0])
+        if not plain_words(words):
+            raise TagfixError(f"{words!r} holds no word to search for")
+        kind, cache = self._name_reader(settings), self._store.cache
+        index = self._encoded(images, kind, settings, encode, progress)
+        encoder = word_encoder(kind, settings).resident()
+        with cache_errors(cache):
+            return index.dot(embed_texts(encoder, [words], cache, Workers(1), progress)[0])
+
+    def _name_reader(self, settings: Settings) -> str:
+        """The chosen SigLIP, or else one that has features, or one that the model folder holds."""
+        encoded = (kind for kind in NAME_READERS if self._count(kind, settings))
+        at_hand = (
+            kind for kind in NAME_READERS if settings.model_dir and is_in_folder(kind, settings.model_dir)
+        )
+        return name_reader(settings) or next(chain(encoded, at_hand, NAME_READERS))
 
     def _by_examples(
         self,
@@ -89,8 +106,8 @@ class Searcher:
             index = self._supplied(images, Path(settings.views["image"]), progress)
         else:
             kind = kind or Settings.IMAGE_VIEWS[0]
-            if not self._count(kind, settings) and self._count("siglip", settings):
-                kind = "siglip"  # which a search by words has paid for already
+            # A search by words may have paid for other features already.
+            kind = next((each for each in (kind, *NAME_READERS) if self._count(each, settings)), kind)
             index = self._encoded(images, kind, settings, encode, progress)
         rows = []
         for example, place in zip(examples, places, strict=True):
@@ -201,6 +218,6 @@ def _features_of(file: Path, encoder: Encoder, progress: Progress) -> np.ndarray
     encoder = encoder.resident()
     encoder.prepare(progress)
     try:
-        return encoder.encode(file)
+        return encoder.encode(file)[: encoder.width]
     except Unreadable as error:
         raise TagfixError(f"{file}: {error}") from error

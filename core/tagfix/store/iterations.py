@@ -44,7 +44,7 @@ class Iteration:
     flips: int
     """How many weights changed sign."""
     sampled: int | None = None
-    """If it learned from a sample while the other images were encoded: its size. The next one replaces it."""
+    """If it was learned while images were still encoded: from how many. The next one replaces it."""
 
     @property
     def settled(self) -> bool:

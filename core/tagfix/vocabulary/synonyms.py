@@ -6,8 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tagfix.encoders import BuiltViews
-from tagfix.encoders.build import AS_SPACES
+from tagfix.encoders import BuiltViews, plain_words
 from tagfix.encoders.cache import cache_errors
 from tagfix.encoders.encoding import encode_all
 from tagfix.keys import images_of
@@ -63,7 +62,7 @@ def name_meanings(state: State, settings: Settings, cache: Path, progress: Progr
     """MiniLM's features of each name in the vocabulary."""
     from tagfix.encoders.pretrained import MiniLm
 
-    texts = [" ".join(state.tags.names[tag].translate(AS_SPACES).split()) for tag in state.vocabulary]
+    texts = [plain_words(state.tags.names[tag]) for tag in state.vocabulary]
     with cache_errors(cache):
         encoder = MiniLm(settings.model_dir)
         view, _ = encode_all(

@@ -1,0 +1,16 @@
+from .build import BuiltViews as BuiltViews
+from .build import ViewInput as ViewInput
+from .build import build_views as build_views
+from .build import estimate_seconds as estimate_seconds
+from .build import name_evidence as name_evidence
+from .build import name_vectors as name_vectors
+from .choice import device_name as device_name
+from .choice import name_reader as name_reader
+from .choice import reads_pixels as reads_pixels
+from .costs import cost_in_words as cost_in_words
+from .costs import download_in_words as download_in_words
+from .models import ModelUnavailable as ModelUnavailable
+from .models import fetch_model as fetch_model
+from .models import is_in_folder as is_in_folder
+from .names import everyday_names as everyday_names
+from .names import plain_words as plain_words
