@@ -5,7 +5,7 @@ import mmap
 import re
 import struct
 import warnings
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache, lru_cache
 from importlib import import_module
 from itertools import islice
@@ -16,7 +16,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from tagfix.errors import TagfixError, import_extra
-from tagfix.formats import RAW_SUFFIXES
+from tagfix.formats import RAW_SUFFIXES, open_file
 
 MAX_PIXELS = 300_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
@@ -69,7 +69,7 @@ def load_image(path: Path | str, max_side: int | None = None) -> Image.Image:
     try:
         if path.suffix.lower() in RAW_SUFFIXES:
             return _raw_preview(path, max_side)
-        with path.open("rb") as file, open_image(file) as image:
+        with open_file(path) as file, open_image(file) as image:
             return _decode(image, max_side)
     except TagfixError as error:
         raise TagfixError(f"{path}: {error}") from error
@@ -91,7 +91,7 @@ def image_size(path: Path | str) -> tuple[int, int] | None:
     try:
         if Path(path).suffix.lower() in RAW_SUFFIXES:
             return _raw_preview(Path(path), None).size
-        with Path(path).open("rb") as file, open_image(file) as image:
+        with open_file(path) as file, open_image(file) as image:
             # Pillow would decode a PNG to look for Exif data after its pixels, and turns a TIFF by itself.
             has_turn = "exif" in image.info and _orientation(image) in SIDEWAYS
             return (image.height, image.width) if has_turn else image.size
@@ -178,7 +178,7 @@ def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
 
 def _raw_preview(path: Path, max_side: int | None) -> Image.Image:
     """Every maker embeds whole JPEGs, each in a place of its own: take the largest that decodes."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+    with open_file(path) as file, _mapped(file) as data:
         starts = [match.start() for match in islice(re.finditer(b"\xff\xd8\xff", data), MAX_PREVIEWS)]
         areas = {start: _jpeg_area(data[start : start + JPEG_HEADER_BYTES]) for start in starts}
         for start in sorted(filter(areas.get, starts), key=lambda start: -areas[start]):
@@ -188,8 +188,14 @@ def _raw_preview(path: Path, max_side: int | None) -> Image.Image:
             except OSError:
                 continue
     # Some DNG and NEF files hold only an uncompressed thumbnail, as their first TIFF page.
-    with Image.open(path, formats=["TIFF"]) as thumbnail:
+    with open_file(path) as file, Image.open(file, formats=["TIFF"]) as thumbnail:
         return _decode(thumbnail, max_side)
+
+
+def _mapped(file: BinaryIO) -> AbstractContextManager[mmap.mmap | bytes]:
+    if isinstance(file, io.BytesIO):
+        return nullcontext(file.getvalue())
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def _jpeg_area(header: bytes) -> int:
@@ -201,7 +207,7 @@ def _jpeg_area(header: bytes) -> int:
         return 0
 
 
-def _raw_orientation(data: mmap.mmap) -> int | None:
+def _raw_orientation(data: mmap.mmap | bytes) -> int | None:
     """From the first TIFF directory. Canon's CR3 keeps that in its CMT1 box; others vary the magic number."""
     start = 0 if data[:2] in (b"II", b"MM") else data.find(b"CMT1", 0, 2**16) + 4
     if not (order := {b"II": "<", b"MM": ">"}.get(data[start : start + 2])):

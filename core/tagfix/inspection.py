@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tagfix.collection import Collection, Problem, ReadOptions
 from tagfix.errors import TagfixError
-from tagfix.formats import read_collection
+from tagfix.formats import file_exists, read_collection
 from tagfix.images import load_image
 from tagfix.progress import Progress
 from tagfix.store.location import locate
@@ -29,7 +29,7 @@ def inspect(
         Path(collection), Path(project) if project else None, options or ReadOptions(), progress
     )
     read = read_collection(source, progress)
-    paths = [item.path for item in read.items if decode and (read.root / item.path).exists()]
+    paths = [item.path for item in read.items if decode and file_exists(read.root / item.path)]
     tried = progress.track("Trying the images", Workers().map(_problem, read.root, paths), len(paths))
     return replace(read, problems=[*read.problems, *filter(None, tried)])
 

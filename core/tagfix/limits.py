@@ -5,7 +5,8 @@ MAX_TAG_FILE_BYTES = 2 * 1024**3
 MAX_SIDECAR_BYTES = 16 * 1024**2
 """A file that holds the tags of one image. Masks make a RAW editor's XMP files large."""
 MAX_IMAGE_BYTES = 2 * 1024**3
-"""An image file that tags are written into."""
+"""An image file that tags are written into, or an image in a shard."""
+MAX_IMAGES_PER_SHARD = 10_000_000
 MAX_NESTING = 100
 """Levels of folders, of XML elements and of a keyword hierarchy."""
 MAX_COLUMNS = 100_000

@@ -8,7 +8,7 @@ import pytest
 from formats.files import carry_out, contents, export_copy, export_in_place, lay_out, read, tag_sets
 from formats.samples import CLASSES, SAMPLES, TAGS
 from tagfix.errors import TagfixError
-from tagfix.formats import FORMATS, WRITABLE_FORMATS, plan_copy, plan_in_place
+from tagfix.formats import FORMATS, SHARD_FORMATS, WRITABLE_FORMATS, plan_copy, plan_in_place
 from tagfix.formats.common.edits import Edit
 from tagfix.formats.registry import format_named
 
@@ -49,7 +49,12 @@ def decided(collection, edits):
 
 
 def test_the_samples_cover_every_format():
-    assert {sample.format for sample in SAMPLES.values()} == set(FORMATS) - {"folders", "eagle", "takeout"}
+    assert {sample.format for sample in SAMPLES.values()} == set(FORMATS) - {
+        *SHARD_FORMATS,
+        "folders",
+        "eagle",
+        "takeout",
+    }
 
 
 @pytest.mark.parametrize("name", SAMPLES)

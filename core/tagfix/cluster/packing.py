@@ -66,6 +66,8 @@ class _Packer(pickle.Pickler):
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, Path) and item.exists():
             return _shared_path, (str(item.absolute()),)
+        if isinstance(item, Path) and (shard := next(filter(Path.is_file, item.parents), None)):
+            return _shared_path, (str(shard.absolute()), *item.relative_to(shard).parts)
         return NotImplemented
 
 
@@ -91,10 +93,11 @@ def _memory_map_of(array: np.ndarray) -> np.memmap | None:
     return None
 
 
-def _shared_path(name: str) -> Path:
+def _shared_path(name: str, *inside: str) -> Path:
+    """`inside` leads to an image within that file."""
     if not Path(name).exists():
         raise _not_shared(name, "cannot see it")
-    return Path(name)
+    return Path(name, *inside)
 
 
 def _not_shared(name: str, cause: str) -> TagfixError:

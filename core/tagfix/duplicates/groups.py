@@ -12,11 +12,10 @@ import numpy as np
 from tagfix import duplicates
 from tagfix.duplicates.membership import group_labels
 from tagfix.errors import TagfixError
-from tagfix.formats import precedence
+from tagfix.formats import file_size, precedence
 from tagfix.keys import images_of, tags_of
 from tagfix.lazy_list import LazyList
 from tagfix.progress import Progress
-from tagfix.store.fingerprints import status_of
 from tagfix.store.state import State
 from tagfix.store.store import Store
 
@@ -177,4 +176,4 @@ def _size(file: Path) -> Size:
     from tagfix.images import image_size
 
     size = image_size(file)
-    return Size(*size, status_of(file).size) if size else Size(0, 0, 0)
+    return Size(*size, file_size(file)) if size else Size(0, 0, 0)

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from tagfix.errors import TagfixError
+from tagfix.formats import file_size
 from tagfix.images import load_image
 
 ANALYSED_SIDE = 2048
@@ -48,8 +49,8 @@ def best_of(files: Sequence[Path]) -> int:
 
 def _merit(file: Path) -> Merit:
     try:
-        picture, size = load_image(file), file.stat().st_size
-    except (TagfixError, OSError):
+        picture, size = load_image(file), file_size(file)
+    except TagfixError:
         return Merit()
     has_colour = bool(np.ptp(np.asarray(picture.reduce(4)), axis=2).max() > FAINTEST_CHROMA)
     worth = picture.width * picture.height * (COLOUR_WORTH if has_colour else 1)

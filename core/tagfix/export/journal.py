@@ -4,14 +4,14 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from tagfix.errors import TagfixError
 from tagfix.export.backup import Backup, Entry
 from tagfix.export.swaps import Swap, apply, checked_content, current_digest, in_batches
 from tagfix.export.unfinished import Unfinished
-from tagfix.files import flush_folders, real_path, remove_strays, writing
+from tagfix.files import flush_folders, real_path, remove_strays, replacing, writing
 from tagfix.formats import FileWrite, WritePlan, digest_of
 from tagfix.progress import Progress
 
@@ -36,10 +36,14 @@ def write_new(plan: WritePlan, progress: Progress, out: Path | None = None) -> N
                     created.append(missing)
         remove_strays(file.path for file in plan.files)
         files = progress.track("Writing", plan.files, len(plan.files))
-        for batch in in_batches(Swap(file.path, None, file.render()) for file in files):
-            if unfinished:
-                unfinished.record(batch)
-            apply(batch, written)
+        for is_large, some in groupby(files, lambda file: bool(file.stream)):
+            if is_large:
+                written += (_streamed(file, unfinished) for file in some)
+                continue
+            for batch in in_batches(Swap(file.path, None, file.render()) for file in some):
+                if unfinished:
+                    unfinished.record({swap.path: digest_of(swap.content) for swap in batch})
+                apply(batch, written)
         flush_folders(written + created)
         if unfinished:
             unfinished.finish()
@@ -49,6 +53,17 @@ def write_new(plan: WritePlan, progress: Progress, out: Path | None = None) -> N
             with suppress(OSError):
                 remove()
         raise
+
+
+def _streamed(file: FileWrite, unfinished: Unfinished | None) -> Path:
+    assert file.stream
+    with writing(file.path), replacing(file.path) as out:
+        file.stream(out)
+        out.flush()
+        if unfinished:
+            unfinished.record({file.path: current_digest(Path(out.name))})
+        checked_content(file.path, None)
+    return file.path
 
 
 def write_in_place(plan: WritePlan, root: Path, backup: Path, progress: Progress) -> None:

@@ -1,15 +1,18 @@
 """Replaces many files, each only if it still holds what is expected."""
 
+import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tagfix.errors import TagfixError
 from tagfix.files import move_over, staged, writing
 from tagfix.formats import digest_of
 
+T = TypeVar("T")
 BATCH_FILES = 256
 BATCH_BYTES = 64 << 20
 
@@ -55,7 +58,7 @@ def checked_content(path: Path, expected: str | None) -> bytes:
         if os.path.lexists(path):
             raise TagfixError(f"{path}: exists already; move it away, or export to another place")
         return b""
-    content = _content(path)
+    content = _read(path, lambda file: file.read())
     if content is None or digest_of(content) != expected:
         raise TagfixError(f"{path}: another program has changed it; open the collection again, then retry")
     # A rename would replace a read-only file, and for root `access` allows everything.
@@ -65,13 +68,13 @@ def checked_content(path: Path, expected: str | None) -> bytes:
 
 
 def current_digest(path: Path) -> str | None:
-    content = _content(path)
-    return None if content is None else digest_of(content)
+    return _read(path, lambda file: hashlib.file_digest(file, "sha256").hexdigest())
 
 
-def _content(path: Path) -> bytes | None:
+def _read(path: Path, read: Callable[[BufferedReader], T]) -> T | None:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return read(file)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
         return None
     except OSError as error:

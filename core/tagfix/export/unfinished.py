@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from tagfix.export.swaps import Swap, current_digest
+from tagfix.export.swaps import current_digest
 from tagfix.files import flush, real_path, remove_strays, writing
 from tagfix.formats import digest_of
 
@@ -33,11 +33,10 @@ class Unfinished:
                     path.unlink()
             self.path.unlink()
 
-    def record(self, batch: Sequence[Swap]) -> None:
+    def record(self, digests: Mapping[Path, str | None]) -> None:
         with writing(self.path), self.path.open("a", encoding="utf-8") as stream:
-            for swap in batch:
-                name = os.path.relpath(swap.path, self._folder)
-                stream.write(json.dumps([name, digest_of(swap.content)]) + "\n")
+            for path, digest in digests.items():
+                stream.write(json.dumps([os.path.relpath(path, self._folder), digest]) + "\n")
             flush(stream)
 
     def finish(self) -> None:

@@ -8,6 +8,7 @@ from tagfix.formats.huggingface import image_folder
 from tagfix.formats.json_sidecars import json_files, takeout
 from tagfix.formats.keywords import embedded, xmp
 from tagfix.formats.label_studio import csv_export, json_export
+from tagfix.formats.shards import reading as shards
 from tagfix.formats.tables import celeba, open_images, table
 
 _ALL = [
@@ -17,9 +18,11 @@ _ALL = [
     takeout.FORMAT,
     *(module.FORMAT for module in (image_folder, xmp, embedded, json_export, cvat, fiftyone)),
     *(module.FORMAT for module in (csv_export, celeba, open_images, coco, voc, yolo, class_folders)),
+    *shards.FORMATS,
 ]
 BY_NAME = {format.name: format for format in _ALL}
 FORMATS = tuple(BY_NAME)
+SHARD_FORMATS = tuple(format.name for format in shards.FORMATS)
 WRITABLE_FORMATS = tuple(format.name for format in _ALL if format.create)
 
 

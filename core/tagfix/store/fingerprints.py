@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from tagfix.formats import file_status, open_file
 from tagfix.progress import Progress
 from tagfix.store.catalog import ImageTable
 from tagfix.store.database import Database
@@ -138,16 +139,16 @@ class Fingerprints:
 
 def status_of(path: str | Path) -> Fingerprint:
     try:
-        status = os.stat(path)  # noqa: PTH116 (a `Path` for each of a million images is too slow)
+        size, modified, inode = file_status(path)
     except OSError:
         return NO_FILE
-    return Fingerprint(status.st_size, status.st_mtime_ns, status.st_ino % 2**63)
+    return Fingerprint(size, modified, inode % 2**63)
 
 
 def content_digest(path: str | Path) -> str:
     """Empty for a file that cannot be read."""
     try:
-        with Path(path).open("rb") as file:
+        with open_file(path) as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError:
         return ""

@@ -11,7 +11,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QRadioButton
 
 import tagfix
-from tagfix.formats import WRITABLE_FORMATS
+from tagfix.formats import SHARD_FORMATS, WRITABLE_FORMATS
 from tagfix.wording import counted
 from tagfix_app.gui.review.bulk_dialog import USUAL_PERCENT, cost_of
 from tagfix_app.gui.search.filter_bar import percent_box
@@ -44,7 +44,7 @@ MOST_WARNINGS = 8
 
 def unused_name(source: Path, format: str) -> Path:
     """Beside the source, and of its kind. A table stands in for a format that tagfix only reads."""
-    own = format in WRITABLE_FORMATS
+    own = format in WRITABLE_FORMATS + SHARD_FORMATS
     if source.is_dir():
         folder, stem, suffix = (source.parent, source.name, "") if own else (source, "tags", ".csv")
     else:
@@ -68,7 +68,7 @@ class Export(Dialog):
         self.out: PathField = PathField(
             "Export to", str(unused_name(project.source, project.format)), "A new file or folder", browse
         )
-        own = project.format if project.format in WRITABLE_FORMATS else "csv"
+        own = project.format if project.format in WRITABLE_FORMATS + SHARD_FORMATS else "csv"
         implied = f"As the name says, or else {own}"
         self.format = choice("Format", [(implied, None), *((f, f) for f in WRITABLE_FORMATS)])
         self.with_images = QCheckBox("&Copy the image files too")

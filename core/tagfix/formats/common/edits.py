@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import BinaryIO
 
 from tagfix.collection import Item, Keyword, Lines
 
@@ -59,6 +60,8 @@ class FileWrite:
     """Makes the whole new content on demand, so that a plan never holds many images at once."""
     digest: str | None = None
     """The SHA-256 of the file as it was read; `None` for a file that must not exist yet."""
+    stream: Callable[[BinaryIO], None] | None = None
+    """Writes the same content piece by piece, for a new file that may not fit in memory."""
 
 
 @dataclass(frozen=True)

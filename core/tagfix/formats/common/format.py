@@ -48,6 +48,8 @@ class Format:
     """Whether `create` writes an image's tags in their order."""
     reads_images: bool = False
     """Whether tags may be inside the image files."""
+    is_shards: bool = False
+    """Whether the images are inside the files. `shards/copying.py` then makes a copy in the same format."""
     other_data: Callable[[Collection], Sequence[str]] = lambda collection: ()
     """What else the files hold, which an export to another format leaves behind."""
     own_files: Callable[[Collection], Mapping[Path, Callable[[], bytes]]] = tag_files

@@ -11,8 +11,9 @@ from urllib.parse import unquote
 
 from tagfix.collection import Problem, Source
 from tagfix.errors import ChoiceNeeded
-from tagfix.formats.common.disk import Listing, folded, is_file, list_folder
+from tagfix.formats.common.disk import Listing, folded, list_folder
 from tagfix.formats.common.suffixes import is_image, without_suffix
+from tagfix.formats.image_files import file_exists, may_be_in_shard
 from tagfix.progress import Progress
 from tagfix.wording import counted, some_of
 
@@ -206,13 +207,13 @@ def _rooted_elsewhere(source: Source, base: Path, paths: list[str], found: set[i
 
 def _is_file(root: Path, path: str) -> bool:
     # Merely asking about //host/share would connect to that host.
-    return not path.startswith("//") and not _URL.match(path) and is_file(root / path)
+    return not path.startswith("//") and not _URL.match(path) and file_exists(root / path)
 
 
 def _unlisted_file(root: Path, path: str, on_disk: set[str]) -> bool:
-    """A listing passes over hidden files and unusual suffixes, which a tag file may still name."""
+    """A listing passes over hidden files, odd suffixes and what shards hold. A tag file may name them."""
     unusual = path.startswith(".") or "/." in path or (bool(on_disk) and not is_image(path))
-    return unusual and _is_file(root, path)
+    return (unusual or may_be_in_shard(path)) and _is_file(root, path)
 
 
 def _missing(source: Source, root: Path, paths: list[str]) -> list[Problem]:

@@ -1,5 +1,6 @@
 """Which files are images, by their lower-case suffix."""
 
+import io
 from collections import Counter
 from collections.abc import Sequence
 
@@ -29,6 +30,17 @@ def without_suffix(name: str) -> str:
 
 def is_image(name: str) -> bool:
     return suffix_of(name) in IMAGE_SUFFIXES
+
+
+def suffix_by_content(image: bytes) -> str:
+    """For an image that has no name. Decoders go by the content, so a wrong suffix loses nothing."""
+    from PIL import Image
+
+    try:
+        kind = Image.open(io.BytesIO(image), formats=("PNG", "WEBP", "TIFF", "BMP", "GIF")).format
+    except Exception:  # Decoders meet damaged files with errors of every type.
+        return ".jpg"
+    return f".{kind}".lower()
 
 
 def stem_of_image(name: str) -> str:

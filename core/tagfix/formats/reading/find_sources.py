@@ -29,6 +29,7 @@ from tagfix.formats.json_sidecars import json_files, takeout
 from tagfix.formats.keywords import embedded, xmp
 from tagfix.formats.reading.sniffing import could_be_tag_file, lists_images, sniff
 from tagfix.formats.registry import FORMATS, format_named
+from tagfix.formats.shards import reading as shards
 from tagfix.formats.tables import table
 
 _FIRST_ENTRIES = 5_000
@@ -144,6 +145,7 @@ def _why_none(path: Path, options: ReadOptions) -> str:
             f"{path}: holds no {options.input_format} file; give the file itself, or another --input-format"
         )
     if path.is_dir():
+        shards.refuse_unreadable(list_first_files(path)[0])
         return f"{path}: holds no images and no tag file; check the path, or give --images their folder"
     if not path.stat().st_size:
         return f"{path}: is empty; save or export it again"
@@ -159,10 +161,10 @@ def _file_sources(path: Path, options: ReadOptions) -> list[Source]:
         return []
     if path.suffix.lower() in yolo.SUFFIXES:
         return [yolo.source_of(path, options)]
-    name = options.input_format or sniff(path, options, named=True)
+    name = options.input_format or shards.format_of_file(path) or sniff(path, options, named=True)
     if name in table.LAYOUTS and path.suffix.lower() in table.WORKBOOKS:
         name = "xlsx"  # the option still sets the layout
-    if name and not format_named(name).file_name:
+    if name and not (format_named(name).file_name or format_named(name).is_shards):
         return [Source(path.parent, name, options)]
     return [Source(path, name, options)] if name else []
 
@@ -189,6 +191,7 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
     else:
         images = listing if files else images_near(listing)
     names = _formats_beside(images, listing, options, alone=not files)
+    names = names or shards.formats_in(listing)
     if not files and not complete and names in ([], ["embedded"]):
         listing = list_folder(folder)
         images = images if options.images else images_near(listing)

@@ -16,6 +16,7 @@ from tagfix.formats.common.disk import list_folder, read_bytes
 from tagfix.formats.common.edits import FileWrite, WritePlan
 from tagfix.formats.common.masks import masks_of_images
 from tagfix.formats.common.suffixes import is_image, suffix_of, without_suffix
+from tagfix.formats.image_files import file_content
 from tagfix.formats.keywords import xmp
 from tagfix.formats.keywords.containers import cleaned
 from tagfix.formats.keywords.image_file import WRITABLE_SUFFIXES, ImageFile
@@ -45,7 +46,7 @@ class Copies:
     def with_images(self, plan: WritePlan) -> WritePlan:
         planned = {file.path for file in plan.files}
         files = [
-            FileWrite(target, partial(read_bytes, source, MAX_IMAGE_BYTES))
+            FileWrite(target, partial(file_content, source))
             for _, source, target in self._image_files()
             if target != source and target not in planned
         ]
@@ -101,6 +102,10 @@ class Copies:
         unread = sorted(self._collection.unread.intersection(self._owners.values()))
         losses = [f"The keywords within {some_of(unread)}, whose tags could not be read."] * bool(unread)
         return replace(plan, files=files, losses=[*plan.losses, *losses])
+
+    def cleaned_image(self, image: str, content: bytes) -> bytes:
+        """For an image that stays inside a shard."""
+        return self._cleaned(FileWrite(self._collection.root / image, lambda: content), image)
 
     def _image_files(self) -> Iterator[tuple[str, Path, Path]]:
         """Each image with its file and that file's place, and likewise its RAW file."""

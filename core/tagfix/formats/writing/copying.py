@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tagfix.collection import Collection
 from tagfix.errors import TagfixError
-from tagfix.formats.common.disk import folded, is_file
+from tagfix.formats.common.disk import folded
 from tagfix.formats.common.edits import FileWrite, WritePlan
 from tagfix.formats.common.format import Edits, Format, decided_items, file_write
 from tagfix.formats.common.garbage import without_garbage_collection
@@ -19,9 +19,12 @@ from tagfix.formats.common.split_names import grouped, split_of, splits_by_folde
 from tagfix.formats.common.suffixes import without_suffix
 from tagfix.formats.huggingface import image_folder, loading
 from tagfix.formats.huggingface.arranging import folders_of_splits, new_metadata
+from tagfix.formats.image_files import file_exists
 from tagfix.formats.keywords import embedded
 from tagfix.formats.reading.data_set import DataSet, Part
 from tagfix.formats.registry import format_named
+from tagfix.formats.shards.copying import plan_shards
+from tagfix.formats.shards.reading import Shards
 from tagfix.formats.writing.copied_images import Copies, Places
 from tagfix.formats.writing.in_place import checked_edits, finished, home_of, joined
 from tagfix.formats.writing.removed_text import Removals
@@ -53,7 +56,7 @@ def plan_copy(
     if with_images or (not goal.format.file_name and goal.format.name != collection.source.format):
         _refuse_strays(paths, goal)
     if with_images:
-        missing = [path for path in paths if not is_file(collection.root / path)]
+        missing = [path for path in paths if not file_exists(collection.root / path)]
     kept = set(paths).difference(missing)
     if not kept:
         raise TagfixError(f"{target}: no image would be exported; check the query, and where the images are")
@@ -82,10 +85,21 @@ class _Copy:
     removals: Callable[[], Removals]
 
     def plan(self) -> WritePlan:
+        if self.target.format.is_shards:
+            return self._in_shards()
         with suppress(loading.WouldNotLoad):
             if own := self.in_own_files():
                 return self._completed(*own)
         return self._completed(*self.in_new_files())
+
+    def _in_shards(self) -> WritePlan:
+        (shards, edits), (_, folder, file) = as_spelled(self.collection, self.edits), self.target
+        assert isinstance(shards, Shards)
+        removals, clean = self.removals() if self.with_images else Removals(), None
+        if self.with_images and not self.keep_metadata:
+            items = {item.path: item for item in decided_items(self.collection, self.edits)}
+            clean = Copies(self.collection, items, removals, []).cleaned_image
+        return plan_shards(shards, edits, folder, file, self.kept, removals.everywhere, clean)
 
     def _completed(self, plan: WritePlan, places: Places) -> WritePlan:
         """With the images, and checked."""

@@ -28,6 +28,8 @@ from tagfix.wording import some_of
 def plan_in_place(collection: Collection, edits: Edits) -> WritePlan:
     """The collection's own files that the edits change. The edits are keyed by `Item.path`."""
     source, format = collection.source, format_named(collection.source.format)
+    if format.is_shards:
+        raise TagfixError(f"{source.path}: shards are too large to back up; export new ones with --out DIR")
     if not format.rewrite:
         raise TagfixError(
             f"{source.path}: tagfix only reads {format.name}; export a new table with --out tags.csv"

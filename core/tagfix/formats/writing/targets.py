@@ -20,12 +20,14 @@ class Target(NamedTuple):
 def find_target(source: Source, path: Path, name: str | None) -> Target:
     path = Path(os.path.realpath(path))
     format = format_named(name) if name else _implied_format(source, path)
-    if not format.create and not (format.rewrite and format.name == source.format):
+    if not format.create and not ((format.rewrite or format.is_shards) and format.name == source.format):
         raise TagfixError(
             f"{path}: tagfix cannot write {format.name}; choose from {', '.join(WRITABLE_FORMATS)}"
         )
-    if not format.file_name or path.is_dir() or not path.suffix:
+    if not (format.file_name or format.is_shards) or path.is_dir() or not path.suffix:
         return Target(format, path, None)
+    if format.is_shards and path.suffix.lower() not in format.suffixes and not _formats_with(path.suffix):
+        return Target(format, path, None)  # A shard is known by its suffix, so `food-v1.1` is a folder.
     if path.suffix.lower() not in format.suffixes and _formats_with(path.suffix):
         raise TagfixError(f"{path}: a {format.name} file ends in {format.suffixes[0]}; change --out")
     return Target(format, path.parent, path)
@@ -45,6 +47,9 @@ def _formats_with(suffix: str) -> list[Format]:
 def _implied_format(source: Source, target: Path) -> Format:
     own = format_named(source.format)
     fitting = [] if target.is_dir() else _formats_with(target.suffix)
+    is_metadata = target.name.lower() == "metadata.parquet"
+    if own.is_shards and not is_metadata and (not fitting or target.suffix.lower() in own.suffixes):
+        return own
     if not fitting:
         return own if own.rewrite else BY_NAME["csv"]
     if target.name.lower() == "metadata.csv":

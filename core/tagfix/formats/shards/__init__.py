@@ -1,0 +1,1 @@
+"""Files that hold many images with their tags: Parquet shards and WebDataset tars."""
