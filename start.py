@@ -27,7 +27,8 @@ def install(*extras: str) -> None:
     if not installed:
         set_up(sys.executable, "-m", "venv", str(VENV))
     chosen = sorted({*extras, *present})
-    pip = (str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check")
+    # For an Intel Mac, the newest numba and ONNX Runtime have no wheels.
+    pip = (str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--prefer-binary")
     set_up(*pip, "--editable", f".[{','.join(chosen)}]" if chosen else ".")
     if "gpu" in chosen and sys.platform != "darwin":
         # Both builds of ONNX Runtime fill one folder, and the last to be installed counts.

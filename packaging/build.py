@@ -24,7 +24,7 @@ def freeze() -> None:
     python = BUILD / "venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
         venv.create(BUILD / "venv", with_pip=True, symlinks=os.name != "nt")
-    run(python, "-m", "pip", "install", "--quiet", "--no-compile", ".[bundle]")
+    run(python, "-m", "pip", "install", "--quiet", "--no-compile", "--prefer-binary", ".[bundle]")
     for plugins in (BUILD / "venv").glob("**/PySide6/**/plugins"):
         for plugin in [path for pattern in UNUSED_QT_PLUGINS for path in plugins.glob(pattern)]:
             plugin.unlink()
