@@ -3,6 +3,7 @@
 The collections that several features test with are here too.
 """
 
+import gc
 import json
 import os
 import shutil
@@ -71,6 +72,13 @@ def pytest_addoption(pluginmanager):
 
 def pytest_unconfigure():
     user_folders.cleanup()
+
+
+@pytest.fixture(autouse=True)
+def quick_garbage_collection():
+    """A full pass, as a window makes when it closes, need not look at all that earlier tests imported."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,8 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's s
 
 
 def library_threads(*_):
-    return {library["num_threads"] for library in threadpool_info()}
+    """cvxpy's solver brings a BLAS that is built without threads."""
+    return {each["num_threads"] for each in threadpool_info() if each.get("threading_layer") != "disabled"}
 
 
 def test_results_keep_the_order_of_the_tasks():
