@@ -81,8 +81,9 @@ def window_on(collection: Path) -> Iterator[tuple[Window, ByTagPage]]:
             window.resize(1280, 720)
             window.activateWindow()
             wait_until(lambda: window.workspace or window.start.problem.text())
-            if not window.workspace or not isinstance(page := window.workspace.page, ByTagPage):
+            if not window.workspace or not window.workspace.controller.session.iteration:
                 raise SystemExit(window.start.problem.text() or f"{collection}: run tagfix on it first")
+            page = window.workspace.show_page("by_tag")
             thumbnails, grid = page.controller.thumbnails, page.grid
 
             def is_in(path: str) -> bool:

@@ -46,7 +46,9 @@ def start(qtbot, tmp_path):
 @pytest.fixture
 def user(start, sample):
     """At the By tag page of the sample."""
-    return start().open(sample.folder)
+    user = start().open(sample.folder)
+    user.press("Ctrl+2")
+    return user
 
 
 @pytest.fixture

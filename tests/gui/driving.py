@@ -3,7 +3,7 @@
 import threading
 import time
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
@@ -95,6 +95,12 @@ class Driver:
         action = self.window.menus.actions[command]
         assert action.isEnabled()
         action.trigger()
+        self.settle()
+
+    def click(self, widget, point=None):
+        assert widget.isVisible()
+        assert widget.isEnabled()
+        QTest.mouseClick(widget, Qt.LeftButton, Qt.NoModifier, point or widget.rect().center())
         self.settle()
 
     def choose_tag(self, tag):

@@ -1,1 +1,1 @@
-"""The Overview and New tag pages, and learning in the background."""
+"""The Overview, Advanced and New tag pages, and learning in the background."""

@@ -39,8 +39,8 @@ class Learning(QObject):
 
     @property
     def running(self) -> bool:
-        """Whether it is learning, and not just reading the files."""
-        return self.task.busy and not self._reading
+        """Whether it is learning or about to, and not just reading the files."""
+        return self.task.busy and (not self._reading or self._next is not None)
 
     @property
     def _has_learned(self) -> bool:
@@ -137,7 +137,7 @@ class Learning(QObject):
     def _failed(self, error: Exception) -> None:
         self._session.unlearned_tags.update(self._tags_in_hand)
         self._next = None
-        self._controller.warned.emit(with_place_of_flags(describe(error), "in Overview"))
+        self._controller.warned.emit(with_place_of_flags(describe(error), "in Start › Advanced"))
 
     def _stopped(self) -> None:
         self._session.unlearned_tags.update(self._tags_in_hand)

@@ -1,35 +1,27 @@
-"""What was read and what was not, and how to learn from it."""
+"""The first page: the best next step, and what was read and what was not."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect
-from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QCheckBox, QFrame, QPushButton
+from PySide6.QtGui import QColor, QPainter, QShowEvent
+from PySide6.QtWidgets import QFrame, QPushButton
 
 from tagfix.wording import counted
 from tagfix_app.gui import theme
-from tagfix_app.gui.learning.assumptions_panel import Assumptions
-from tagfix_app.gui.learning.settings_form import SettingsForm
+from tagfix_app.gui.learning.next_step import NextStep
 from tagfix_app.gui.shell.controller import Controller
-from tagfix_app.gui.widgets.basics import ShortLabel, column, frame, label, row
+from tagfix_app.gui.widgets.basics import ShortLabel, column, frame, label, row, scrolling
 from tagfix_app.gui.widgets.cards import PictureGrid
 from tagfix_app.gui.widgets.lazy_table import Table
 from tagfix_app.gui.widgets.page import Page
 from tagfix_app.gui.widgets.painting import write
-from tagfix_app.gui.widgets.tasks import Task, describe
-from tagfix_app.gui.wording import duration, sentence, without_flags
 
 if TYPE_CHECKING:
     from tagfix.collection import Problem
     from tagfix.editing import Image
-
-
-class Outlook(NamedTuple):
-    seconds: float
-    advice: str | None
 
 
 class Offer(QFrame):
@@ -83,17 +75,9 @@ class OverviewPage(Page):
         self.variants = Offer(controller.button("spelling", "Merge…"))
         self.flagged = Offer(controller.button("flagged", "Review"))
         self.rare, self.reading = label(role="muted", wrap=True), label(wrap=True)
-        self.form = SettingsForm(controller.project.settings)
-        self.start_over = QCheckBox("Start the learning over, and keep the verdicts")
-        self.estimate, self.advice = label(wrap=True), label(role="warning", wrap=True)
-        self.assumptions = Assumptions(controller.project)
-        self.start = controller.button("learn", "Start learning", "primary", show_key=True)
-        self.start.setAutoDefault(True)
-        self._task = Task(self)
-        self._task.failed.connect(lambda error: self.estimate.setText(sentence(describe(error))))
-        self.form.changed.connect(self._look_ahead)
-        for changed in (self.form.changed, self.assumptions.changed):
-            changed.connect(self._keep_choices)
+        self.next_step = NextStep(controller)
+        self.home = self.next_step.button
+        controller.learning.task.busy_changed.connect(self._choose_step)
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -102,50 +86,28 @@ class OverviewPage(Page):
             column(n, label(name, "muted"), spacing=0) for n, name in zip(self.figures, names, strict=True)
         ]
         place = column(self.source, self.folder, spacing=2)
+        options = self.controller.button("open_with_options", "Read options…")
+        self.problems.setFixedHeight(8 * self.fontMetrics().height())
+        self.sample.setMinimumHeight(self.sample.card_width)
         read = column(
-            *(label("What was read", "title"), row(*figures, None, spacing=36)),
-            row(place, self.controller.button("open_with_options", "Read options…"), grow=place),
-            *(
-                self.reading,
-                self.variants,
-                self.flagged,
-                self.rare,
-                self.problems_title,
-                self.problems,
-                self.sample,
-            ),
-            margin=20,
-            spacing=14,
+            row(*figures, place, options, spacing=28, grow=place),
+            *(self.reading, self.variants, self.flagged, self.rare, self.problems_title, self.problems),
+            self.sample,
+            margin=16,
+            spacing=10,
             grow=self.sample,
         )
-        self.problems.setFixedHeight(8 * self.fontMetrics().height())
-        learn = column(
-            *(
-                label("Learn", "title"),
-                self.form,
-                self.assumptions,
-                self.start_over,
-                self.advice,
-                self.estimate,
-            ),
-            *(row(self.start, self.controller.button("by_tag", "Browse the tags"), None), None),
-            margin=20,
-            spacing=14,
-        )
-        cards = row(spacing=12)
-        for card in (read, learn):
-            cards.addWidget(frame(card, "card"), 1)
-        self.setLayout(cards)
-        self.home = self.start
+        area = scrolling("What was read", column(frame(read, "card")))
+        self.setLayout(column(self.next_step, area, spacing=10, grow=area))
 
-    def take_reset(self) -> bool:
-        """Whether the next run starts over."""
-        ticked = self.start_over.isChecked()
-        self.start_over.setChecked(False)
-        return ticked
+    def showEvent(self, event: QShowEvent) -> None:
+        """Other settings or a new audit change the next step, and no tag."""
+        super().showEvent(event)
+        self._choose_step()
 
-    def _keep_choices(self) -> None:
-        self.session.chosen_settings = self.form.settings() | {"assume": self.assumptions.overrides()}
+    def _choose_step(self) -> None:
+        if self.isVisible():
+            self.next_step.choose()
 
     def rebuild(self) -> None:
         project, tags = self.controller.project, self.session.tags.values()
@@ -174,10 +136,7 @@ class OverviewPage(Page):
         self.rare.setText(f"Too few examples to learn from: {counted(rare, 'tag')}")
         self.rare.setVisible(rare > 0)
         self._show_problems(project.problems)
-        self.start_over.setVisible(bool(project.iterations))
-        self.assumptions.show_latest()
-        self.form.show_encoders(self.session.chosen_settings.get("image_views", project.settings.image_views))
-        self._look_ahead()
+        self._choose_step()
 
     def _show_problems(self, problems: list[Problem]) -> None:
         self.problems_title.setText(
@@ -185,17 +144,3 @@ class OverviewPage(Page):
         )
         self.problems.setVisible(bool(problems))
         self.problems.show_rows(len(problems), problems.__getitem__)
-
-    def _look_ahead(self) -> None:
-        project, settings = self.controller.project, self.form.settings()
-        self.estimate.setText("Estimating the time…")
-        self._task.start(
-            lambda _: Outlook(project.estimate_seconds(**settings), project.advice(**settings)),
-            self._show_outlook,
-        )
-
-    def _show_outlook(self, outlook: Outlook) -> None:
-        self.advice.setText(without_flags(outlook.advice or ""))
-        self.advice.setVisible(bool(outlook.advice))
-        wait = f"Looking at the images takes {duration(outlook.seconds)}, once." if outlook.seconds else ""
-        self.estimate.setText(f"{wait or 'The features are ready.'} You can browse and review meanwhile.")

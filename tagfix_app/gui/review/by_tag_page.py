@@ -71,6 +71,7 @@ class ByTagPage(Page):
         self._rank_soon.timeout.connect(self._rank_again)
         self._lay_out()
         controller.recounted.connect(self._show_counts)
+        controller.learning.task.busy_changed.connect(self._explain_emptiness)
         controller.offer_menu(self.tags.rows, ON_TAGS)
         controller.offer_menu(self.grid, (*ANSWERS, "unfold"))
         self.tags.chosen.connect(self._show_tag)
@@ -200,7 +201,7 @@ class ByTagPage(Page):
         self._rank_soon.stop()
         self._ranking.drop()
         self._chose_tagged = name == "tagged" and bool(self.session.iteration)
-        self.grid.empty_text = self._why_empty()
+        self._explain_emptiness()
         for (owner, _), button in self._buttons.items():
             button.setVisible(owner == name)
         if name != "tagged":
@@ -213,10 +214,16 @@ class ByTagPage(Page):
             self.grid.show_queue(queue, self.session.views, name_tags=False, tagged=True)
         self._describe()
 
+    def _explain_emptiness(self) -> None:
+        self.grid.empty_text = self._why_empty()
+        self.grid.redraw()
+
     def _why_empty(self) -> str:
         tag = self.session.tags.get(self.tags.tag or "")
         if not self.session.tags:
             return "There are no tags yet. Add some in Browse, or use Tags › Add a list of names."
+        if self.controller.learning.running and not (tag and tag.count and self.list_name == "tagged"):
+            return "Learning… The suggestions will appear here."
         if self.list_name == "tagged":
             return "No image within the filters has this tag." if tag else "Choose a tag to see its images."
         return wording.why_no_suggestions(self.session, tag, self.list_name)

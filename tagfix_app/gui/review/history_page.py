@@ -16,7 +16,7 @@ from tagfix_app.gui.widgets.lazy_table import Table
 from tagfix_app.gui.widgets.page import Page
 from tagfix_app.gui.widgets.viewer import Viewer
 
-VERDICT_COLUMNS = {"Image": 0, "Tag": 0, "There?": 8, "How": 6, "Reviewer": 12, "Time": 17}
+VERDICT_COLUMNS = {"Image": 0, "Tag": 0, "There?": 7, "How": 5, "Reviewer": 10, "Time": 15}
 
 
 class HistoryPage(Page):
@@ -24,7 +24,7 @@ class HistoryPage(Page):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.table, self.steps = Table("Verdicts", VERDICT_COLUMNS), Table("Steps", {"Step": 0, "Time": 17})
+        self.table, self.steps = Table("Verdicts", VERDICT_COLUMNS), Table("Steps", {"Step": 0, "Time": 15})
         self.title, self.viewer = label(role="title"), Viewer(controller.thumbnails)
         self.viewer.empty_text = "Each verdict is saved at once, and listed here."
         self.search = QLineEdit(
@@ -43,11 +43,12 @@ class HistoryPage(Page):
             controller.button("import_verdicts", "Import…"),
             controller.button("save_verdicts", "Save as CSV…"),
         )
-        verdicts = column(
-            row(self.title, 20, self.search, grow=self.search), self.table, row(self._retract, None, *files)
-        )
-        steps = column(self.viewer, self.steps, row(self._undo, self._redo, None))
-        self.setLayout(column(controller.splitter("history", (frame(verdicts), None), (frame(steps), 440))))
+        steps = column(self.steps, row(self._undo, self._redo, None))
+        below = frame(row(self.viewer, steps, grow=steps))
+        below.setFixedHeight(12 * self.fontMetrics().height())
+        self.viewer.setFixedWidth(below.height() * 4 // 3)
+        heading = row(self.title, 20, self.search, self._retract, *files, grow=self.search)
+        self.setLayout(column(heading, self.table, below, grow=self.table))
         self.home = self.table
         self.table.selectionModel().currentRowChanged.connect(self._show_image)
         self.table.activated.connect(

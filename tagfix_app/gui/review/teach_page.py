@@ -104,7 +104,7 @@ class TeachPage(Page):
         self.place = place
         self.queue.seen.add(place)
         pair = self.pair()
-        self.question.setText(f"Does this show “{pair.tag}”?" if pair else "Teach")
+        self.question.setText(f"Does this show “{pair.tag}”?" if pair else "Questions")
         self.position.setText(f"Question {place + 1}" if pair else "")
         image = self.controller.project.image(pair.image) if pair else None
         self.tags.setText(f"Its tags: {', '.join(image.tags) or 'none'}" if image else "")

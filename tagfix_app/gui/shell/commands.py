@@ -1,11 +1,18 @@
 """Everything that the window can be told to do. The menus and the help sheet are made from this."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtGui import QKeySequence
+
+from tagfix_app.gui.shell import waiting
+
+if TYPE_CHECKING:
+    from tagfix_app.gui.shell.session import Session
 
 Handlers = Mapping[str, Callable[[], object]]
 
@@ -24,6 +31,12 @@ class Command(NamedTuple):
 
     Without one, the command is on offer while the page or the workspace lists it in `handlers`.
     """
+    waiting: Callable[[Session], int] | None = None
+    """For a page: counts what waits there, off the main thread."""
+
+    @property
+    def tip(self) -> str:
+        return f"{self.wording}  {key_of(self.name)}".strip()
 
     def load(self) -> Callable[..., Any]:
         """Imported on first use, so that the window does not wait for pages that it may never show."""
@@ -31,31 +44,45 @@ class Command(NamedTuple):
         return loaded
 
 
-PAGES: dict[str, list[Command]] = {
-    "Collection": [
-        Command("overview", "Overview", ("Ctrl+1",), target="learning.overview_page:OverviewPage"),
-        Command("status", "Status", ("Ctrl+I",), target="audit.status_page:StatusPage"),
-        Command("browse", "Browse", ("Ctrl+7",), target="editing.browse_page:BrowsePage"),
+def page(
+    name: str, title: str, target: str, key: str = "", waiting: Callable[[Session], int] | None = None
+) -> Command:
+    """`target` is a subclass of `Page`."""
+    return Command(name, title, (key,) if key else (), target=target, waiting=waiting)
+
+
+PLACES: dict[str, list[Command]] = {
+    "Start": [
+        page("overview", "Overview", "learning.overview_page:OverviewPage", "Ctrl+1"),
+        page("advanced", "Advanced", "learning.advanced_page:AdvancedPage"),
     ],
-    "Review": [
-        Command("by_tag", "By tag", ("Ctrl+2",), target="review.by_tag_page:ByTagPage"),
-        Command("by_image", "By image", ("Ctrl+3",), target="review.by_image_page:ByImagePage"),
-        Command("teach", "Teach", ("Ctrl+4",), target="review.teach_page:TeachPage"),
-        Command("duplicates", "Duplicates", ("Ctrl+D",), target="duplicates.duplicates_page:DuplicatesPage"),
-        Command("audit", "Audit", ("Ctrl+U",), target="audit.audit_page:AuditPage"),
+    "Images": [
+        page("browse", "Browse", "editing.browse_page:BrowsePage", "Ctrl+7"),
+        page("duplicates", "Duplicates", "duplicates.duplicates_page:DuplicatesPage", "Ctrl+D"),
     ],
     "Tags": [
-        Command("vocabulary", "Vocabulary", ("Ctrl+8",), target="vocabulary.vocabulary_page:VocabularyPage"),
-        Command("new_tag", "New tag", ("Ctrl+N",), target="learning.new_tag_page:NewTagPage"),
-        Command("spelling", "Synonyms", target="vocabulary.synonyms_page:SynonymsPage"),
-        Command("rules", "Rules", ("Ctrl+9",), target="rules.rules_page:RulesPage"),
+        page("vocabulary", "Vocabulary", "vocabulary.vocabulary_page:VocabularyPage", "Ctrl+8"),
+        page("new_tag", "New tag", "learning.new_tag_page:NewTagPage", "Ctrl+N"),
+        page("spelling", "Synonyms", "vocabulary.synonyms_page:SynonymsPage", "", waiting.spelling_variants),
+        page("rules", "Rules", "rules.rules_page:RulesPage", "Ctrl+9"),
     ],
-    "Progress": [
-        Command("inspect", "Inspect", ("Ctrl+5",), target="explain.inspect_page:InspectPage"),
-        Command("history", "History", ("Ctrl+6",), target="review.history_page:HistoryPage"),
+    "Review": [
+        page("by_tag", "By tag", "review.by_tag_page:ByTagPage", "Ctrl+2", waiting.suggestions),
+        page("by_image", "By image", "review.by_image_page:ByImagePage", "Ctrl+3"),
+        page("teach", "Questions", "review.teach_page:TeachPage", "Ctrl+4"),
+        page("history", "History", "review.history_page:HistoryPage", "Ctrl+6"),
+    ],
+    "Check": [
+        page("status", "Status", "audit.status_page:StatusPage", "Ctrl+I"),
+        page("audit", "Audit", "audit.audit_page:AuditPage", "Ctrl+U", waiting.audit_questions),
+        page("inspect", "Inspect", "explain.inspect_page:InspectPage", "Ctrl+5"),
+    ],
+    "Export": [
+        page("hand_over", "Hand over", "export.export_page:ExportPage"),
     ],
 }
-PAGE_NAMES = [page.name for section in PAGES.values() for page in section]
+"""In the order of the work. One line here puts a page in the side bar, the Go menu and the sheet of keys."""
+PAGE_NAMES = [each.name for pages in PLACES.values() for each in pages]
 
 MENUS: dict[str, list[Command | None]] = {
     "&File": [
@@ -157,7 +184,7 @@ MENUS: dict[str, list[Command | None]] = {
         ),
     ],
     "&Go": [
-        *(page for section in PAGES.values() for page in (*section, None)),
+        *(each for pages in PLACES.values() for each in (*pages, None)),
         Command("missing", "Probably missing", ("1",)),
         Command("wrong", "Probably wrong", ("2",)),
         Command("tagged", "Images with the tag", ("3",)),

@@ -32,6 +32,8 @@ class Session:
         """Held by background work that reads or writes the user's tag files."""
         self.chosen_settings: dict[str, Any] = {}
         """Fields of `Settings` that the reviewer has chosen for the next run."""
+        self.starts_over = False
+        """Whether the next run forgets the earlier iterations."""
         self.version = 0
         """Counts the changes, so that a list can tell what it has missed."""
         self.listings = 0

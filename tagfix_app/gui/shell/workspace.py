@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QDialog, QSizePolicy, QStackedWidget, QWidget
 
 from tagfix_app.gui import wording
 from tagfix_app.gui.explain.why_panel import WhyPanel
-from tagfix_app.gui.learning.overview_page import OverviewPage
 from tagfix_app.gui.review.bulk_dialog import AcceptAbove
 from tagfix_app.gui.review.by_image_page import ByImagePage
 from tagfix_app.gui.review.by_tag_page import ByTagPage
@@ -70,7 +69,7 @@ class Workspace(QWidget):
         controller.warned.connect(self.notice.tell)
         controller.image_chosen.connect(lambda path: self._turn_to("by_image", ByImagePage).show_image(path))
         controller.turned_back.connect(lambda image, tag: self.page.return_to(image, tag))
-        self.page: Page = self.show_page("by_tag" if session.iteration else "overview")
+        self.page: Page = self.show_page("overview")
 
     def show_page(self, name: str) -> Any:
         """Each is made when it is first needed."""
@@ -78,7 +77,7 @@ class Workspace(QWidget):
             self._pages[name] = COMMANDS[name].load()(self.controller)
             self._stack.addWidget(self._pages[name])
         self.page = page = self._pages[name]
-        self.bar.pages[name].setChecked(True)
+        self.bar.show_page(name)
         self.filters.setVisible(page.reviews or page.queries)
         self.filters.offer(page.reviews, tag=name != "by_tag", states=name != "teach")
         for other in self._pages.values():  # Else the window could be no smaller than its largest page.
@@ -108,7 +107,7 @@ class Workspace(QWidget):
         if learning.task.busy:
             handlers["stop"] = learning.stop
         if controller.session.waiting_iteration:
-            handlers["show_results"] = self._show_results
+            handlers["show_results"] = controller.show_results
         if controller.session.iteration:
             handlers["accept_above"] = lambda: AcceptAbove(controller).open()
         if self.page.reviews or self.page.queries:
@@ -166,8 +165,6 @@ class Workspace(QWidget):
             f"{early}. {f'{key_of(more)} brings more' if more else 'More follow as the others are encoded'}."
         )
         self.early.setVisible(bool(early))
-        if isinstance(self.page, OverviewPage):
-            self.page.start.setEnabled(not self.learning.running)
         self.changed.emit()
 
     def _toggle_why(self) -> None:
@@ -175,26 +172,25 @@ class Workspace(QWidget):
         self._follow()
 
     def _learn(self) -> None:
-        overview = self._pages.get("overview")
-        reset = {"reset": True} if isinstance(overview, OverviewPage) and overview.take_reset() else {}
-        self.learning.learn(**self.controller.session.changed_settings(), **reset)
+        session = self.controller.session
+        reset, session.starts_over = {"reset": True} if session.starts_over else {}, False
+        self.learning.learn(**session.changed_settings(), **reset)
+        if self.page is self._pages.get("advanced"):
+            self.show_page("overview")
 
     def _learned(self) -> None:
         """Only where no list is under the cursor are new results shown unasked."""
-        if not self.page.reviews:
-            self._show_results()
+        if self.page.pair() is None:
+            self.controller.show_results()
 
     def _learned_meanwhile(self) -> None:
         """Suggestions from a sample are worth a look before the run ends."""
         if self.controller.project.iterations[-1].sampled:
             self._learned()
+            if self.page is self._pages.get("overview"):
+                self.show_page("by_tag")
         self.bar.show_state()
         self._follow()
-
-    def _show_results(self) -> None:
-        self.controller.show_results()
-        if isinstance(self.page, OverviewPage):
-            self.show_page("by_tag")
 
     def _show_flagged(self) -> None:
         page = self._turn_to("by_tag", ByTagPage)

@@ -26,8 +26,11 @@ class AddNames(Dialog):
     def confirm(self) -> None:
         controller = self._controller
         lines = self.names.toPlainText().splitlines()
-        controller.project.vocabulary.add([name for line in lines for name in split_tags(line)])
+        names = controller.project.vocabulary.add([name for line in lines for name in split_tags(line)])
         controller.edited()
         self.accept()
         if self.siglip.isChecked():
             controller.learn_with_siglip()
+        else:
+            controller.asked.emit("learn")
+        controller.show_page("by_tag").tags.choose(names[0])

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
     QVBoxLayout,
     QWidget,
 )
@@ -98,6 +99,14 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
     made.setProperty("role", role)
     made.setLayout(layout)
     return made
+
+
+def scrolling(name: str, layout: QLayout) -> QScrollArea:
+    """For what may be taller than a small screen."""
+    area = QScrollArea(widgetResizable=True)
+    area.setAccessibleName(name)
+    area.setWidget(frame(layout))
+    return area
 
 
 def no_mnemonic(text: str) -> str:

@@ -1,8 +1,8 @@
 from tagfix.model import Assumption
 
 
-def test_an_assumption_is_shown_and_overruled_in_the_overview(user):
-    user.press("Ctrl+1")
+def test_an_assumption_is_shown_and_overruled(user):
+    user.menu("advanced")
     box = user.page.assumptions.choices["unlooked"]
     assert box.currentText().startswith("Assumed: Untagged images were looked at")
     user.tab_to(box)

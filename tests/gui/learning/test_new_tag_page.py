@@ -55,13 +55,15 @@ def test_a_tag_is_taught_from_the_images_selected_in_browse(start, fresh):
 def test_a_pasted_list_of_names_tags_an_untagged_folder(start, fresh):
     hide(fresh, *TAGS)
     user = start().open(fresh.folder)
-    user.menu("add_names")
+    user.session.chosen_settings = {"views": {"image": fresh.features}}
+    user.press("Return")
     user.dialog.names.setPlainText("cat, dog\ntree\n")
     user.dialog.siglip.setChecked(False)
     user.dialog.confirm()
-    user.workspace.learning.learn(views={"image": fresh.features})
+    assert "Learning" in user.page.grid.empty_text
     user.until(lambda: user.session.iteration)
     assert user.project.suggestions().tag_counts().keys() == {"cat", "dog", "tree"}
+    assert (user.page.pair().tag, user.page.pair().action) == ("cat", "add")
 
 
 def test_a_class_reads_as_a_replacement_and_one_key_makes_both_changes(start, fresh):

@@ -74,7 +74,7 @@ def test_undo_outlasts_a_restart_and_returns_to_its_card(user, start, sample):
     user.press("A")
     user = start().open(sample.folder)
     assert user.verdicts() == [(pair.image, pair.tag, "no")]
-    user.press("Ctrl+Z")
+    user.press("Ctrl+2", "Ctrl+Z")
     assert not user.verdicts()
     assert user.page.pair() == pair
     user.press("Ctrl+Shift+Z")

@@ -1,17 +1,21 @@
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QAbstractButton, QLabel, QMenu, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLabel, QMenu, QScrollArea, QWidget
 
 import tagfix
 from tagfix.encoders import device_name
 from tagfix_app.gui import theme
 from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES
 from tagfix_app.gui.widgets.basics import no_mnemonic, tooltip
+from tagfix_app.gui.widgets.lazy_table import Table
+from tagfix_app.gui.widgets.tasks import Task
 from tagfix_app.log import log_path
 
+SMALL_SCREEN = QSize(1066, 640)
+"""1600 x 1000 at 150%, less the title bar."""
 MARKUP = "<b>a&b</b>"
 
 
@@ -21,15 +25,25 @@ def test_every_page_fits_names_its_controls_and_keeps_text_as_text(start, sample
     user = start().open(sample.folder)
     user.choose_tag(MARKUP)
     user.press("A")
-    for name in (name for name in PAGE_NAMES if name != "inspect"):
+    user.press("Ctrl+F")
+    user.type("-tree")
+    user.press("Return")
+    user.workspace.notice.tell("A notice takes room too")
+    user.window.resize(SMALL_SCREEN)
+    for name in PAGE_NAMES:
         user.menu(name)
-        assert user.window.minimumSizeHint().width() <= 1280, name
-        assert user.window.minimumSizeHint().height() <= 720
+        user.until(lambda: not any(task.busy for task in user.page.findChildren(Task)))
+        assert user.window.size() == SMALL_SCREEN, name
+        assert user.window.minimumSizeHint().expandedTo(SMALL_SCREEN) == SMALL_SCREEN, name
         for widget in user.workspace.findChildren(QWidget):
             if isinstance(widget, QLabel) and MARKUP in widget.text():
                 assert widget.textFormat() == Qt.PlainText
             if widget.isVisible() and widget.focusPolicy() & Qt.TabFocus and not widget.focusProxy():
-                assert widget.accessibleName() or isinstance(widget, QAbstractButton), widget
+                assert widget.accessibleName() or (isinstance(widget, QAbstractButton) and widget.text())
+            if widget.isVisible() and isinstance(widget, QScrollArea):
+                assert not widget.horizontalScrollBar().maximum(), name
+            if widget.isVisible() and isinstance(widget, Table):
+                assert min(map(widget.columnWidth, range(widget.model().columnCount()))) > 45, name
     assert "&lt;b&gt;a&amp;b" in tooltip(MARKUP)
     assert QKeySequence.mnemonic(no_mnemonic(MARKUP)).isEmpty()
 
@@ -58,6 +72,7 @@ def test_the_theme_and_the_layout_are_remembered(user, start, sample):
     assert user.page.grid.grab().toImage().pixelColor(0, 0) == theme.DARK.window
     theme.apply("light")
     user = start().open(sample.folder)
+    user.press("Ctrl+2")
     assert (theme.colors(), user.page.grid.card_width) == (theme.DARK, width)
     assert not user.workspace.why.isVisible()
     theme.apply("light")

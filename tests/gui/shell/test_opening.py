@@ -7,7 +7,6 @@ import tagfix
 from gui.driving import HeldRun
 from sample_collection import make_sample, pairs
 from tagfix.demo import Demo
-from tagfix_app.gui.review.by_tag_page import ByTagPage
 
 
 @pytest.fixture
@@ -20,16 +19,18 @@ def test_from_opening_to_the_export(start, fresh, file_dialogs):
     file_dialogs(fresh.folder)
     user.press("Return")
     user.until(lambda: user.workspace)
-    overview = user.page
-    assert [figure.text() for figure in overview.figures[:2]] == ["160", "5"]
-    user.until(lambda: "minute" in overview.estimate.text())
+    assert [figure.text() for figure in user.page.figures[:2]] == ["160", "5"]
+    user.until(lambda: "minute" in user.page.next_step.reason.text())
+    user.menu("advanced")
+    advanced = user.page
     file_dialogs(fresh.features.rename(fresh.folder / "image.npz"))
-    user.tab_to(overview.form.add_view)
+    user.tab_to(advanced.form.add_view)
     user.press("Space")
-    user.until(lambda: "ready" in overview.estimate.text())
-    user.tab_to(overview.form.mode)
+    user.until(lambda: "ready" in advanced.estimate.text())
+    user.tab_to(advanced.form.mode)
     user.press("Down", "Ctrl+L")
-    user.until(lambda: isinstance(user.page, ByTagPage))
+    user.until(lambda: user.session.iteration and user.page.next_step.command)
+    user.press("Ctrl+2")
     assert user.project.settings.mode == "missing"
     pair = user.page.pair()
     user.press("A", "R", "Ctrl+E")
@@ -49,7 +50,7 @@ def test_tags_are_browsed_and_reviewed_during_the_first_run(start, fresh, monkey
     held = HeldRun(user.project, monkeypatch)
     user.press("Return")
     user.until(held.began.is_set)
-    assert not user.page.start.isEnabled()
+    assert user.page.next_step.title.text() == "Learning…"
     user.press("Ctrl+2", "N")
     held.release.set()
     user.until_idle()
