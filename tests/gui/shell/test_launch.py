@@ -47,6 +47,7 @@ def test_an_unexpected_error_is_shown_and_logged_and_loses_no_verdict(start, sam
             timer.stop()
             QApplication.exit(0)
         elif window.workspace and not window.workspace.controller.session.reviewed:
+            window.perform("by_tag")
             window.perform("accept")
             raise ZeroDivisionError("a planted fault")
 
