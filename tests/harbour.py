@@ -49,3 +49,12 @@ class Harbour:
             tagfix.Verdict(each.image, each.tag, "yes" if each.tag in self.truth[each.image] else "no")
             for each in suggestions
         )
+
+    def shows(self, pair):
+        return pair.tag in self.truth[pair.image]
+
+    def audit(self, project):
+        """Answers the latest audit to its end, second looks included."""
+        while questions := project.audits()[-1].open_questions:
+            project.review(each.verdict("yes" if self.shows(each) else "no") for each in questions)
+        return project.audits()[-1]

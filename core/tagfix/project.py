@@ -37,7 +37,7 @@ from tagfix.settings import Settings
 from tagfix.store import lookup
 
 if TYPE_CHECKING:
-    from tagfix.audit import Audit, SpotCheck, Status
+    from tagfix.audit import Audit, ErrorsLeft, NewBatch, SpotCheck, Status
     from tagfix.duplicates import DuplicateGroup, ExclusionCandidate, Leaks
     from tagfix.editing import Editor, Image, Images, ImageSet, Tag
     from tagfix.explain import Inspector
@@ -213,7 +213,10 @@ class Project:
         Early suggestions may come before it returns, which is once every view has been learned from.
         """
         changed, progress = self._changed(settings), progress or Progress()
-        return self._engine.run(changed, iterations, reset, tags, progress, "image_views" in settings)
+        learned = self._engine.run(changed, iterations, reset, tags, progress, "image_views" in settings)
+        if tags is None:
+            audit.renew_running_sample(self._store)
+        return learned
 
     def estimate_seconds(self, **settings: Any) -> float:
         """Roughly how long the features that are not cached yet will take."""
@@ -500,19 +503,34 @@ class Project:
     # How clean the tags are
 
     def status(self) -> Status:
-        """What was changed, how many errors are probably left, and what to do next."""
+        """What was changed, how many errors are left, and what to do next."""
         return audit.project_status(self._store)
+
+    def errors_left(self) -> dict[str | None, ErrorsLeft]:
+        """By tag, and under None for the collection, wherever randomly drawn answers back a count."""
+        return audit.count_errors_left(self._store)
+
+    def new_batch(self, where: str | None = None) -> NewBatch:
+        """Whether the images that came since the last export are much noisier than the rest."""
+        return audit.compare_new_batch(self._store, where)
 
     def audits(self) -> list[Audit]:
         """The oldest first, each with the answers that it has now."""
         return audit.list_audits(self._store, self._store.state)
 
-    def start_audit(self, questions: int = 400, *, tag: str | None = None, seed: int | None = None) -> Audit:
-        """Draw random questions that measure the tags as they stand, for one tag or for the collection.
+    def start_audit(
+        self,
+        questions: int = 400,
+        *,
+        tag: str | None = None,
+        where: str | None = None,
+        seed: int | None = None,
+    ) -> Audit:
+        """Draw random questions that measure the tags as they stand: all, or one, or on some images.
 
-        Answer them in their order, with `review`, and read the result from `audits`.
+        Answer its `open_questions` in their order, with `review`, until the one from `audits` has none left.
         """
-        return audit.start_audit(self._store, questions, tag, seed)
+        return audit.start_audit(self._store, questions, tag, seed, where)
 
     def extend_audit(self, questions: int, *, number: int | None = None) -> Audit:
         """Add questions to that audit, or else to the latest, to narrow its intervals."""

@@ -1,41 +1,57 @@
-import math
-
 import pytest
 
+from harbour import TAGS
 from tagfix import Verdict
 
 
-def test_before_learning_there_is_no_estimate(harbour):
+def true_errors(harbour, project, tags=TAGS):
+    return sum(len((set(image.tags) ^ harbour.truth[image.path]) & set(tags)) for image in project.images())
+
+
+def test_without_random_answers_there_is_no_count(harbour):
     with harbour.open() as project:
+        assert (project.status().next_step, project.status().errors_left) == ("learn", None)
+        harbour.learn(project)
+        harbour.answer(project, project.suggestions(limit=30))
         status = project.status()
-    assert math.isnan(status.errors_left)
-    assert (status.next_step, status.headline) == ("learn", "No estimate of the errors left")
+        assert (status.errors_left, status.errors_low, status.errors_high) == (None, None, None)
+        assert f"{len(project.suggestions(action='add'))} additions" in status.found
+        assert "audit of 100 questions" in str(status)
+        assert project.errors_left() == {}
 
 
-def test_unseen_acceptances_are_counted_apart_and_keep_their_mistakes(harbour, project):
-    first = project.suggestions(action="add")[0]
-    project.review([first.accepted()])
-    batch, before = project.suggestions(), project.status()
+def test_unseen_acceptances_are_counted_apart(project):
+    project.review([project.suggestions(action="add")[0].accepted()])
+    batch = project.suggestions()
     project.review(each.accepted("bulk") for each in batch)
     after = project.status()
     assert (after.seen, sum(after.unseen)) == ((1, 0, 0), len(batch))
-    assert after.expected_mistakes == pytest.approx(batch.expected_mistakes, rel=1e-4)
-    fixed = sum(2 * each.probability - 1 for each in batch)
-    assert after.errors_left == pytest.approx(before.errors_left - fixed, rel=1e-4)
     assert (after.check, after.next_step) == ("unchecked", "audit")
-    assert "unchecked" in after.headline
 
 
-def test_an_audit_backs_or_contradicts_the_model(harbour, project):
-    project.review(each.accepted("bulk") for each in project.suggestions())
-    questions = project.start_audit(150, seed=0).questions
+def test_the_count_follows_fixes_by_eye_and_ends_with_unseen_changes(harbour, project):
+    project.start_audit(150, seed=0)
     assert "Finish the audit" in project.status().reason
-    harbour.answer(project, questions)
-    assert project.status().check == "backed"
-    project.review(Verdict(each.image, each.tag, "yes") for each in questions)
-    status = project.status()
-    assert status.check == "contradicted"
-    assert status.headline.endswith("by the audit")
+    harbour.audit(project)
+    before, errors = project.status(), true_errors(harbour, project)
+    assert before.errors_low <= errors <= before.errors_high
+    assert (before.check, before.errors) == ("backed", project.errors_left()[None])
+    harbour.answer(project, project.suggestions(limit=10))
+    fixed = errors - true_errors(harbour, project)
+    assert project.status().errors_left == pytest.approx(before.errors_left - fixed)
+    project.review(each.accepted("bulk") for each in project.suggestions())
+    assert project.status().errors_left is None
+    project.history.undo()
+    project.review([Verdict("000.png", "a tag that nobody was asked about", "yes")])
+    assert project.status().errors_left is None
+
+
+def test_an_audit_of_a_tag_counts_that_tag_alone(harbour, project):
+    project.start_audit(100, tag="boat", seed=0)
+    harbour.audit(project)
+    ((tag, count),) = project.errors_left().items()
+    assert tag == "boat"
+    assert count.low <= true_errors(harbour, project, ["boat"]) <= count.high
 
 
 def test_a_spot_check_measures_the_share_of_mistakes(project):

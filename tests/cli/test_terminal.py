@@ -91,4 +91,4 @@ def test_questions_are_safe_in_a_spreadsheet_and_their_answers_read_back(tmp_pat
     (tmp_path / "answers.csv").write_text("image,tag,present\n" + answers)
     rows("review", tmp_path / "answers.csv")
     with tagfix.open(sample.folder) as project:
-        assert project.audits()[-1].remaining == 0
+        assert all(question.answer for question in project.audits()[-1].questions)

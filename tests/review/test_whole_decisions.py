@@ -52,7 +52,7 @@ def test_answers_to_an_audit_follow_a_rename_since_the_draw(project, tmp_path, r
     else:
         project.review(Verdict(image, tag, "yes") for image, tag in questions)
     gained = {tag for image, tags in tags_now(project).items() for tag in tags if tag not in before[image]}
-    assert gained == {renames[-1][1]} and project.audits()[-1].remaining == 0
+    assert gained == {renames[-1][1]} and all(each.answer for each in project.audits()[-1].questions)
 
 
 def test_a_table_of_verdicts_brings_back_no_renamed_or_deleted_tag(sample, project, tmp_path):

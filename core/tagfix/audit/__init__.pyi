@@ -1,9 +1,15 @@
 from .auditing import extend_audit as extend_audit
 from .auditing import list_audits as list_audits
 from .auditing import start_audit as start_audit
+from .errors_left import ErrorsLeft as ErrorsLeft
+from .errors_left import count_errors_left as count_errors_left
 from .estimate import Interval as Interval
+from .new_batch import NewBatch as NewBatch
+from .new_batch import compare_new_batch as compare_new_batch
 from .result import Audit as Audit
 from .result import Question as Question
+from .running_sample import renew_running_sample as renew_running_sample
 from .spot_check import SpotCheck as SpotCheck
+from .status import QUICK_AUDIT as QUICK_AUDIT
 from .status import Status as Status
 from .status import project_status as project_status

@@ -104,6 +104,15 @@ class Design:
         return keys
 
 
+def by_image(keys: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """An order that keeps each image's questions together.
+
+    The images are shuffled, so that every question has the same chance of coming early.
+    """
+    images, places = np.unique(images_of(keys), return_inverse=True)
+    return np.argsort(random.permutation(len(images))[places], kind="stable")
+
+
 def _stratify(chances: np.ndarray, counts: np.ndarray, strata: int) -> tuple[np.ndarray, np.ndarray]:
     """Where each stratum starts among the sorted units, and its share of the questions."""
     effort = _effort(chances, counts)

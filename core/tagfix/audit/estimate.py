@@ -1,11 +1,14 @@
 """From the answers on a stratified sample to the number of errors, the precision and the recall."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaincinv
+
+from tagfix.audit.slips import Slips
 
 TAIL = 0.025
 LEVELS = (np.arange(220) + 0.5) / 220
@@ -36,16 +39,49 @@ class Interval:
         return f"{self.estimate:.1%} ({low}% to {high}%)"
 
 
-class Tally(NamedTuple):
+class Finding(IntEnum):
+    """What the answers to one question say of the tags."""
+
+    AGREES = 0
+    WAITING = 1
+    """It contradicts them, and has had no second look yet."""
+    CONFIRMED = 2
+    WITHDRAWN = 3
+    UNSURE = 4
+
+
+@dataclass(frozen=True)
+class Tally:
     """Counts for each stratum."""
 
     sizes: np.ndarray
     errors: np.ndarray
+    """The answers that contradict the tags, and that no second look has withdrawn."""
     right: np.ndarray
     unsure: np.ndarray
+    slips: Slips = field(default_factory=Slips)
+
+    @classmethod
+    def of(cls, sizes: np.ndarray, strata: np.ndarray, findings: np.ndarray) -> "Tally":
+        """From each question's stratum and `Finding`."""
+        counts = np.zeros((len(Finding), len(sizes)))
+        np.add.at(counts, (findings, strata), 1)
+        agrees, waiting, confirmed, withdrawn, unsure = counts
+        totals = (int(each.sum()) for each in (confirmed, withdrawn, waiting))
+        slips = Slips.measured(int(len(findings) - unsure.sum()), *totals)
+        return cls(sizes, confirmed + waiting, agrees + withdrawn, unsure, slips)
+
+    @property
+    def asked(self) -> np.ndarray:
+        return np.sum([self.errors, self.right, self.unsure], axis=0)
+
+    def real_errors(self, slip_rate: float) -> np.ndarray:
+        return self.slips.real_errors(self.errors, self.errors + self.right, slip_rate)
 
     def take(self, strata: np.ndarray) -> "Tally":
-        return Tally(*(counts[strata] for counts in self))
+        return Tally(
+            self.sizes[strata], self.errors[strata], self.right[strata], self.unsure[strata], self.slips
+        )
 
 
 class Figures(NamedTuple):
@@ -75,12 +111,13 @@ def figures(tally: Tally, tagged: np.ndarray) -> Figures:
 
 def answers_to_halve(tally: Tally, tagged: np.ndarray) -> int | None:
     """How many more answers like these would halve the wider interval; None if no number would."""
-    asked = tally.errors + tally.right + tally.unsure
 
     def grown(factor: float) -> Tally:
-        factors = np.minimum(factor, tally.sizes / asked.clip(min=1))
-        right = np.where(asked > 0, tally.right, 1 - 1 / factor)
-        return Tally(tally.sizes, tally.errors * factors, right * factors, tally.unsure * factors)
+        factors = np.minimum(factor, tally.sizes / tally.asked.clip(min=1))
+        right = np.where(tally.asked > 0, tally.right, 1 - 1 / factor)
+        return Tally(
+            tally.sizes, tally.errors * factors, right * factors, tally.unsure * factors, tally.slips
+        )
 
     def width(counts: Tally) -> float:
         measured = figures(counts, tagged)[:2]
@@ -92,26 +129,29 @@ def answers_to_halve(tally: Tally, tagged: np.ndarray) -> int | None:
     while high > 1.03 * low:
         middle = math.sqrt(low * high)
         low, high = (middle, high) if width(grown(middle)) > wanted else (low, middle)
-    more = np.sum(grown(high)[1:]) - asked.sum()
-    return int(min(float(f"{math.ceil(more):.2g}"), (tally.sizes - asked).sum()))
+    more = grown(high).asked.sum() - tally.asked.sum()
+    return int(min(float(f"{math.ceil(more):.2g}"), (tally.sizes - tally.asked).sum()))
 
 
 def _estimate(tally: Tally) -> float:
     """Unsure answers, and a stratum that has no answer yet, go by the answers that there are."""
-    decided = tally.errors + tally.right
+    decided, found = tally.errors + tally.right, tally.real_errors(tally.slips.rate)
     if not (known := decided > 0).any():
         return math.nan if len(decided) else 0.0
-    errors = (tally.sizes[known] * tally.errors[known] / decided[known]).sum()
+    errors = (tally.sizes[known] * found[known] / decided[known]).sum()
     return float(errors * (tally.sizes.sum() / tally.sizes[known].sum()))
 
 
 def _laws(tally: Tally) -> np.ndarray:
-    """Two laws of the number of errors, for the two ends: no unsure answer is an error, or each is."""
-    asked = tally.errors + tally.right + tally.unsure
+    """Two laws of the number of errors, for the two ends.
+
+    Each end takes the unsure answers, and each stratum's slips, in the way that moves it outwards.
+    """
+    sizes, asked, errors = tally.sizes, tally.asked, [tally.errors, tally.real_errors(tally.slips.high)]
     # A prior error would lift the low end past the truth where errors are rare, so only the high end has it.
-    fewest = _law(tally.sizes, asked, tally.errors, 0)
-    most = _law(tally.sizes, asked, tally.errors + tally.unsure, PRIOR)
-    return np.array([fewest, np.maximum(most, _unnoticed(tally.sizes, asked))])
+    fewest = _law(sizes, asked, np.minimum(*errors), 0)
+    most = _law(sizes, asked, np.maximum(*errors) + tally.unsure, PRIOR)
+    return np.array([fewest, np.maximum(most, _unnoticed(sizes, asked))])
 
 
 def _unnoticed(sizes: np.ndarray, asked: np.ndarray) -> np.ndarray:

@@ -29,12 +29,10 @@ def within(keys: np.ndarray, images: np.ndarray, tags: np.ndarray) -> np.ndarray
     return holds(images, images_of(keys)) & holds(tags, tags_of(keys))
 
 
-def population(state: State, iteration: StoredIteration | None, tag: int | None) -> Population:
-    images, tags, model = (
-        audited_images(state),
-        audited_tags(state, tag),
-        error_chances(state, readable(iteration)),
-    )
+def population(
+    state: State, iteration: StoredIteration | None, tag: int | None, images: np.ndarray
+) -> Population:
+    tags, model = audited_tags(state, tag), error_chances(state, readable(iteration))
     tagged, inside = _with_ancestors(state), within(model.keys, images, tags)
     tagged = tagged[within(tagged, images, tags)]
     keys = union(tagged, model.keys[inside])

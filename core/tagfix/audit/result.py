@@ -1,5 +1,6 @@
 """`Audit`: the questions of an audit, and what its answers say so far."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,16 +8,16 @@ from functools import cached_property
 import numpy as np
 
 from tagfix.audit import estimate
-from tagfix.audit.estimate import Interval, Tally
-from tagfix.audit.population import audited_images, audited_tags, within
-from tagfix.keys import holds, images_of, tags_of, union
+from tagfix.audit.changes import Changes, changes_since
+from tagfix.audit.estimate import Finding, Interval, Tally
+from tagfix.keys import holds, images_of, tags_of
 from tagfix.lazy_list import LazyList
-from tagfix.review.verdicts import ANSWERS
+from tagfix.review.verdicts import ANSWERS, Verdict
 from tagfix.spreadsheet import spreadsheet_csv
-from tagfix.store.audits import StoredAudit, reached
+from tagfix.store.audits import Looks, StoredAudit, reached
 from tagfix.store.log import Answer, Origin
 from tagfix.store.state import State
-from tagfix.store.tag_edits import edited, edited_tags
+from tagfix.store.tag_edits import edited_tags
 from tagfix.wording import counted
 
 
@@ -28,6 +29,11 @@ class Question:
     tag: str
     answer: str | None
     """yes, no or unsure, once it is answered."""
+    look: int = 1
+    """2 where the pair was answered before, and so on. The verdict must carry it."""
+
+    def verdict(self, present: str) -> Verdict:
+        return Verdict(self.image, self.tag, present, look=self.look)
 
 
 class Audit:
@@ -49,43 +55,70 @@ class Audit:
         return self._stored.time
 
     @property
+    def position(self) -> int:
+        """The log's, at the draw."""
+        return self._stored.position
+
+    @property
     def tag(self) -> str | None:
-        """None for an audit of the whole collection."""
+        """None for an audit of all the tags."""
         return None if self._tag_id is None else self._state.tags.names[self._tag_id]
+
+    @property
+    def where(self) -> str | None:
+        """The query that chose its images, if any did."""
+        return self._stored.where
+
+    @property
+    def scope(self) -> str:
+        """What it measures, in words. Empty for the whole collection."""
+        parts = [self.tag is not None and f"“{self.tag}”", self.where and f"the images that fit {self.where}"]
+        return " on ".join(part for part in parts if part)
 
     @property
     def questions(self) -> Sequence[Question]:
         """In the order in which to answer them, less those whose image or tag has gone since."""
-        state, places = self._state, np.flatnonzero(self._askable)
+        return self._listed(self._askable, self._looks.first, self._looks.first_look)
 
-        def make(place: int) -> Question:
-            key, answer = self._keys[places[place]], self._answers[places[place]]
-            return Question(
-                state.catalog.images.paths[images_of(key)],
-                state.tags.names[tags_of(key)],
-                None if answer == Answer.RETRACTED else ANSWERS[answer],
-            )
+    @property
+    def second_looks(self) -> Sequence[Question]:
+        """The questions whose first answer contradicts the tags, to be asked again after the others."""
+        return self._listed(self._askable & self._contradicts, self._looks.second, self._looks.second_look)
 
-        return LazyList(len(places), make)
+    @property
+    def open_questions(self) -> list[Question]:
+        """Those of `questions` and then of `second_looks` that have no answer yet."""
+        return [each for each in (*self.questions, *self.second_looks) if each.answer is None]
 
     def questions_csv(self) -> str:
         """The open questions, to be filled in with a spreadsheet."""
-        rows = [(each.image, each.tag) for each in self.questions if each.answer is None]
-        return spreadsheet_csv([("image", "tag"), *rows])
+        rows = [(each.image, each.tag, str(each.look)) for each in self.open_questions]
+        return spreadsheet_csv([("image", "tag", "look"), *rows])
 
     @property
     def answered(self) -> int:
-        """The unsure answers included."""
+        """How many questions have an answer, even an unsure one."""
         return int(self._answered.sum())
 
     @property
     def remaining(self) -> int:
-        return int((self._askable & ~self._answered).sum())
+        """The open questions, second looks included."""
+        return int((self._askable & ~self._answered).sum()) + self.awaiting_second_look
+
+    @property
+    def awaiting_second_look(self) -> int:
+        return int((self._askable & (self._findings == Finding.WAITING)).sum())
+
+    @property
+    def slip_rate(self) -> Interval:
+        """The share of answers that were wrong by accident, as the second looks measure it."""
+        slips = self.tally.slips
+        return Interval(slips.rate if slips.rechecked and self.answered else math.nan, 0.0, slips.high)
 
     @property
     def unsure(self) -> int:
         """The unsure answers and the questions that were passed over. The intervals allow for any truth."""
-        return int(self._tally.unsure.sum())
+        return int(self.tally.unsure.sum())
 
     @property
     def precision(self) -> Interval:
@@ -106,31 +139,20 @@ class Audit:
     def wrong(self) -> Interval:
         return self._figures.wrong
 
-    @property
-    def errors_left(self) -> Interval:
-        """The missing and the wrong together, less those that its own answers have fixed."""
-        errors, fixed = estimate.error_count(self._tally), float(self._tally.errors.sum())
-        return Interval(errors.estimate - fixed, errors.low - fixed, errors.high - fixed)
-
     @cached_property
     def answers_to_halve(self) -> int | None:
         """About how many more answers would halve the wider interval. None if no number would."""
-        return estimate.answers_to_halve(self._tally, self._stored.arrays["tagged"])
+        return estimate.answers_to_halve(self.tally, self._stored.arrays["tagged"])
+
+    @cached_property
+    def changes(self) -> Changes:
+        return changes_since(self._stored, self._state, self._tag_id)
 
     @cached_property
     def later_changes(self) -> int:
         """How many tags and images have come or gone since the draw, other than by its own answers."""
-        state, arrays = self._state, self._stored.arrays
-        images, tags = audited_images(state), audited_tags(state, self._tag_id)
-        then = edited(arrays["tags"], self._stored.position, state.given.edits)
-        then = union(then[then >= 0])
-        merged = len(np.unique(tags_of(arrays["tags"]))) > len(np.unique(tags_of(then)))
-        differing = np.setxor1d(then, state.wanted[within(state.wanted, images, tags)], assume_unique=True)
-        return int(
-            (~holds(self._own_keys(), differing)).sum()
-            + max(len(arrays["tags"]) - len(then), merged)
-            + len(np.setxor1d(arrays["images"], images, assume_unique=True))
-        )
+        changes = self.changes
+        return int((~holds(self._own_keys(), changes.pairs)).sum()) + changes.lost_tags + changes.images
 
     @property
     def outdated(self) -> bool:
@@ -147,22 +169,32 @@ class Audit:
                 f"It is outdated by {counted(self.later_changes, 'later change')}: "
                 "its figures hold for the tags as they were before."
             )
-        if self.remaining:
-            remarks.append(f"It has {counted(self.remaining, 'question')} still to answer.")
+        if unasked := self.remaining - self.awaiting_second_look:
+            remarks.append(f"It has {counted(unasked, 'question')} still to answer.")
+        if self.awaiting_second_look:
+            remarks.append(
+                f"The intervals allow for up to {self.slip_rate.high:.0%} of slips, until a second look at "
+                f"{counted(self.awaiting_second_look, 'answer')} narrows them."
+            )
+        elif self.answered:
+            remarks.append(
+                f"Second looks put the slips at {self.slip_rate.estimate:.1%} of the answers, "
+                f"and the intervals allow for up to {self.slip_rate.high:.1%}."
+            )
         if self.unsure:
             remarks.append(
                 f"The intervals are wider for {counted(self.unsure, 'unsure or skipped question')}."
             )
         if waiting := int(self._answered[reached(self._answered) :].sum()):
             remarks.append(f"{counted(waiting, 'answer')} given out of order will count later.")
-        if self.answers_to_halve:
+        if not self.awaiting_second_look and self.answers_to_halve:
             remarks.append(
                 f"About {counted(self.answers_to_halve, 'more answer')} would halve the wider interval."
             )
         return remarks
 
     def _headline(self) -> str:
-        name = f"Audit {self.number}" + ("" if self.tag is None else f" of “{self.tag}”")
+        name = f"Audit {self.number}" + (self.scope and f" of {self.scope}")
         if not self.answered:
             return f"{name} has no answer yet."
         return (
@@ -182,30 +214,56 @@ class Audit:
         return self._stored.keys(self._state)
 
     @cached_property
-    def _answers(self) -> np.ndarray:
-        return self._stored.answers(self._state)
+    def _looks(self) -> Looks:
+        return self._stored.looks(self._state)
 
     @property
     def _answered(self) -> np.ndarray:
-        return self._answers != Answer.RETRACTED
+        return self._looks.first != Answer.RETRACTED
 
     @property
     def _askable(self) -> np.ndarray:
         return (self._keys >= 0) & self._state.catalog.images.listed[images_of(self._keys)]
 
     @cached_property
-    def _tally(self) -> Tally:
+    def _contradicts(self) -> np.ndarray:
+        arrays = self._stored.arrays
+        tagged = arrays["tagged"][arrays["strata"][: self._stored.size]]
+        return np.equal(self._looks.first, np.where(tagged, Answer.NO, Answer.YES))
+
+    @cached_property
+    def _findings(self) -> np.ndarray:
+        first, second, *_ = self._looks
+        cases = {
+            Finding.AGREES: (first <= Answer.YES) & ~self._contradicts,
+            Finding.WAITING: self._contradicts & (second == Answer.RETRACTED),
+            Finding.CONFIRMED: self._contradicts & (second == first),
+            Finding.WITHDRAWN: self._contradicts & (second == 1 - first),
+        }
+        return np.select(list(cases.values()), list(cases), Finding.UNSURE)
+
+    @cached_property
+    def tally(self) -> Tally:
         arrays, stop = self._stored.arrays, reached(self._answered)
-        strata, answers = arrays["strata"][:stop], self._answers[:stop]
-        decided, agrees = answers <= Answer.YES, (answers == Answer.YES) == arrays["tagged"][strata]
-        kinds = decided & ~agrees, decided & agrees, ~decided
-        return Tally(
-            arrays["sizes"], *(np.bincount(strata[k], minlength=len(arrays["sizes"])) for k in kinds)
-        )
+        return Tally.of(arrays["sizes"], arrays["strata"][:stop], self._findings[:stop])
+
+    def _listed(self, chosen: np.ndarray, answers: np.ndarray, looks: np.ndarray) -> Sequence[Question]:
+        state, places = self._state, np.flatnonzero(chosen)
+
+        def make(place: int) -> Question:
+            key, answer, look = (each[places[place]] for each in (self._keys, answers, looks))
+            return Question(
+                state.catalog.images.paths[images_of(key)],
+                state.tags.names[tags_of(key)],
+                None if answer == Answer.RETRACTED else ANSWERS[answer],
+                int(look),
+            )
+
+        return LazyList(len(places), make)
 
     @cached_property
     def _figures(self) -> estimate.Figures:
-        return estimate.figures(self._tally, self._stored.arrays["tagged"])
+        return estimate.figures(self.tally, self._stored.arrays["tagged"])
 
     def _own_keys(self) -> np.ndarray:
         """Its answered pairs, and what rules and twins made of the answers."""

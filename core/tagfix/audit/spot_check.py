@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from tagfix.audit.estimate import TAIL, Interval, Tally, error_count
+from tagfix.audit.population import audited_images
 from tagfix.keys import tags_of
 from tagfix.review.suggestions import Suggestions
 from tagfix.review.verdicts import Verdict
@@ -32,13 +33,19 @@ class SpotCheck:
         """The share of the batch that the model expects to be mistakes."""
         self.warnings = _warnings(state, np.bincount(tags_of(batch._pairs.keys)))
         """Reasons to doubt that share, a sentence each."""
+        learned = batch._iteration.image_ids if batch._iteration else ()
+        if unlearned := len(np.setdiff1d(audited_images(state), learned)):
+            self.warnings.append(
+                f"This leaves out {counted(unlearned, 'image')} that the model has not learned."
+            )
         self._count = len(batch)
 
     def measure(self, verdicts: Iterable[Verdict]) -> Interval:
         """The share of mistakes in the batch, from the verdicts on the cards."""
         answers = self._answers(verdicts)
         tally = [self._count, *(answers.count(kind) for kind in ("mistake", "right", "unsure"))]
-        mistakes = error_count(Tally(*np.array(tally)[:, None]))
+        sizes, wrong, right, unsure = np.array(tally)[:, None]
+        mistakes = error_count(Tally(sizes, wrong, right, unsure))
         if math.isnan(mistakes.estimate):
             return Interval(math.nan, 0.0, 1.0)
         return Interval(*(count / self._count for count in (mistakes.estimate, mistakes.low, mistakes.high)))

@@ -1,16 +1,17 @@
 """What was changed, how many errors are probably left, and what to do next."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from tagfix.audit import auditing
+from tagfix.audit.errors_left import ErrorsLeft, count_errors_left, is_overtaken
+from tagfix.audit.population import audited_images
 from tagfix.audit.result import Audit
 from tagfix.audit.spot_check import judged_suggestions, overclaims
 from tagfix.keys import holds, tags_of
-from tagfix.learning.error_chances import ErrorChances, error_chances, readable
+from tagfix.learning.error_chances import error_chances, readable
 from tagfix.store.current_pairs import LIKELY, current_tag_ids
 from tagfix.store.iterations import StoredIteration
 from tagfix.store.log import Answer
@@ -23,10 +24,8 @@ ROUND = 100
 SURE = 0.9
 WORTHWHILE_FIXES = 25
 """In a round. With fewer, a reviewer mostly confirms what is there."""
-LEAST_ANSWERS = 100
-"""An audit with fewer is too vague to back anything."""
-NEGLIGIBLE_CHANGES = 0.1
-"""As a share of the audit's interval."""
+QUICK_AUDIT = 100
+"""Questions: enough for a first range of the errors left."""
 
 
 class Decided(NamedTuple):
@@ -45,15 +44,14 @@ class Status:
     """What people decided by eye."""
     unseen: Decided
     """What was accepted in bulk, or followed from a rule or a twin."""
-    expected_missing: float
-    """Among the pairs without a verdict, in the model's opinion. NaN before the first iteration."""
-    expected_wrong: float
-    expected_mistakes: float
-    """Among the unseen decisions."""
+    errors: ErrorsLeft | None
+    """In the tags as they stand. None unless randomly drawn answers back a count."""
+    found: str
+    """What the model suggests, in words."""
     check: str
-    """Whether an audit bears `errors_left` out: unchecked, backed or contradicted."""
+    """Whether an audit bears the model's opinion out: unchecked, backed or contradicted."""
     remarks: tuple[str, ...]
-    """What the check found, and what `errors_left` leaves out, a sentence each."""
+    """What the count rests on or what would give one, and what the model leaves out, a sentence each."""
     audit: Audit | None
     """The latest of the whole collection that has answers, or else the latest."""
     next_step: str
@@ -63,76 +61,57 @@ class Status:
     """How many errors the next 100 verdicts would fix, the likeliest first."""
 
     @property
-    def errors_left(self) -> float:
-        return self.expected_missing + self.expected_wrong + self.expected_mistakes
+    def errors_left(self) -> float | None:
+        return self.errors.estimate if self.errors else None
+
+    @property
+    def errors_low(self) -> float | None:
+        """With `errors_high`, the 95% interval of `errors_left`."""
+        return self.errors.low if self.errors else None
+
+    @property
+    def errors_high(self) -> float | None:
+        return self.errors.high if self.errors else None
 
     @property
     def headline(self) -> str:
-        """The errors left in a few words, which never read as "clean" without an audit."""
-        unknown = math.isnan(self.errors_left)
-        if self.audit and not self.audit.outdated and (unknown or self.check == "contradicted"):
-            found = self.audit.errors_left
-            if not math.isnan(found.estimate):
-                return f"{roughly(found.low):,} to {counted(roughly(found.high), 'error')} left, by the audit"
-        if unknown:
-            return "No estimate of the errors left"
-        count = counted(roughly(self.errors_left), "error")
-        if self.audit and self.check == "backed":
-            found = self.audit.errors_left
-            return f"About {count} left (by the audit, {roughly(found.low):,} to {roughly(found.high):,})"
-        return f"The model can see about {count} ({self.check})"
-
-    @property
-    def breakdown(self) -> str:
-        """What `errors_left` is made of, in words. Empty without an estimate."""
-        if math.isnan(self.errors_left):
-            return ""
-        missing, wrong = roughly(self.expected_missing), roughly(self.expected_wrong)
-        return (
-            f"The model expects {missing:,} missing and {counted(wrong, 'wrong tag')} without a verdict, "
-            f"and {counted(roughly(self.expected_mistakes), 'mistake')} among the unseen decisions."
-        )
+        return f"{self.errors} left" if self.errors else "The errors left have not been counted"
 
     @property
     def outlook(self) -> str:
-        """`fixes_per_100` in words. Empty without an estimate."""
-        if math.isnan(self.errors_left):
-            return ""
+        """`fixes_per_100` in words. Empty before anything is learned."""
         fixes = counted(roughly(self.fixes_per_100), "error")
-        return f"By the model, the next {ROUND} verdicts would fix about {fixes}."
+        return self.found and f"By the model, the next {ROUND} verdicts would fix about {fixes}."
 
     def __str__(self) -> str:
-        lines = [f"Changed by eye: {self.seen}.", f"Changed unseen: {self.unseen}.", f"{self.headline}."]
-        lines += [self.breakdown, *self.remarks, str(self.audit or "")]
+        lines = [f"Changed by eye: {self.seen}.", f"Changed unseen: {self.unseen}.", self.found]
+        lines += [f"{self.headline}.", *self.remarks, str(self.audit or "")]
         return "\n".join(filter(None, [*lines, f"Next: {self.next_step}. {self.reason}", self.outlook]))
 
 
 class Check(NamedTuple):
     outcome: str
-    remark: str
-    finds_more: bool = False
+    finds_more: bool
+    """Whether random answers show more errors than the model expects."""
 
 
 def project_status(store: Store) -> Status:
     state, iteration = store.state, readable(store.iterations.get())
-    audits = [each for each in auditing.list_audits(store, state) if each.tag is None]
-    model = error_chances(state, iteration)
-    open_errors = np.bincount(model.tagged[~model.decided], model.chances[~model.decided], 2)
-    missing, wrong = (open_errors + model.remainder.sum(axis=0)).tolist() if iteration else (math.nan,) * 2
-    mistakes = float(np.nansum(model.chances[model.decided]))
+    audits = [each for each in auditing.list_audits(store, state) if not each.scope]
     audit = next((each for each in reversed(audits) if each.answered), audits[-1] if audits else None)
-    check = _check(missing + wrong + mistakes, audit)
-    askable = model.chances[~model.decided & (state.answers(model.keys) != Answer.UNSURE)]
+    model, errors = error_chances(state, iteration), count_errors_left(store).get(None)
+    check = _check(state, float(np.nansum(model.chances) + model.remainder.sum()), errors, audit)
+    is_open = ~model.decided & (state.answers(model.keys) != Answer.UNSURE)
+    askable = model.chances[is_open]
     fixes = float(-np.sort(-askable)[:ROUND].sum() * _agreement(state)) + 0.0
     step, reason = _next_step(state, iteration, askable, fixes, audits[-1] if audits else None, check)
     return Status(
         seen=decided(state, state.decided["seen"]),
         unseen=decided(state, ~state.decided["seen"]),
-        expected_missing=missing,
-        expected_wrong=wrong,
-        expected_mistakes=mistakes,
+        errors=errors,
+        found=_found(model.tagged[is_open][askable >= LIKELY]) if iteration else "",
         check=check.outcome,
-        remarks=(check.remark, *_blind_spots(state, iteration, model)),
+        remarks=(_grounds(errors, audit), *_blind_spots(state, iteration)),
         audit=audit,
         next_step=step,
         reason=reason,
@@ -147,47 +126,47 @@ def decided(state: State, chosen: np.ndarray) -> Decided:
     return Decided(added, removed, len(verdicts) - added - removed)
 
 
-def _check(expected: float, audit: Audit | None) -> Check:
-    alone = "This is the model's opinion, and it cannot see errors that the given tags make consistently."
-    if math.isnan(expected):
-        alone = "Nothing has been learned, so the model has no estimate."
-    if audit is None or math.isnan(audit.missing.estimate + audit.wrong.estimate):
-        return Check("unchecked", f"{alone} Only an audit can tell how clean the tags are.")
-    if math.isnan(expected):
-        return Check("unchecked", alone)
-    found = audit.errors_left
-    low, high = found.low, found.high
-    changes, span = audit.later_changes, f"{roughly(low):,} to {counted(roughly(high), 'error')}"
-    since = f", with {counted(changes, 'change')} since" if changes else ""
-    if not low - changes <= round(expected) <= high + changes:
-        return Check("contradicted", f"The audit found {span}{since}. Go by the audit.", expected < low)
-    if changes > NEGLIGIBLE_CHANGES * (high - low):
-        return Check(
-            "unchecked", f"{alone} The last audit is outdated by {counted(changes, 'later change')}."
+def _check(state: State, expected: float, errors: ErrorsLeft | None, audit: Audit | None) -> Check:
+    """`expected` is the model's own count of the errors. It steers the advice, and is never shown."""
+    finds_more = errors is not None and expected < errors.low
+    has_audit = audit and audit.answered >= min(QUICK_AUDIT, len(audit.questions))
+    if errors is None or not audit or not has_audit or is_overtaken(audit, state):
+        return Check("unchecked", finds_more)
+    return Check("backed" if errors.low <= round(expected) <= errors.high else "contradicted", finds_more)
+
+
+def _found(removals: np.ndarray) -> str:
+    """From whether each open suggestion is a removal."""
+    additions = counted((~removals).sum(), "addition")
+    return (
+        f"The model suggests {additions} and {counted(removals.sum(), 'removal')}. "
+        "It cannot see errors that the given tags make consistently."
+    )
+
+
+def _grounds(errors: ErrorsLeft | None, audit: Audit | None) -> str:
+    if errors:
+        return (
+            f"That is a 95% interval, from {counted(errors.answers, 'answer')} to randomly drawn questions, "
+            "less what has been fixed since. More answers in an audit narrow it."
         )
-    if audit.answered - audit.unsure < LEAST_ANSWERS and low < high:
-        return Check("unchecked", f"{alone} The audit has too few answers to back it: it allows {span}.")
-    return Check("backed", f"The audit agrees: it found {span}{since}.")
+    if audit and audit.remaining and not audit.outdated:
+        return f"Only randomly drawn questions can tell. Go on with audit {audit.number}."
+    return f"Only randomly drawn questions can tell. An audit of {QUICK_AUDIT} questions gives a first range."
 
 
-def _blind_spots(state: State, iteration: StoredIteration | None, model: ErrorChances) -> list[str]:
+def _blind_spots(state: State, iteration: StoredIteration | None) -> list[str]:
+    if iteration is None:
+        return []
     remarks = []
-    if iteration:
-        learned = current_tag_ids(iteration, state.given)[iteration.figures["learned"]]
-        if len(others := np.setdiff1d(state.vocabulary, learned)):
-            share = np.isin(tags_of(state.wanted), others).sum()
-            remarks.append(
-                f"The estimate leaves out {counted(len(others), 'tag')} that the model has not learned, "
-                f"in use {counted(share, 'time')}."
-            )
-        if new := len(
-            np.setdiff1d(np.flatnonzero(state.catalog.images.listed & ~state.excluded), iteration.image_ids)
-        ):
-            remarks.append(f"It leaves out {counted(new, 'image')} that the model has not looked at.")
-    if unrated := int(np.isnan(model.chances).sum()):
+    learned = current_tag_ids(iteration, state.given)[iteration.figures["learned"]]
+    if len(others := np.setdiff1d(state.vocabulary, learned)):
+        uses = np.isin(tags_of(state.wanted), others).sum()
         remarks.append(
-            f"It leaves out {counted(unrated, 'unseen decision')} that the model had no chance for."
+            f"The model has not learned {counted(len(others), 'tag')}, in use {counted(uses, 'time')}."
         )
+    if new := len(np.setdiff1d(audited_images(state), iteration.image_ids)):
+        remarks.append(f"The model has not looked at {counted(new, 'image')}.")
     return remarks
 
 

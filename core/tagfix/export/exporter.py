@@ -67,6 +67,7 @@ class ExportPlan:
                 self._state = state = store.state
                 chosen, omitted = chosen_images(store, where, out is None, leaks)
                 self._bulk, left_out = _bulk_verdicts(store, accept_above, chosen)
+        self._covered = chosen | ~state.catalog.images.listed | state.excluded
         decided = state.supposing(self._bulk)
         source = collection.source
         goal = find_target(source, out, format).format if out else format_named(source.format)
@@ -120,13 +121,16 @@ class ExportPlan:
     def write(self, progress: Progress | None = None) -> None:
         """In place, a file that has changed since the plan was made stops it, and nothing is written."""
         progress = progress or Progress()
+        number = None
         if self._out:
             journal.write_new(self._plan, progress, self._out)
         elif self.files:
             with self._store.reading:
-                self._write_in_place(progress)
+                number = self._write_in_place(progress)
+        self._store.arrivals.note_export(self._covered, number)
 
-    def _write_in_place(self, progress: Progress) -> None:
+    def _write_in_place(self, progress: Progress) -> int:
+        """Gives the export's number."""
         store, planned = self._store, self._difference
         store.database.require_writer()
         self._require_same_pictures()
@@ -153,6 +157,7 @@ class ExportPlan:
         collection = store.refresh(Progress())
         store.exports.mark(export, "finished")
         self._check_files(collection)
+        return export.number
 
     def _require_same_pictures(self) -> None:
         then, now = self._state.catalog.images, self._store.state.catalog.images
@@ -200,10 +205,17 @@ def _bulk_verdicts(store: Store, threshold: float | None, chosen: np.ndarray) ->
     """The accepted suggestions, and a sentence for each kind that was left out."""
     if threshold is None:
         return NO_VERDICTS, []
-    pairs = select(store, store.state, store.last_iteration(), {"min_probability": threshold})
+    iteration = store.last_iteration()
+    pairs = select(store, store.state, iteration, {"min_probability": threshold})
     # Another program has overruled a reviewer here, so only a reviewer decides.
     pairs = pairs.take((store.state.answers(pairs.keys) != Answer.OVERRULED) & chosen[images_of(pairs.keys)])
     answers = np.where(pairs.given, Answer.NO, Answer.YES)
     entries, halves = whole_changes(store, new_verdicts(pairs.keys, answers, login_name(), Origin.BULK))
     entries, notes = completed(store, entries)
+    unlearned = np.setdiff1d(np.flatnonzero(chosen & ~store.state.excluded), iteration.image_ids)
+    if len(unlearned):
+        notes.append(
+            f"Nothing is accepted on {counted(len(unlearned), 'image')} that the model has not learned: "
+            "use `tagfix run` first."
+        )
     return entries, notes + [halves_note(halves)] * bool(halves)

@@ -12,7 +12,8 @@ METHOD = (
     "more densely where errors seemed likely. Each question was put without the model’s opinion or the "
     "tag’s state. Each answer counts for as many pairs as it stands for, so the figures hold even if the "
     "model is wrong. The 95% intervals allow for the luck of the draw, and for unsure answers going either "
-    "way. They take the other answers as the truth. Tags that are left out of the learning, and excluded "
+    "way. They also allow for slips: answers that contradicted the tags were to be asked again, which "
+    "measures how often the auditor errs by accident. Tags that are left out of the learning, and excluded "
     "images, are not measured."
 )
 TERMS = (
@@ -27,7 +28,8 @@ def audit_section(main: Audit | None, audits: Sequence[Audit], shown: ShownNames
         [
             str(each.number),
             when(each.time),
-            "All tags" if each.tag is None else shown[each.tag],
+            ("All tags" if each.tag is None else shown[each.tag])
+            + (", on some images" if each.where else ""),
             "Earlier tags" if each.outdated else "The present tags",
             f"{each.answered:,} of {len(each.questions):,}",
             each.precision.in_percent,
@@ -41,4 +43,4 @@ def audit_section(main: Audit | None, audits: Sequence[Audit], shown: ShownNames
 
 
 def errors_left_section(status: Status) -> str:
-    return section(status.headline, paragraphs(status.breakdown, *status.remarks))
+    return section(status.headline, paragraphs(*status.remarks, status.found))

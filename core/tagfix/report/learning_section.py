@@ -51,7 +51,7 @@ def learning_parts(store: Store, learning: Learning, shown: ShownNames) -> list[
 
 
 def _iteration_table(iterations: Sequence[Iteration], timeline: Sequence[IterationFigures]) -> str:
-    heads = ["Iteration", "Time", "What happened", "Sign changes", "Errors left", "Missing", "Wrong"]
+    heads = ["Iteration", "Time", "What happened", "Sign changes", "Model’s doubt", "Missing", "Wrong"]
     rows = (
         [
             str(each.number),
@@ -65,8 +65,9 @@ def _iteration_table(iterations: Sequence[Iteration], timeline: Sequence[Iterati
         for each, figures in zip(iterations, timeline, strict=False)
     )
     note = (
-        "All are the model’s estimates. Errors left falls as you fix tags. Missing and Wrong describe the "
-        "tags as they were given, so they rise when answers reveal more errors."
+        "All are the model’s estimates. Its doubt adds up the chances that it gives to changes, and is no "
+        "count of the errors left. Missing and Wrong describe the tags as they were given, so they "
+        "rise when answers reveal more errors."
     )
     return table("Iterations", note, heads, rows, 3)
 

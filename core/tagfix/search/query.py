@@ -181,5 +181,6 @@ KINDS: dict[str, Callable[[Store, State], np.ndarray]] = {
     "captioned": lambda _, state: np.array(list(map(bool, state.texts)), bool),
     "duplicate": _duplicates,
     "excluded": lambda _, state: state.excluded,
+    "new": lambda store, state: store.arrivals.new_images(len(state.catalog.images.paths)),
 }
 """What may follow `is:`."""

@@ -1,23 +1,37 @@
 """Stored audits: the questions that were drawn, and the tags as they stood then.
 
-The answers are ordinary verdicts. A question's answer is the last seen verdict on its pair since the draw.
+The answers are ordinary verdicts: those that people gave by eye on a question's pair since the draw.
 """
 
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from tagfix.keys import find, holds, last_of_each, pick
+from tagfix.keys import find, holds, pick
 from tagfix.store.database import Database, now
+from tagfix.store.decisions import reviewers_set_aside
 from tagfix.store.log import Answer, Origin
 from tagfix.store.state import State
 from tagfix.store.tag_edits import edited
 
 SORTED = ("tags", "images")
 """These arrays are stored as differences, which compress well."""
+RUNNING_SAMPLE = 0
+"""The number of the audit that nobody starts: the informative order asks its questions among its own."""
+
+
+class Looks(NamedTuple):
+    """For each question. An answer is RETRACTED where there is none."""
+
+    first: np.ndarray
+    second: np.ndarray
+    first_look: np.ndarray
+    """The look that the first answer has, or is to have. Past 1 where the pair was seen before the draw."""
+    second_look: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +41,7 @@ class StoredAudit:
     `keys`, `strata`: the questions in their order. Those past `size` are a reserve, for extending it.
     `sizes`, `tagged`: how many pairs each stratum has, and whether they have their tag.
     `images`, `tags`: the sorted image ids and tagged pairs that it measures.
+    `known_images`: with `where`, how many image ids there were.
     """
 
     database: Database
@@ -36,6 +51,7 @@ class StoredAudit:
     """The log's, at the draw."""
     tag: int | None
     size: int
+    where: str | None = None
 
     @cached_property
     def arrays(self) -> dict[str, np.ndarray]:
@@ -48,19 +64,41 @@ class StoredAudit:
         return edited(self.arrays["keys"][: self.size], self.position, state.given.edits)
 
     def later_verdicts(self, state: State) -> np.ndarray:
-        """Those in force that came after the draw, in today's vocabulary."""
-        log = state.log
-        later = log.verdicts[np.searchsorted(log.verdicts["position"], self.position, "right") :]
+        """Those in force that came after the draw, in today's vocabulary.
+
+        The running sample takes the earlier ones too, so that it asks nothing that was answered before.
+        """
+        log, since = state.log, 0 if self.number == RUNNING_SAMPLE else self.position
+        later = log.verdicts[np.searchsorted(log.verdicts["position"], since, "right") :]
         later = later[~np.isin(later["batch"], list(log.inactive))]
         later["key"] = edited(later["key"], later["position"], state.given.edits)
         return later
 
     def answers(self, state: State) -> np.ndarray:
-        """Each question's, or RETRACTED."""
-        later = self.later_verdicts(state)
-        later = later[later["seen"] & (later["answer"] <= Answer.RETRACTED)]
-        last = later[last_of_each(later["key"])]
-        return pick(last["answer"], find(last["key"], self.keys(state)), Answer.RETRACTED)
+        """Each question's first, or RETRACTED."""
+        return self.looks(state).first
+
+    def looks(self, state: State) -> Looks:
+        """Each reviewer's each look is an answer. The earlier looks count first, and `unsure` last."""
+        keys, verdicts = self.keys(state), self.later_verdicts(state)
+        verdicts = verdicts[verdicts["seen"] & np.isin(verdicts["key"], keys)]
+        given: dict[int, dict[tuple[int, str], int]] = {key: {} for key in keys.tolist()}
+        set_aside = reviewers_set_aside(state)
+        for key, look, reviewer, answer in verdicts[["key", "look", "reviewer", "answer"]].tolist():
+            if answer == Answer.RETRACTED:
+                given[key] = {slot: each for slot, each in given[key].items() if slot[1] != reviewer}
+            elif answer <= Answer.UNSURE and reviewer not in set_aside:
+                given[key][look, reviewer] = answer
+        earlier = state.votes.latest.on(keys[keys >= 0])
+        earlier = earlier[earlier["seen"]]
+        last_look = dict(np.sort(earlier[["key", "look"]], order="look").tolist())
+        rows = []
+        for key in keys.tolist():
+            slots = sorted(given[key].items(), key=lambda item: (item[1] == Answer.UNSURE, item[0]))
+            looks = [(answer, look) for (look, _), answer in slots]
+            looks += [(Answer.RETRACTED, last_look.get(key, 0) + later) for later in (1, 2)]
+            rows.append([looks[0][0], looks[1][0], looks[0][1], looks[1][1]])
+        return Looks(*np.array(rows, np.int64).reshape(-1, 4).T)
 
 
 def reached(answered: np.ndarray) -> int:
@@ -76,34 +114,54 @@ def reached(answered: np.ndarray) -> int:
 class Audits:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self.all = [StoredAudit(database, *fields) for fields in database.fact("audits") or ()]
+        stored = [StoredAudit(database, *fields) for fields in database.fact("audits") or ()]
+        self._stored = {audit.number: audit for audit in stored}
 
-    def add(self, position: int, tag: int | None, size: int, arrays: Mapping[str, np.ndarray]) -> StoredAudit:
+    @property
+    def all(self) -> list[StoredAudit]:
+        """Those that somebody started, the oldest first."""
+        return [audit for number, audit in self._stored.items() if number != RUNNING_SAMPLE]
+
+    @property
+    def running_sample(self) -> StoredAudit | None:
+        return self._stored.get(RUNNING_SAMPLE)
+
+    def new(self, number: int, position: int, tag: int | None, size: int, where: str | None) -> StoredAudit:
+        return StoredAudit(self._database, number, now(), position, tag, size, where)
+
+    def save(self, audit: StoredAudit, arrays: Mapping[str, np.ndarray]) -> StoredAudit:
+        """It replaces any audit of the same number."""
         content = io.BytesIO()
         packed = {
             name: np.diff(array, prepend=0) if name in SORTED else array for name, array in arrays.items()
         }
         np.savez_compressed(content, **packed)  # type: ignore[arg-type]
+        stored = self._stored | {audit.number: audit}
         with self._database.transaction():
-            audit = StoredAudit(self._database, len(self.all) + 1, now(), position, tag, size)
             self._database.write(
                 "REPLACE INTO arrays VALUES (?, ?)", [(f"audit/{audit.number}", content.getvalue())]
             )
-            self._save([*self.all, audit])
+            self._database.set_fact(
+                "audits", [[a.number, a.time, a.position, a.tag, a.size, a.where] for a in stored.values()]
+            )
+        # Others may hold it after its number has gone to a newer one.
+        vars(audit)["arrays"], self._stored = dict(arrays), stored
         return audit
-
-    def resize(self, audit: StoredAudit, size: int) -> StoredAudit:
-        self._save([replace(each, size=size) if each.number == audit.number else each for each in self.all])
-        return self.all[audit.number - 1]
 
     def marked(self, state: State, entries: np.ndarray) -> np.ndarray:
         """New verdicts, of which those that answer an audit's next questions get its origin and chance."""
-        for audit in {each.tag: each for each in self.all}.values():
+        for audit in {(each.tag, each.where): each for each in self.all}.values():
             keys = audit.keys(state)
             if not (seen := entries["seen"] & np.isin(entries["key"], keys)).any():
                 continue
             seen &= entries["answer"] <= Answer.UNSURE
-            earlier = audit.answers(state) != Answer.RETRACTED
+            looks = audit.looks(state)
+            earlier = looks.first != Answer.RETRACTED
+            due = earlier & (looks.second == Answer.RETRACTED)
+            due_looks = pick(
+                looks.second_look[due][np.argsort(keys[due])], find(np.sort(keys[due]), entries["key"]), -1
+            )
+            entries["origin"][seen & (entries["look"] == due_looks)] = Origin.AUDIT
             stop = reached(earlier | holds(np.sort(entries["key"][seen]), keys))
             places = np.flatnonzero(~earlier[:stop])
             places = places[np.argsort(keys[places])]
@@ -113,7 +171,3 @@ class Audits:
             entries["origin"][found >= 0] = Origin.AUDIT
             entries["draw_chance"][found >= 0] = chances[strata[places[found[found >= 0]]]]
         return entries
-
-    def _save(self, audits: list[StoredAudit]) -> None:
-        self._database.set_fact("audits", [[a.number, a.time, a.position, a.tag, a.size] for a in audits])
-        self.all = audits

@@ -15,6 +15,7 @@ from tagfix.keys import images_of, tags_of
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.store import location
+from tagfix.store.arrivals import Arrivals
 from tagfix.store.audits import Audits
 from tagfix.store.catalog import TagNames, load_catalog
 from tagfix.store.database import Database
@@ -56,6 +57,7 @@ class Store:
         self.fingerprints = Fingerprints(database)
         self.audits = Audits(database)
         self.exports = Exports(database)
+        self.arrivals = Arrivals(database)
         self.iterations = Iterations(database)
         self.state = initial_state(load_catalog(database), load_log(database), TagNames(database))
         self.root = Path(location.absolute_path(database.fact("root") or "", source.path))

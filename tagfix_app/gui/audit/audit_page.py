@@ -50,10 +50,10 @@ class AuditPage(Page):
         if self._asking:
             self.questions.return_to(image, tag)
 
-    def _start(self, questions: int, tag: str | None) -> None:
+    def _start(self, questions: int, tag: str | None, where: str) -> None:
         project = self.controller.project
         self.controller.wait(
-            "Drawing the questions", lambda _: project.start_audit(questions, tag=tag), self._ask
+            "Drawing the questions", lambda _: project.start_audit(questions, tag=tag, where=where), self._ask
         )
 
     def _resume(self, number: int, more: int) -> None:

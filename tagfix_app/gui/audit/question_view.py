@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-import tagfix
+from tagfix.lazy_list import LazyList
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import ShortLabel, button, column, label, row
@@ -32,7 +32,7 @@ class Questions(QWidget):
         super().__init__()
         self._controller = controller
         self.questions: Sequence[Question] = ()
-        self.place = 0
+        self._first_looks = self.place = 0
         self.question, self.position = ShortLabel(role="title"), label(role="muted")
         self.question.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.viewer = Viewer(controller.thumbnails)
@@ -56,9 +56,11 @@ class Questions(QWidget):
         return {**answers, **steps, **self.viewer.handlers()}
 
     def show_audit(self, audit: Audit, resume: bool = False) -> None:
-        self.questions = audit.questions
-        self.bar.setRange(0, len(self.questions))
-        self.bar.setValue(len(self.questions) - audit.remaining)
+        first, second = audit.questions, audit.second_looks
+        self._first_looks = count = len(first)
+        self.questions = LazyList(
+            count + len(second), lambda at: first[at] if at < count else second[at - count]
+        )
         self._show(self._next_open(0) if resume else self.place)
 
     def return_to(self, image: str, tag: str) -> None:
@@ -90,7 +92,14 @@ class Questions(QWidget):
             return
         self.place, asked = place, self.questions[place]
         self.question.setText(f"Does this show “{asked.tag}”?")
-        self.position.setText(f"Question {place + 1:,} of {len(self.questions):,}")
+        # A total that grew with a second look would betray that the last answer contradicted the tags.
+        stage = "Question", place, self._first_looks
+        if place >= self._first_looks:
+            stage = "Second look", place - self._first_looks, len(self.questions) - self._first_looks
+        name, done, total = stage
+        self.position.setText(f"{name} {done + 1:,} of {total:,}")
+        self.bar.setRange(0, total)
+        self.bar.setValue(done)
         self.viewer.show_image(asked.image, f"You answered: {asked.answer}" if asked.answer else "")
         self.viewer.setAccessibleDescription(self.question.text())
         for ahead in self.questions[place + 1 : place + 1 + PREFETCHED]:
@@ -98,7 +107,7 @@ class Questions(QWidget):
 
     def _answer(self, answer: str) -> None:
         asked = self.questions[self.place]
-        self._controller.review([tagfix.Verdict(asked.image, asked.tag, answer)])
+        self._controller.review([asked.verdict(answer)])
         self._show(self._next_open(self.place + 1))
 
     def _step(self, by: int) -> None:

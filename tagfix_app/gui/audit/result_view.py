@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QSpinBox, QWidget
+from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from tagfix.wording import counted
 from tagfix_app.gui import theme
@@ -28,7 +28,8 @@ USUAL_QUESTIONS = 400
 MORE_QUESTIONS = 100
 ABOUT = (
     "An audit measures the tags as they stand, with randomly drawn questions. It shows neither the tag’s "
-    "state nor the model’s opinion, so its figures hold even where the model is wrong.\n\n"
+    "state nor the model’s opinion, so its figures hold even where the model is wrong. Some come again at "
+    "the end, so that a slip does not count as an error.\n\n"
     "Audit last: other changes outdate it. Its own answers do not, and they fix and teach like any verdict. "
     "You can pause at any time."
 )
@@ -45,7 +46,7 @@ class Summary(NamedTuple):
 def summary(audit: Audit) -> Summary:
     cells = [
         f"{audit.number} · {datetime.fromisoformat(audit.time).astimezone():%Y-%m-%d %H:%M}",
-        "All tags" if audit.tag is None else audit.tag,
+        ("All tags" if audit.tag is None else audit.tag) + (f" · {audit.where}" if audit.where else ""),
         f"{audit.answered:,} of {len(audit.questions):,}",
         audit.precision.in_percent,
         audit.recall.in_percent,
@@ -87,8 +88,8 @@ class Share(QWidget):
 
 
 class Results(QWidget):
-    started = Signal(int, object)
-    """So many questions, on that tag or on all."""
+    started = Signal(int, object, str)
+    """So many questions, on that tag or on all, on the images that fit the query."""
     resumed = Signal(int, int)
     """That audit, with so many more questions."""
 
@@ -106,10 +107,13 @@ class Results(QWidget):
         self.table.selectionModel().currentRowChanged.connect(self._show_chosen)
         self.tag, self.count = TagChoice(), QSpinBox(minimum=10, maximum=10_000, singleStep=50)
         self.tag.setAccessibleName("Tag to audit")
+        self.where = QLineEdit(placeholderText="All, or a query such as is:new")
+        self.where.setAccessibleName("Images to audit")
         self.count.setAccessibleName("Questions")
         self.count.setValue(USUAL_QUESTIONS)
         self.start = button(
-            "Start an audit", lambda: self.started.emit(self.count.value(), self.tag.currentData())
+            "Start an audit",
+            lambda: self.started.emit(self.count.value(), self.tag.currentData(), self.where.text()),
         )
         for each in (self.resume, self.more, self.start):
             each.setAutoDefault(True)
@@ -119,7 +123,11 @@ class Results(QWidget):
         )
         new = column(
             *(label("New audit", "title"), label(ABOUT, wrap=True)),
-            *(form({"Of": self.tag, "Questions": self.count}), row(self.start, None), None),
+            *(
+                form({"Of": self.tag, "Images": self.where, "Questions": self.count}),
+                row(self.start, None),
+                None,
+            ),
             margin=20,
             spacing=14,
         )
@@ -145,11 +153,13 @@ class Results(QWidget):
 
     def _show_chosen(self) -> None:
         audit, remarks, _ = self._chosen()
-        scope = "" if audit.tag is None else f" of “{audit.tag}”"
+        scope = audit.scope and f" of {audit.scope}"
         self.title.setText(f"Audit {audit.number}{scope}: {counted(audit.answered, 'answer')}")
         self.precision.show_share(audit.precision)
         self.recall.show_share(audit.recall)
         self.remarks.setText("\n".join(remarks))
+        only_again = audit.remaining == audit.awaiting_second_look
+        self.resume.setText("Take a second look" if only_again else "Continue")
         self.resume.setVisible(audit.remaining > 0)
         self.more.setVisible(not audit.remaining and not audit.outdated)
 

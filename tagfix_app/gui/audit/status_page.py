@@ -1,4 +1,4 @@
-"""What was changed, how many errors are probably left, and what to do next."""
+"""What was changed, how many errors are left, and what to do next."""
 
 from __future__ import annotations
 
@@ -36,10 +36,9 @@ class StatusPage(Page):
         super().__init__(controller)
         self.status: Status | None = None
         self.changed, self.headline, self.step = (label("…", "title", wrap=True) for _ in range(3))
-        self.by_eye, self.unseen, self.breakdown, self.audit, self.reason = (
-            label(wrap=True) for _ in range(5)
-        )
-        self.check = label(role="warning", wrap=True)
+        self.by_eye, self.unseen, self.found, self.audit, self.reason = (label(wrap=True) for _ in range(5))
+        self.grounds = label(wrap=True)
+        self.count = controller.button("audit", "Answer random questions", show_key=False)
         self.remarks, self.outlook = (label(role="muted", wrap=True) for _ in range(2))
         self._buttons: dict[str, QPushButton] = {
             command: controller.button(command, wording, "primary", show_key=command != "report")
@@ -54,7 +53,8 @@ class StatusPage(Page):
         top.addWidget(_card("What have I changed?", self.changed, self.by_eye, self.unseen), 1)
         top.addWidget(_card("What is the best next step?", self.step, self.reason, self.outlook, buttons), 1)
         left = _card(
-            "How many errors are left?", self.headline, self.check, self.breakdown, self.audit, self.remarks
+            "How many errors are left?",
+            *(self.headline, self.grounds, row(self.count, None), self.found, self.audit, self.remarks),
         )
         self.home = area = QScrollArea(widgetResizable=True)
         area.setAccessibleName("Status")
@@ -80,21 +80,21 @@ class StatusPage(Page):
         status, audit = read
         self.status, (title, commands) = status, STEPS[status.next_step]
         added, removed = status.seen.added + status.unseen.added, status.seen.removed + status.unseen.removed
-        warns = status.check != "backed"
         for part, text in {
             self.changed: f"{added:,} added, {removed:,} removed" if added + removed else "Nothing yet",
             self.by_eye: f"By eye: {status.seen}",
             self.unseen: f"Unseen, in bulk or by a rule or a duplicate: {status.unseen}",
             self.headline: status.headline,
-            self.check: status.remarks[0] if warns else "",
-            self.breakdown: status.breakdown,
+            self.grounds: status.remarks[0],
+            self.found: status.found,
             self.audit: audit,
-            self.remarks: " ".join(status.remarks[warns:]),
+            self.remarks: " ".join(status.remarks[1:]),
             self.step: title,
             self.reason: status.reason,
             self.outlook: status.outlook,
         }.items():
             part.setText(text)
             part.setVisible(bool(text))
+        self.count.setVisible(status.check == "unchecked" and "audit" not in commands)
         for command, button in self._buttons.items():
             button.setVisible(command in commands)

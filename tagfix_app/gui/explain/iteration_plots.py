@@ -79,9 +79,9 @@ class FlipsCard(TimelineCard):
 class ErrorsCard(TimelineCard):
     def __init__(self) -> None:
         super().__init__(
-            "Errors left",
-            "The model's estimate after each iteration, with the mistakes that it expects among unseen "
-            "decisions. Only an audit can check it.",
+            "The model's doubt",
+            "The chances that it gives to changes, added up after each iteration. This is no count of the "
+            "errors left, since it cannot see those that the given tags make consistently.",
         )
 
     def draw_figures(self, figures: IterationFigures) -> None:
@@ -96,10 +96,7 @@ class ErrorsCard(TimelineCard):
         self.add(
             pg.BarGraphItem(x=numbers, height=np.nan_to_num(errors), width=0.6, brush=accent, pen=accent)
         )
-        unknown = math.isnan(figures.errors_left)
-        self.say(
-            NOT_LEARNED if unknown else f"The model sees about {float(f'{figures.errors_left:.2g}'):,.0f}"
-        )
+        self.say(NOT_LEARNED if math.isnan(figures.errors_left) else "It falls as you fix tags")
 
 
 class NoiseCard(TimelineCard):

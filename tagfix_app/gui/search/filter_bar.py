@@ -31,6 +31,7 @@ QUERY_WORDS = (
     "is:captioned",
     "is:duplicate",
     "is:excluded",
+    "is:new",
     "text:",
     "file:",
     "tags:<",
@@ -40,7 +41,7 @@ cat or dog: with either
 "red scarf": a tag with a space
 hair*: any tag that starts with hair
 folder:train  split:test  file:2024  text:beach
-tags:<3  is:untagged  is:captioned  is:duplicate  is:excluded"""
+tags:<3  is:untagged  is:captioned  is:duplicate  is:excluded  is:new"""
 STATES = [
     ("To review", "open"),
     ("Accepted", "accepted"),

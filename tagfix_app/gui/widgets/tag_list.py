@@ -1,5 +1,7 @@
 """The searchable list of tags, with their counts and their open suggestions."""
 
+from collections.abc import Mapping
+
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -10,6 +12,7 @@ from tagfix_app.gui.shell.session import Session
 from tagfix_app.gui.widgets.basics import choice, column, row
 from tagfix_app.gui.widgets.item_view import ItemView
 from tagfix_app.gui.widgets.painting import RIGHT, write
+from tagfix_app.gui.widgets.tasks import Task
 from tagfix_app.gui.wording import tag_in_full
 
 ORDERS = {
@@ -25,6 +28,8 @@ class TagRows(ItemView):
         super().__init__("Tags")
         self.names: list[str | None] = []
         """None stands for all the tags."""
+        self.errors_left: Mapping[str | None, object] = {}
+        """Only where randomly drawn answers back a count."""
         self.empty_text = "No tag has this in its name"
         self._session = session
 
@@ -34,16 +39,15 @@ class TagRows(ItemView):
     def describe(self, place: int) -> str:
         if (tag := self._session.tags.get(self.names[place] or "")) is None:
             return ALL_TAGS
-        errors = f"About {tag.expected_missing:,.0f} missing and {tag.expected_wrong:,.0f} wrong are left"
-        return "\n".join([tag.name, tag_in_full(tag), *([errors] if tag.status == "learned" else [])])
+        return f"{tag.name}\n{tag_in_full(tag)}"
 
     def look(self, place: int) -> tuple[str, int, int]:
         """The line below the name, and how many additions and removals are open."""
         name = self.names[place]
         tags = list(self._session.tags.values()) if name is None else [self._session.tags[name]]
         detail = counted(len(tags), "tag") if name is None else counted(tags[0].count, "image")
-        if expected := round(sum(tag.expected_missing + tag.expected_wrong for tag in tags)):
-            detail += f" · about {counted(expected, 'error')}"
+        if name in self.errors_left:
+            detail += f" · {self.errors_left[name]}"
         elif name is not None and tags[0].status in ("too few examples", "left out"):
             detail += f" · {tags[0].status}"
         return detail, sum(tag.additions for tag in tags), sum(tag.removals for tag in tags)
@@ -76,6 +80,7 @@ class TagList(QWidget):
         self._order = choice("Order of the tags", [(name, name) for name in ORDERS])
         self._order.setToolTip("The order of the tags")
         self._sorted: list[str] = []
+        self._counting = Task(self)
         self.setLayout(column(row(self.search, self._order, spacing=4, grow=self.search), self.rows))
         self.search.textChanged.connect(self._list)
         self.search.returnPressed.connect(self._end_search)
@@ -91,11 +96,13 @@ class TagList(QWidget):
         if first_time or (self.tag is not None and self.tag not in self._session.tags):
             self.tag = self._sorted[min(max(self.rows.current - 1, 0), len(tags) - 1)] if tags else None
         self._list()
+        self._count_errors()
 
     def update_counts(self) -> None:
         if len(self._sorted) != len(self._session.tags):
             self.sort()
         self.rows.redraw()
+        self._count_errors()
 
     def choose(self, tag: str | None) -> None:
         if tag not in self.rows.names:
@@ -116,6 +123,13 @@ class TagList(QWidget):
             self.rows.keyPressEvent(event)
         else:
             event.ignore()
+
+    def _count_errors(self) -> None:
+        def show(counts: Mapping[str | None, object]) -> None:
+            self.rows.errors_left = counts
+            self.rows.redraw()
+
+        self._counting.start(lambda _: self._session.project.errors_left(), show)
 
     def _end_search(self) -> None:
         if self.rows.count:
