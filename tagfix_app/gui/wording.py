@@ -20,7 +20,7 @@ OUTCOMES = {
     ("add", "accepted"): "✓ Added",
     ("add", "rejected"): "✕ Not added",
     ("remove", "accepted"): "✓ Removed",
-    ("remove", "rejected"): "✕ Kept",
+    ("remove", "rejected"): "✓ Kept",
 }
 OTHER_STATES = {"open": "", "unsure": "? Unsure", "flagged": "! Flagged"}
 FEW_EXAMPLES = 5
@@ -90,7 +90,7 @@ def why_no_suggestions(session: Session, tag: Tag | None, kind: str) -> str:
         return f"This tag is not learned yet. {key_of('learn')} learns it."
     if not session.filters.are_usual:
         return "Nothing is within the filters."
-    return f"Nothing is probably {kind} here.\nLower “At least” to see less likely errors."
+    return f"Nothing is probably {kind} here."
 
 
 def pair_in_full(pair: tagfix.Suggestion) -> str:

@@ -6,7 +6,7 @@ import time
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from tagfix_app.gui.shell.opening import Opening
 from tagfix_app.gui.shell.request import Request
@@ -96,6 +96,11 @@ class Driver:
         assert action.isEnabled()
         action.trigger()
         self.settle()
+
+    def button(self, text):
+        """The one on screen whose text starts so."""
+        buttons = (self.dialog or self.window).findChildren(QAbstractButton)
+        return next(each for each in buttons if each.isVisible() and each.text().startswith(text))
 
     def click(self, widget, point=None):
         assert widget.isVisible()

@@ -23,7 +23,6 @@ class VerdictGrid(SuggestionGrid):
         self.card_width = card_width
         self.setAccessibleName(name)
         self.notes: Sequence[str] = ()
-        self._controller = controller
         controller.changed.connect(self.redraw)
 
     def show_pairs(self, pairs: Sequence[tagfix.Suggestion], notes: Sequence[str] = ()) -> None:

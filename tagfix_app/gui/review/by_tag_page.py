@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QTabBar
 import tagfix
 from tagfix_app.gui import wording
 from tagfix_app.gui.review.bulk_dialog import AcceptAbove
-from tagfix_app.gui.review.queue import UNDECIDED, Queue
+from tagfix_app.gui.review.queue import LIKELY, UNDECIDED, Queue, count_likely
 from tagfix_app.gui.shell.commands import ANSWERS, COMMANDS, Handlers, key_of
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.vocabulary.tag_commands import ON_TAGS, tag_commands
@@ -31,6 +31,8 @@ LISTS = {"missing": "Probably missing", "wrong": "Probably wrong", "tagged": "Ta
 RANKING_DELAY_MS = 30
 """The verdict is painted first."""
 ACTIONS = {"missing": "add", "wrong": "remove"}
+LEAST_OF_ALL_TAGS = 0.1
+"""Sorting every tag's unlikely pairs would be felt in a large collection."""
 BUTTONS = {
     "missing": {"accept": "Add", "reject": "Don’t add"},
     "wrong": {"accept": "Remove", "reject": "Keep"},
@@ -63,6 +65,7 @@ class ByTagPage(Page):
         for button in self._buttons.values():
             button.hide()  # Together they would widen the window.
         self._unsure = controller.button("unsure", "Unsure", show_key=True)
+        self._so_far = controller.button("accept_so_far", "Accept up to here")
         self._bulk = controller.button("accept_above", "Accept above…")
         self._chose_tagged, self._folding = False, True
         self._counted = self.session.tags
@@ -73,9 +76,11 @@ class ByTagPage(Page):
         controller.recounted.connect(self._show_counts)
         controller.learning.task.busy_changed.connect(self._explain_emptiness)
         controller.offer_menu(self.tags.rows, ON_TAGS)
-        controller.offer_menu(self.grid, (*ANSWERS, "unfold"))
+        controller.offer_menu(self.grid, (*ANSWERS, "accept_so_far", "unfold"))
         self.tags.chosen.connect(self._show_tag)
         self.tags.confirmed.connect(self.grid.setFocus)
+        self.tags.rows.clicked.connect(self.grid.setFocus)
+        self.grid.divider_text = f"Less likely: under {LIKELY:.0%}"
         self.lists.currentChanged.connect(lambda: self._fill())
         self.grid.moved.connect(self._moved)
         self.grid.activated.connect(
@@ -84,8 +89,9 @@ class ByTagPage(Page):
 
     def _lay_out(self) -> None:
         heading = row(4, self.title, self.lists, 8, grow=self.title)
-        buttons = row(*self._buttons.values(), self._unsure, self.position, self._bulk, grow=self.position)
-        main = frame(column(heading, row(4, self.figures), self.grid, buttons, spacing=6, grow=self.grid))
+        figures = row(4, self.figures, self.position, self._bulk, 8, grow=self.figures)
+        buttons = row(*self._buttons.values(), self._unsure, None, self._so_far, 8, spacing=4)
+        main = frame(column(heading, figures, self.grid, buttons, spacing=6, grow=self.grid))
         self.setLayout(column(self.controller.splitter("by_tag", (self.tags, 210), (main, None))))
         self.home = self.grid
 
@@ -162,12 +168,12 @@ class ByTagPage(Page):
             self._describe()
 
     def _show_tag(self) -> None:
-        """Stay on the same list, unless it is empty and another is not."""
+        """Stay on the same list, unless it has nothing likely and another has."""
         wanted, found = "tagged", None
         if self.session.iteration and not self._chose_tagged:
             names = sorted(ACTIONS, key=lambda name: name != self.list_name)
             lists = ((name, self._suggestions(name)) for name in names)
-            wanted, found = next((each for each in lists if each[1]), (names[0], None))
+            wanted, found = next((each for each in lists if self._has_likely(each[1])), (names[0], None))
         with QSignalBlocker(self.lists):
             self.show_list(wanted)
         self._fill(found)
@@ -175,12 +181,18 @@ class ByTagPage(Page):
     def _suggestions(self, name: str) -> tagfix.Suggestions:
         return self.session.suggestions(**self._query(name))
 
+    @property
+    def _goes_on(self) -> bool:
+        """Whether the lists go on below the usual floor. One that the reviewer has set is kept to."""
+        return (self.session.filters.state, self.session.filters.min_probability) == ("open", LIKELY)
+
+    def _has_likely(self, ranked: tagfix.Suggestions) -> bool:
+        return bool(ranked) and (not self._goes_on or ranked[0].probability >= LIKELY)
+
     def _query(self, name: str) -> dict[str, Any]:
-        return {
-            "tag": self.tags.tag,
-            "action": ACTIONS[name],
-            "copies": "fold" if self._folding else "gather",
-        }
+        tag = self.tags.tag
+        floor = {"min_probability": 0 if tag else LEAST_OF_ALL_TAGS} if self._goes_on else {}
+        return {"tag": tag, "action": ACTIONS[name], "copies": "fold" if self._folding else "gather", **floor}
 
     def _rank_again(self) -> None:
         """The cards not yet shown follow the verdicts at once."""
@@ -204,10 +216,12 @@ class ByTagPage(Page):
         self._explain_emptiness()
         for (owner, _), button in self._buttons.items():
             button.setVisible(owner == name)
+        self._so_far.setVisible(name != "tagged")
         if name != "tagged":
             suggestions = found or self._suggestions(name)
             queue = Queue.of(self.session, suggestions)
             queue.folded = self._folding
+            queue.divider = count_likely(suggestions) if self._goes_on else None
             self.grid.show_queue(queue, suggestions.views, tag is None)
         else:
             queue = Queue.of(self.session) if tag is None else Queue.tagged(self.session, tag)
@@ -242,8 +256,9 @@ class ByTagPage(Page):
     def _moved(self) -> None:
         grid, pair = self.grid, self.pair()
         selected = f" · {len(grid.selection):,} selected" if len(grid.selection) > 1 else ""
-        self.position.setText(f"{grid.current + 1:,} of {grid.count:,}{selected}" if pair else "")
-        for button in (*self._buttons.values(), self._unsure):
+        count = grid.divider if grid.divider and grid.current < grid.divider else grid.count
+        self.position.setText(f"{grid.current + 1:,} of {count:,}{selected}" if pair else "")
+        for button in (*self._buttons.values(), self._unsure, self._so_far):
             button.setEnabled(pair is not None)
         self._bulk.setEnabled(bool(self.session.iteration))
         self.controller.moved.emit()
@@ -263,6 +278,8 @@ class ByTagPage(Page):
                 self.grid.bring_cursor_to_top()
             elif answer != "retract" and following is None:
                 self._tell_end()
+            if following is not None and places[-1] < (self.grid.divider or 0) <= following:
+                self.position.setText(f"The rest are less likely · {self._what_next()}")
 
         if places:
             self.controller.review(self.grid.queue.verdicts(places, answer, only_open), len(places), move_on)
@@ -284,6 +301,6 @@ class ByTagPage(Page):
 
     def _what_next(self) -> str:
         for name in ACTIONS:
-            if name != self.list_name and self._suggestions(name):
+            if name != self.list_name and self._has_likely(self._suggestions(name)):
                 return f"{key_of(name)} for the probably {name}"
         return f"{key_of('next')} for the next tag"

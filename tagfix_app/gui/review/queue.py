@@ -3,19 +3,33 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import tagfix
 from tagfix_app.gui.shell.session import Session
 
 UNDECIDED = ("open", "flagged")
 LONGEST_SEARCH = 2000
+LIKELY = 0.5
 
 
 def unsuggested(image: str, tag: str, held: bool = True) -> tagfix.Suggestion:
     """A pair that can be reviewed though nothing may be suggested for it."""
     return tagfix.Suggestion(image, tag, "remove" if held else "add", math.nan, {})
+
+
+def count_likely(ranked: Sequence[tagfix.Suggestion]) -> int:
+    return bisect_left(ranked, True, key=lambda pair: pair.probability < LIKELY)
+
+
+def answer_given(pair: tagfix.Suggestion) -> str:
+    """yes or no, or empty while the pair has neither."""
+    if pair.state not in ("accepted", "rejected"):
+        return ""
+    return "yes" if (pair.action == "add") == (pair.state == "accepted") else "no"
 
 
 def verdict_on(pair: tagfix.Suggestion, answer: str) -> tagfix.Verdict:
@@ -42,6 +56,8 @@ class Queue:
         """The places that have been on screen."""
         self.folded = False
         """Whether a pair stands for the image's copies too."""
+        self.divider: int | None = None
+        """Where the less likely pairs begin, in a list that goes on with those."""
         self._session = session
         self._count = count
         self._make = make
@@ -54,8 +70,23 @@ class Queue:
 
     @classmethod
     def tagged(cls, session: Session, tag: str) -> Queue:
+        """The most doubtful first."""
         images = session.images(tag)
-        return cls(session, len(images), lambda place: unsuggested(images[place].path, tag), known=False)
+        doubted = session.suggestions(
+            tag=tag, action="remove", state="open", min_probability=0, disagreement=False
+        )
+
+        @cache
+        def others() -> list[str]:
+            listed = set(doubted.images())
+            return [path for path in images.paths() if path not in listed]
+
+        def make(place: int) -> tagfix.Suggestion:
+            return (
+                doubted[place] if place < len(doubted) else unsuggested(others()[place - len(doubted)], tag)
+            )
+
+        return cls(session, len(images), make, known=False)
 
     def __len__(self) -> int:
         return self._count
@@ -79,6 +110,8 @@ class Queue:
             self._looked_at = {place: self._looked_at[place] for place in range(len(head))}
             self._make = lambda place: head[place] if place < len(head) else rest[place - len(head)]
             self._count, self._made_at = len(head) + len(rest), -1
+            if self.divider is not None and self.divider >= len(head):
+                self.divider = len(head) + count_likely(rest)
 
     def path_at(self, place: int) -> str:
         return self._last_known(place)[1].image

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QMainWindow, QMenu, QWidget
 
 from tagfix_app.gui import theme
 from tagfix_app.gui.shell.commands import COMMANDS, MENUS
@@ -14,6 +14,8 @@ from tagfix_app.gui.shell.preferences import Preferences
 from tagfix_app.gui.widgets.basics import no_mnemonic
 
 RELEARN_AFTER = (0, 10, 25, 50, 100, 250)
+FIELDS_OWN = ("undo", "redo", "copy_tags", "paste_tags")
+"""In a text field, these commands' keys act on the text."""
 ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.AboutRole}
 
 
@@ -26,6 +28,28 @@ class CursorKeyGuard(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         return event.type() == QEvent.Type.Shortcut and not self._allowed(watched.objectName())
+
+
+class FieldKeyGuard(QObject):
+    """Keeps the window's Ctrl keys working in text fields, which on Linux take Ctrl+E and others."""
+
+    def __init__(self, window: QMainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        others = (command for name, command in COMMANDS.items() if name not in FIELDS_OWN)
+        self._keys = [QKeySequence(key) for command in others for key in command.keys if "Ctrl+" in key]
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._watch)
+
+    def _watch(self, _: QWidget | None, focused: QWidget | None) -> None:
+        is_field = focused and focused.testAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled)
+        if focused and is_field and focused.window() is self._window:
+            focused.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        asked = event.type() == QEvent.Type.ShortcutOverride
+        return asked and isinstance(event, QKeyEvent) and QKeySequence(event.keyCombination()) in self._keys
 
 
 class Menus:
@@ -42,6 +66,7 @@ class Menus:
         self._reopen = reopen
         self._enabled = set(COMMANDS)
         guard = CursorKeyGuard(window, may_act_at_cursor)
+        FieldKeyGuard(window)
         menus = {title: window.menuBar().addMenu(title) for title in MENUS}
         for title, commands in MENUS.items():
             for command in commands:

@@ -5,18 +5,28 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QPainter, QPen, QResizeEvent
+from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent
 
 import tagfix
 from tagfix.wording import counted
 from tagfix_app.gui import theme, wording
-from tagfix_app.gui.review.queue import UNDECIDED, Queue
+from tagfix_app.gui.review.queue import UNDECIDED, Queue, answer_given
 from tagfix_app.gui.shell.commands import Handlers, key_of
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.shell.preferences import Preferences
-from tagfix_app.gui.widgets.item_view import ItemView
-from tagfix_app.gui.widgets.painting import RIGHT, action_color, badge, outcome_color, view_bars, write
+from tagfix_app.gui.widgets.hover_picture import HoverPicture
+from tagfix_app.gui.widgets.item_view import DIVIDER_HEIGHT, ItemView
+from tagfix_app.gui.widgets.painting import (
+    CENTRE,
+    RIGHT,
+    action_color,
+    badge,
+    fill,
+    outcome_color,
+    view_bars,
+    write,
+)
 from tagfix_app.gui.widgets.thumbnails import Thumbnails
 from tagfix_app.gui.widgets.viewer import Viewer
 
@@ -25,6 +35,8 @@ PADDING = 5
 PICTURE_SHAPE = 0.82
 DECIDED_OPACITY = 0.4
 CARD_WIDTHS = range(105, 456, 50)
+ANSWER_WORDS = {"add": {"yes": "✓ Yes", "no": "✕ No"}, "remove": {"yes": "✓ Keep", "no": "✕ Remove"}}
+"""A card's buttons. The first always says that the tag is there."""
 
 
 class PictureGrid(ItemView):
@@ -46,6 +58,10 @@ class PictureGrid(ItemView):
     def paint_caption(self, painter: QPainter, box: QRect, picture: QRect, place: int) -> None:
         pass
 
+    def footer_height(self) -> int:
+        """Room below the caption, for buttons."""
+        return 0
+
     def is_faded(self, place: int) -> bool:
         return False
 
@@ -56,8 +72,11 @@ class PictureGrid(ItemView):
         return max(1, self.viewport().width() // self.card_width)
 
     def cell_size(self) -> QSize:
-        width = max(self.viewport().width() // self.columns(), 40)
-        return QSize(width, round(width * PICTURE_SHAPE) + self.caption_height())
+        return self._cell_size_with(self.columns())
+
+    def _cell_size_with(self, columns: int) -> QSize:
+        width = max(self.viewport().width() // columns, 40)
+        return QSize(width, round(width * PICTURE_SHAPE) + self.caption_height() + self.footer_height())
 
     def paint_item(self, painter: QPainter, box: QRect, place: int) -> None:
         colors, card = theme.colors(), box.adjusted(GAP, GAP, -GAP, -GAP)
@@ -65,7 +84,7 @@ class PictureGrid(ItemView):
         painter.setPen(QPen(colors.accent if selected or width > 1 else colors.line, width))
         painter.setBrush(colors.selection if selected else colors.panel)
         painter.drawRoundedRect(card.toRectF().adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
-        inside = card.adjusted(PADDING, PADDING, -PADDING, -PADDING)
+        inside = card.adjusted(PADDING, PADDING, -PADDING, -PADDING - self.footer_height())
         picture = inside.adjusted(0, 0, 0, -self.caption_height())
         painter.setOpacity(DECIDED_OPACITY if self.is_faded(place) else 1)
         self._thumbnails.paint(painter, picture, self.path_at(place))
@@ -87,7 +106,7 @@ class PictureGrid(ItemView):
 
 
 class PreviewGrid(PictureGrid):
-    """A page's main grid. Its cards can be resized, and Space enlarges the one under the cursor."""
+    """A page's main grid. Few cards grow to fill it. Space or a resting mouse enlarges a picture."""
 
     def __init__(self, name: str, controller: Controller) -> None:
         super().__init__(name, controller.thumbnails, controller.preferences.card_width)
@@ -95,7 +114,44 @@ class PreviewGrid(PictureGrid):
         self.preview = Viewer(controller.thumbnails, self)
         """Covers the grid while it is shown. The keys go on working."""
         self.preview.hide()
+        self.hover, self._hovered = HoverPicture(controller.thumbnails, self), QRect()
+        self._columns, self._count_at_first = 1, 0
+        self.viewport().setMouseTracking(True)
         self.moved.connect(self._show_preview)
+        for change in (self.moved, self.verticalScrollBar().valueChanged):
+            change.connect(self.hover.hide)
+
+    def columns(self) -> int:
+        return self._columns
+
+    def set_count(self, count: int, current: int = 0, scrolled: int = 0) -> None:
+        self._count_at_first = count  # Cards that join later do not move those on screen.
+        super().set_count(count, current, scrolled)
+
+    def lay_out(self, follow_cursor: bool = True) -> None:
+        usual, fewest = super().columns(), max(1, -(-self.viewport().width() // CARD_WIDTHS[-1]))
+        self._columns = next(filter(self._all_fit_in, range(fewest, usual)), usual)
+        super().lay_out(follow_cursor)
+
+    def _all_fit_in(self, columns: int) -> bool:
+        above = min(self.divider or 0, self._count_at_first)
+        rows = sum(-(-count // columns) for count in (above, self._count_at_first - above))
+        room = self.viewport().height() - DIVIDER_HEIGHT * (self.divider is not None)
+        return rows * self._cell_size_with(columns).height() <= room
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (place := self.place_at(event.pos())) is not None:
+            card = self.box_of(place)
+            self._hovered = card.adjusted(0, 0, 0, -self.caption_height() - self.footer_height() - GAP)
+            if self._hovered.contains(event.pos()):
+                card.moveTopLeft(self.viewport().mapToGlobal(card.topLeft()))
+                self.hover.show_beside(card, self.path_at(place), self.describe(place))
+                return True
+        elif event.type() in (QEvent.Type.Leave, QEvent.Type.Hide) or (
+            isinstance(event, QMouseEvent) and not self._hovered.contains(event.position().toPoint())
+        ):
+            self.hover.hide()
+        return super().viewportEvent(event)
 
     def headline(self, place: int) -> str:
         """What the enlarged picture says."""
@@ -132,20 +188,66 @@ class PreviewGrid(PictureGrid):
 class SuggestionGrid(PreviewGrid):
     def __init__(self, controller: Controller) -> None:
         super().__init__("Suggestions", controller)
-        self.queue = Queue.of(controller.session)
+        self._controller, self.queue = controller, Queue.of(controller.session)
         self._views: Sequence[str] = ()
         self._name_tags = self._lists_tagged = False
 
     def show_queue(self, queue: Queue, views: Sequence[str], name_tags: bool, tagged: bool = False) -> None:
         """`tagged` says that these are the images of a tag, and no suggestions."""
         self.queue, self._views, self._name_tags, self._lists_tagged = queue, views, name_tags, tagged
+        self.divider = queue.divider
         self.set_count(len(queue))
 
     def go_on_with(self, ranked: tagfix.Suggestions) -> None:
         """What is on screen or selected does not move."""
         self.queue.go_on_with(ranked, max([*self.selection.places()[-1:], *self.on_screen()[-1:]], default=0))
-        self.selection.count = len(self.queue)
+        self.selection.count, self.divider = len(self.queue), self.queue.divider
         self.lay_out(follow_cursor=False)
+
+    def answer(self, answer: str) -> None:
+        """Give a verdict on the selection, as its key would."""
+        self._controller.asked.emit(answer)
+
+    def buttons_of(self, card: QRect) -> dict[str, QRect]:
+        """Where a card's yes and no are."""
+        edge, height = GAP + PADDING, self.footer_height() - GAP
+        width = (card.width() - 2 * edge - GAP) // 2
+        yes = QRect(card.left() + edge, card.bottom() - edge - height + 1, width, height)
+        return {"yes": yes, "no": yes.translated(width + GAP, 0)}
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        if event.button() != Qt.MouseButton.LeftButton or not (button := self._button_at(point)):
+            super().mousePressEvent(event)
+            return
+        (place, answer), bar = button, self.verticalScrollBar()
+        scrolled = bar.value()
+        self.go_to(place)
+        if answer != answer_given(self.queue[place]):
+            self.answer(answer)
+        bar.setValue(scrolled)  # No other card slides under the mouse.
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._button_at(event.position().toPoint()):
+            super().mouseDoubleClickEvent(event)
+
+    def _button_at(self, point: QPoint) -> tuple[int, str] | None:
+        if (place := self.place_at(point)) is None:
+            return None
+        buttons = self.buttons_of(self.box_of(place)).items()
+        return next(((place, answer) for answer, box in buttons if box.contains(point)), None)
+
+    def footer_height(self) -> int:
+        return self.fontMetrics().height() + 6 + GAP
+
+    def paint_item(self, painter: QPainter, box: QRect, place: int) -> None:
+        super().paint_item(painter, box, place)
+        colors, pair = theme.colors(), self.queue[place]
+        for answer, button in self.buttons_of(box).items():
+            color, given = colors.add if answer == "yes" else colors.remove, answer == answer_given(pair)
+            fill(painter, button, color if given else colors.window, 5)
+            words = ANSWER_WORDS[pair.action][answer]
+            write(painter, button, words, colors.on_accent if given else color, CENTRE, scale=0.88)
 
     def headline(self, place: int) -> str:
         return wording.headline(self.queue[place])

@@ -4,7 +4,8 @@ Qt's own item views call into Python for every row when they lay out, and for ev
 when they paint. That takes seconds with 100,000 rows, and each call waits for the GIL during an iteration.
 """
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, Signal
 from PySide6.QtGui import (
@@ -22,10 +23,12 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from tagfix_app.gui import theme
 from tagfix_app.gui.widgets.basics import tooltip
+from tagfix_app.gui.widgets.painting import write
 from tagfix_app.gui.widgets.selection import Selection
 
 Key = Qt.Key
 Modifier = Qt.KeyboardModifier
+DIVIDER_HEIGHT = 30
 
 
 class ItemView(QAbstractScrollArea):
@@ -34,12 +37,15 @@ class ItemView(QAbstractScrollArea):
     moved = Signal()
     """The cursor or the selection."""
     activated = Signal()
+    clicked = Signal()
 
     def __init__(self, name: str, grid: bool = False, many: bool = False) -> None:
         """A grid has several columns and selects many. A list has one, and selects `many` or one."""
         super().__init__()
         self.selection = Selection()
-        self.empty_text = ""
+        self.empty_text = self.divider_text = ""
+        self.divider: int | None = None
+        """The place of the first cell below a dividing line. End and Select All stop at that line."""
         self._grid, self._many = grid, grid or many
         self._cells: dict[int, tuple[object, QPixmap]] = {}
         self._last_shown = range(0)
@@ -95,14 +101,15 @@ class ItemView(QAbstractScrollArea):
     def bring_cursor_to_top(self) -> None:
         bar = self.verticalScrollBar()
         bar.setValue(bar.value() + self.box_of(self.current).top())
+        self._scroll_to_cursor()
 
     def redraw(self) -> None:
         self.viewport().update()
 
     def lay_out(self, follow_cursor: bool = True) -> None:
         height, bar = self.cell_size().height(), self.verticalScrollBar()
-        rows = -(-self.count // self.columns())
-        bar.setRange(0, max(0, rows * height - self.viewport().height()))
+        bottom = self.box_of(self.count - 1).top() + bar.value() + height
+        bar.setRange(0, max(0, bottom - self.viewport().height()))
         bar.setEnabled(bar.maximum() > 0)
         bar.setPageStep(self.viewport().height())
         bar.setSingleStep(min(height, 40))
@@ -111,12 +118,12 @@ class ItemView(QAbstractScrollArea):
         self.redraw()
 
     def box_of(self, place: int) -> QRect:
-        return QRect(QPoint(*self._corners([place])[0]), self.cell_size())
+        return QRect(QPoint(*self._locator()(place)), self.cell_size())
 
     def on_screen(self) -> range:
-        top, height, columns = self.verticalScrollBar().value(), self.cell_size().height(), self.columns()
-        last_row = (top + self.viewport().height() - 1) // height
-        return range(top // height * columns, min(self.count, (last_row + 1) * columns))
+        corner, places = self._locator(), range(self.count)
+        edges = 1 - self.cell_size().height(), self.viewport().height()
+        return range(*(bisect_left(places, edge, key=lambda place: corner(place)[1]) for edge in edges))
 
     def paint_cursor(self, painter: QPainter, box: QRect, place: int) -> None:
         """The ground of a row in a list."""
@@ -134,12 +141,15 @@ class ItemView(QAbstractScrollArea):
             places, size = self.on_screen(), self.cell_size()
             shared = size.width(), size.height(), self.devicePixelRatio(), id(theme.colors())
             self._cells = {place: self._cells[place] for place in places if place in self._cells}
-            for place, corner in zip(places, self._corners(places), strict=True):
+            corner = self._locator()
+            for place in places:
                 cursor = place in self.selection, place == self.current and (True, self.hasFocus())
                 look = shared, cursor, self.look(place)
                 if place not in self._cells or self._cells[place][0] != look:
                     self._cells[place] = look, self._draw_cell(place, size)
-                painter.drawPixmap(*corner, self._cells[place][1])
+                painter.drawPixmap(*corner(place), self._cells[place][1])
+            if self.divider is not None and self.divider < self.count:
+                self._paint_divider(painter, corner(self.divider)[1] - DIVIDER_HEIGHT)
         if places != self._last_shown:
             self._last_shown = places
             self.came_on_screen(places)
@@ -151,14 +161,16 @@ class ItemView(QAbstractScrollArea):
         columns = self.columns()
         page = max(1, self.viewport().height() // self.cell_size().height()) * columns
         steps = {Key.Key_Up: -columns, Key.Key_Down: columns, Key.Key_PageUp: -page, Key.Key_PageDown: page}
-        steps |= {Key.Key_Home: -self.count, Key.Key_End: self.count}
+        section = self._section()
+        end = section[-1] if section and self.current < section[-1] else self.count
+        steps |= {Key.Key_Home: -self.count, Key.Key_End: end - self.current}
         if self._grid:
             steps |= {Key.Key_Left: -1, Key.Key_Right: 1}
         key, extend = Key(event.key()), bool(event.modifiers() & Modifier.ShiftModifier)
         if key in steps and (self._many or not extend):
             self.go_to(self.current + steps[key], extend)
         elif self._many and event.matches(QKeySequence.StandardKey.SelectAll):
-            self.selection.select_all()
+            self.selection.select(section)
             self._tell()
         elif key in (Key.Key_Return, Key.Key_Enter) and self.count:
             self.activated.emit()
@@ -174,6 +186,8 @@ class ItemView(QAbstractScrollArea):
         else:
             self.selection.move(place, self._many and bool(held & Modifier.ShiftModifier))
         self._tell()
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.place_at(event.position().toPoint()) is not None:
@@ -185,10 +199,28 @@ class ItemView(QAbstractScrollArea):
             return True
         return super().viewportEvent(event)
 
-    def _corners(self, places: Iterable[int]) -> list[tuple[int, int]]:
+    def _locator(self) -> Callable[[int], tuple[int, int]]:
+        """Gives a cell's top left corner in the viewport. A new row starts below the divider."""
         size, columns, top = self.cell_size(), self.columns(), self.verticalScrollBar().value()
-        width, height = size.width(), size.height()
-        return [(place % columns * width, place // columns * height - top) for place in places]
+        width, height, divider = size.width(), size.height(), self.divider
+
+        def corner(place: int) -> tuple[int, int]:
+            gap = 0
+            if divider is not None and place >= divider:
+                place, gap = place + -divider % columns, DIVIDER_HEIGHT
+            return place % columns * width, place // columns * height + gap - top
+
+        return corner
+
+    def _section(self) -> range:
+        """The places on the cursor's side of the divider."""
+        divider = self.divider or 0
+        return range(divider) if self.current < divider else range(divider, self.count)
+
+    def _paint_divider(self, painter: QPainter, top: int) -> None:
+        band = QRect(6, top, self.viewport().width() - 12, DIVIDER_HEIGHT)
+        width = write(painter, band, self.divider_text, theme.colors().muted, bold=True)
+        painter.fillRect(band.left() + width + 8, band.center().y(), band.width(), 2, theme.colors().line)
 
     def _draw_cell(self, place: int, size: QSize) -> QPixmap:
         cell = QPixmap(size * self.devicePixelRatio())
@@ -207,7 +239,8 @@ class ItemView(QAbstractScrollArea):
         """With a glimpse of the next row."""
         box, bar, height = self.box_of(self.current), self.verticalScrollBar(), self.viewport().height()
         glimpse = max(0, min(box.height() // 2, height - box.height()))
-        bar.setValue(bar.value() + min(box.top(), max(0, box.bottom() + glimpse - height)))
+        top = box.top() - DIVIDER_HEIGHT * (self.current == self.divider)
+        bar.setValue(bar.value() + min(top, max(0, box.bottom() + glimpse - height)))
 
     def _tell(self) -> None:
         self.setAccessibleDescription(self.describe(self.current) if self.count else self.empty_text)

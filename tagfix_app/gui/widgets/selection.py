@@ -32,5 +32,5 @@ class Selection:
         self.current = self._anchor = place
         self._places = set(self._places) ^ {place}
 
-    def select_all(self) -> None:
-        self._places = range(self.count)
+    def select(self, places: range) -> None:
+        self._places = places

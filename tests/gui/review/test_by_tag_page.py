@@ -18,7 +18,7 @@ def test_the_likeliest_come_first_and_each_key_moves_on(user):
     answers = ["yes", "no", "unsure", "yes", "no"]
     assert user.verdicts() == [(p.image, p.tag, a) for p, a in zip(before, answers, strict=False)]
     assert grid.current == 5
-    assert [pair.image for pair in listed(grid)] == [pair.image for pair in before]
+    assert [pair.image for pair in listed(grid)[:6]] == [pair.image for pair in before[:6]]
     assert [pair.state for pair in listed(grid)[:3]] == ["accepted", "rejected", "unsure"]
 
 
@@ -53,11 +53,11 @@ def test_select_all_covers_rows_never_shown_and_spares_verdicts(user, monkeypatc
     grid = user.page.grid
     assert user.page.tags.tag is None
     assert grid.count > 2 * len(grid.on_screen())
-    shown = len(grid.on_screen())
+    shown, likely = len(grid.on_screen()), len(user.project.suggestions(action="add"))
     user.press("R", "Ctrl+A", "A")
     user.until(lambda: not user.dialog)
     verdicts = user.project.history.verdicts()
-    assert [verdict.present for verdict in verdicts] == ["no"] + ["yes"] * (grid.count - 1)
+    assert [verdict.present for verdict in verdicts] == ["no"] + ["yes"] * (likely - 1)
     assert [verdict.source for verdict in verdicts].count("seen") == shown
 
 
@@ -89,12 +89,32 @@ def test_typing_a_search_gives_no_verdict(user):
     assert user.page.grid.hasFocus()
 
 
-def test_any_image_of_a_tag_can_lose_it(user, sample):
+def test_a_tags_images_are_ordered_by_doubt_and_any_can_lose_it(user):
     user.choose_tag("dog")
     user.press("3")
     assert user.page.grid.count == user.counts()["dog"]
-    user.press("A", "Del")
-    assert user.verdicts() == [(sample.holding("dog"), "dog", "no")]
+    images = [pair.image for pair in listed(user.page.grid)]
+    doubted = user.project.suggestions(tag="dog", action="remove", min_probability=0).images()
+    assert images[: len(doubted)] == list(doubted)
+    assert sorted(images) == sorted(user.project.images(tag="dog").paths())
+    user.press("A", "Del", "Y")
+    assert user.verdicts() == [(images[0], "dog", "no"), (images[1], "dog", "yes")]
+    assert user.page.grid.headline(1) == "✓ Kept: dog"
+
+
+def test_the_list_goes_on_below_a_divider_at_which_end_and_select_all_stop(user):
+    grid = user.page.grid
+    likely = len(user.project.suggestions(tag=user.page.tags.tag, action="add"))
+    assert 0 < grid.divider == likely < grid.count
+    assert grid.box_of(likely).left() == 0
+    assert grid.box_of(likely).top() > grid.box_of(likely - 1).bottom() + 1
+    user.press("Ctrl+A")
+    assert grid.selection.places() == range(likely)
+    user.press("Home", "Shift+End")
+    assert grid.selection.places() == range(likely)
+    user.press("End", "A")
+    assert grid.count - 1 in grid.on_screen()
+    assert (user.page.pair().probability < 0.5, len(user.verdicts())) == (True, 1)
 
 
 def test_the_keys_work_while_a_picture_is_enlarged(user):

@@ -55,6 +55,14 @@ def test_typing_a_caption_gives_no_verdict(user):
     assert (user.verdicts(), user.project.image(path).text) == ([], "any run 12 [x and y")
 
 
+@pytest.mark.parametrize("typed", ["", "ca"])
+def test_the_windows_keys_work_in_a_text_field(user, typed):
+    user.press("Ctrl+3", "T")
+    user.type(typed)
+    user.press("Ctrl+E")
+    assert user.dialog.windowTitle() == "Export"
+
+
 def test_commas_part_the_typed_tags(user):
     user.press("Ctrl+3", "T")
     user.type("smile, brown hair")
