@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from tagfix.editing import Images
 
 
-LISTS = {"missing": "Probably missing", "wrong": "Probably wrong", "tagged": "Tagged"}
+LISTS = {"missing": "Missing", "wrong": "Wrong", "tagged": "Tagged"}
 RANKING_DELAY_MS = 30
 """The verdict is painted first."""
 ACTIONS = {"missing": "add", "wrong": "remove"}
@@ -92,7 +92,7 @@ class ByTagPage(Page):
         figures = row(4, self.figures, self.position, self._bulk, 8, grow=self.figures)
         buttons = row(*self._buttons.values(), self._unsure, None, self._so_far, 8, spacing=4)
         main = frame(column(heading, figures, self.grid, buttons, spacing=6, grow=self.grid))
-        self.setLayout(column(self.controller.splitter("by_tag", (self.tags, 210), (main, None))))
+        self.setLayout(column(self.controller.splitter("by_tag", (self.tags, 180), (main, None))))
         self.home = self.grid
 
     @property
