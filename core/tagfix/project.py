@@ -28,6 +28,7 @@ from tagfix import (
     search,
     splits,
     store,
+    team,
     vocabulary,
 )
 from tagfix.cluster import open_workers
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from tagfix.rules import Rules
     from tagfix.search import Matches, Searcher
     from tagfix.store import Iteration, Space, Store
+    from tagfix.team import Team
     from tagfix.vocabulary import Split, Synonym, Vocabulary
 
 AnyPath = str | os.PathLike[str]
@@ -264,7 +266,7 @@ class Project:
         limit: at most so many.
         tag, action, image, folder, text, where: only those; as in `images` and `Suggestion`.
         among: only on these images.
-        state: `open` (the default), `any`, or another of `Suggestion.state`.
+        state: `open` (the default), `any`, `disputed` among reviewers, or another of `Suggestion.state`.
         disagreement: only those whose views disagree.
         copies: for the same change on the duplicates that were last found, `fold` lists only the first, and
             `gather` lists the others right after it.
@@ -289,6 +291,11 @@ class Project:
     def history(self) -> History:
         """Undo, redo, and the verdicts so far."""
         return review.History(self._store)
+
+    @cached_property
+    def team(self) -> Team:
+        """Shares for several reviewers, and the disputes among them."""
+        return team.Team(self._store)
 
     def doubtful_pictures(self) -> list[DoubtfulPicture]:
         """The files that may hold a picture on which something was decided, by path."""

@@ -23,6 +23,7 @@ from tagfix_app.cli import (
     search,
     splits,
     store,
+    team,
     vocabulary,
     window,
 )
@@ -34,6 +35,7 @@ JOBS: dict[str, list[Callable[..., None]]] = {
     "Start": [window.open, window.demo, formats.inspect],
     "Learn": [learning.run, learning.predict],
     "Review": [review.suggestions, review.review, review.verdicts, review.undo, review.redo],
+    "Work as a team": [team.assign],
     "Find and edit images": [
         editing.images,
         search.search,

@@ -82,7 +82,7 @@ def status(target: Target, as_json: AsJson = False) -> None:
             if found.errors is None:
                 say(f"To count the errors: tagfix audit COLLECTION --questions {auditing.QUICK_AUDIT}")
             return
-        names = ("errors_left", "errors_low", "errors_high", "fixes_per_100")
+        names = ("errors_left", "errors_low", "errors_high", "fixes_per_100", "disputed")
         figures: dict[str, Any] = {"seen": found.seen._asdict(), "unseen": found.unseen._asdict()}
         figures |= {name: getattr(found, name) for name in names}
         figures |= {

@@ -32,7 +32,8 @@ def suggestions(
     folder: Folder = None,
     text: Text = None,
     state: Annotated[
-        str, typer.Option(metavar="open|accepted|rejected|unsure|flagged|any", help="Only these pairs.")
+        str,
+        typer.Option(metavar="open|accepted|rejected|unsure|flagged|disputed|any", help="Only these pairs."),
     ] = "open",
     disagreement: Annotated[bool, typer.Option("--disagreement", help="Only where views disagree.")] = False,
     spreadsheet: Annotated[
@@ -46,7 +47,7 @@ def suggestions(
 ) -> None:
     """Print the suggested changes as CSV."""
     with target.opened(read_only=True) as (project, _):
-        if not project.iterations:
+        if not project.iterations and state != "disputed":
             raise tagfix.TagfixError(
                 f"{project.source}: nothing has been learned yet; start with `tagfix run`"
             )
@@ -84,6 +85,7 @@ def review(
     """Record verdicts from CSV files: all of them, or none."""
     with target.opened() as (project, _):
         result = project.review_files(*files, encoding=verdict_encoding, settle=settle)
+        disputed = len(project.team.disputes())
     for name in result.new_tags:
         say(f"New tag: {name!r}")
     for standing, overruled in result.conflicts:
@@ -91,6 +93,8 @@ def review(
             f"Conflict on {standing.image}, {standing.tag}: {standing.present} by {standing.reviewer} stands "
             f"over {overruled.present} by {overruled.reviewer}"
         )
+    if disputed:
+        say(f"{counted(disputed, 'disputed pair')} in all: `tagfix check` says who said what.")
     for note in result.notes:
         say(note)
     typer.echo(f"Recorded {counted(result.recorded, 'verdict')}{by_rules(result)}.")

@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 import tagfix
+from tagfix.review import questions_csv
 from tagfix.wording import counted
 from tagfix_app.cli.options import (
     Where,
 )
 from tagfix_app.cli.target import Target, on_collection
-from tagfix_app.cli.terminal import print_csv, say, say_done
+from tagfix_app.cli.terminal import deliver, print_csv, say, say_done
 
 
 @on_collection
@@ -41,6 +42,9 @@ def rules(
         bool, typer.Option("--propose", help="Print new rules that the tags suggest.")
     ] = False,
     limit: Annotated[int, typer.Option(min=0, metavar="N", help="At most so many proposals.")] = 30,
+    questions: Annotated[
+        bool, typer.Option("--questions", help="Print the questions that an exclusion must pass first.")
+    ] = False,
     mend: Annotated[bool, typer.Option("--mend", help="Add the implied tags that images lack.")] = False,
     where: Where = None,
 ) -> None:
@@ -48,14 +52,22 @@ def rules(
     with target.opened(read_only=not mend) as (project, _):
         if mend:
             say(f"Added {counted(project.rules.mend(where=where), 'tag')}.")
+        if questions:
+            deliver(questions_csv(project.rules.questions()), None)
+            return
         listed = project.rules.propose(limit) if propose else project.rules.all()
+        if propose and (unchecked := project.rules.unchecked()):
+            say(
+                f"Tags that never meet may only be missing, so {counted(len(unchecked), 'exclusion')} "
+                "must be checked first: answer `tagfix rules --questions` with `tagfix review`."
+            )
     columns = ["tag", "relation", "other", "support", "counter_examples", "source"]
     print_csv(columns, ([getattr(each, column) for column in columns] for each in listed))
 
 
 @on_collection
 def check(target: Target, where: Where = None) -> None:
-    """Print broken rules, leaks between splits and tags outside the keyword list. Exits with 1 if any."""
+    """Print broken rules, disputes, leaks and tags outside the keyword list. Exits with 1 if any."""
     with target.opened(read_only=True) as (project, progress):
         images, leaks = project.images(where=where), project.leaks(progress=progress)
         paths, tags = set(images.paths()), images.tag_counts()
@@ -63,6 +75,7 @@ def check(target: Target, where: Where = None) -> None:
             "broken rule": [
                 (image, rule.tag, str(rule)) for image, rule in project.rules.broken(where=where)
             ],
+            "dispute": [(each.image, each.tag, str(each)) for each in project.team.disputes(where=where)],
             "leak": [
                 (
                     group.images[0],

@@ -7,7 +7,6 @@ from .estimate import Interval as Interval
 from .new_batch import NewBatch as NewBatch
 from .new_batch import compare_new_batch as compare_new_batch
 from .result import Audit as Audit
-from .result import Question as Question
 from .running_sample import renew_running_sample as renew_running_sample
 from .spot_check import SpotCheck as SpotCheck
 from .status import QUICK_AUDIT as QUICK_AUDIT

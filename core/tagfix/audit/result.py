@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,28 +11,13 @@ from tagfix.audit.changes import Changes, changes_since
 from tagfix.audit.estimate import Finding, Interval, Tally
 from tagfix.keys import holds, images_of, tags_of
 from tagfix.lazy_list import LazyList
-from tagfix.review.verdicts import ANSWERS, Verdict
-from tagfix.spreadsheet import spreadsheet_csv
+from tagfix.review.questions import Question, questions_csv
+from tagfix.review.verdicts import ANSWERS
 from tagfix.store.audits import Looks, StoredAudit, reached
 from tagfix.store.log import Answer, Origin
 from tagfix.store.state import State
 from tagfix.store.tag_edits import edited_tags
 from tagfix.wording import counted
-
-
-@dataclass(frozen=True)
-class Question:
-    """Does this image show this tag? `Project.review` takes the answer, as a `Verdict`."""
-
-    image: str
-    tag: str
-    answer: str | None
-    """yes, no or unsure, once it is answered."""
-    look: int = 1
-    """2 where the pair was answered before, and so on. The verdict must carry it."""
-
-    def verdict(self, present: str) -> Verdict:
-        return Verdict(self.image, self.tag, present, look=self.look)
 
 
 class Audit:
@@ -92,8 +76,7 @@ class Audit:
 
     def questions_csv(self) -> str:
         """The open questions, to be filled in with a spreadsheet."""
-        rows = [(each.image, each.tag, str(each.look)) for each in self.open_questions]
-        return spreadsheet_csv([("image", "tag", "look"), *rows])
+        return questions_csv(self.open_questions)
 
     @property
     def answered(self) -> int:

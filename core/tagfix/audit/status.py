@@ -44,6 +44,8 @@ class Status:
     """What people decided by eye."""
     unseen: Decided
     """What was accepted in bulk, or followed from a rule or a twin."""
+    disputed: int
+    """The pairs on which reviewers differ, and which nobody has settled."""
     errors: ErrorsLeft | None
     """In the tags as they stand. None unless randomly drawn answers back a count."""
     found: str
@@ -51,7 +53,7 @@ class Status:
     check: str
     """Whether an audit bears the model's opinion out: unchecked, backed or contradicted."""
     remarks: tuple[str, ...]
-    """What the count rests on or what would give one, and what the model leaves out, a sentence each."""
+    """What the count rests on or what would give one, what the model leaves out, and what is disputed."""
     audit: Audit | None
     """The latest of the whole collection that has answers, or else the latest."""
     next_step: str
@@ -108,10 +110,11 @@ def project_status(store: Store) -> Status:
     return Status(
         seen=decided(state, state.decided["seen"]),
         unseen=decided(state, ~state.decided["seen"]),
+        disputed=len(state.disputed),
         errors=errors,
         found=_found(model.tagged[is_open][askable >= LIKELY]) if iteration else "",
         check=check.outcome,
-        remarks=(_grounds(errors, audit), *_blind_spots(state, iteration)),
+        remarks=(_grounds(errors, audit), *_blind_spots(state, iteration), *_disputes(state)),
         audit=audit,
         next_step=step,
         reason=reason,
@@ -168,6 +171,13 @@ def _blind_spots(state: State, iteration: StoredIteration | None) -> list[str]:
     if new := len(np.setdiff1d(audited_images(state), iteration.image_ids)):
         remarks.append(f"The model has not looked at {counted(new, 'image')}.")
     return remarks
+
+
+def _disputes(state: State) -> list[str]:
+    if not (count := len(state.disputed)):
+        return []
+    ties = (state.disputed["answer"] == Answer.UNSURE).sum()
+    return [f"{counted(count, 'disputed pair')} to settle, of which {ties:,} tied: reviewers differ."]
 
 
 def _agreement(state: State) -> float:

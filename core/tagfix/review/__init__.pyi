@@ -3,6 +3,8 @@ from .doubtful_pictures import answer_doubts as answer_doubts
 from .doubtful_pictures import list_doubts as list_doubts
 from .history import History as History
 from .history import Step as Step
+from .questions import Question as Question
+from .questions import questions_csv as questions_csv
 from .suggestions import Suggestion as Suggestion
 from .suggestions import SuggestionFilter as SuggestionFilter
 from .suggestions import Suggestions as Suggestions

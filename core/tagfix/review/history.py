@@ -8,9 +8,11 @@ import numpy as np
 from tagfix.errors import TagfixError
 from tagfix.keys import images_of, tags_of
 from tagfix.lazy_list import LazyList
-from tagfix.review.verdicts import ANSWERS, ORIGINS, Verdict, as_verdicts, login_name
+from tagfix.review.verdict_files import verdicts_csv
+from tagfix.review.verdicts import ANSWERS, ORIGINS, Verdict, as_verdicts, login_name, with_context
+from tagfix.rules.carrying import carried_anew
 from tagfix.search.query import images_where
-from tagfix.spreadsheet import spreadsheet_csv
+from tagfix.splits.protection import admitted
 from tagfix.store.decisions import SET_ASIDE, Decision
 from tagfix.store.log import Answer
 from tagfix.store.lookup import folded, images_containing
@@ -53,17 +55,21 @@ class History:
 
     def verdicts_csv(self) -> str:
         """Those verdicts as a table that `Project.review_files` reads, for pooling with colleagues."""
-        header = ("image", "tag", "present", "source", "reviewer", "time", "origin", "look")
-        rows = ([*(str(getattr(v, name)) for name in header), "yes" * v.settles] for v in self.verdicts())
-        return spreadsheet_csv([(*header, "settles"), *rows])
+        return verdicts_csv(self.verdicts())
 
     def set_aside(self, reviewer: str, aside: bool = True) -> None:
-        """Let none of one person's verdicts count, or count them again. It is one step to undo."""
+        """Let none of one person's verdicts count, or count them again, and let the rules follow.
+
+        It is one step to undo.
+        """
         if reviewer not in self._store.state.log.verdicts["reviewer"]:
             raise TagfixError(f"nobody called {reviewer!r} has given a verdict")
         label = f"{'Set aside' if aside else 'Count again'} the verdicts of {reviewer}"
         decision = Decision(SET_ASIDE, value={reviewer: aside}, reviewer=login_name())
-        self._store.append(label, decisions=[decision])
+        with (store := self._store).lock:
+            by_rules = carried_anew(store, store.state.supposing_set_aside(decision.value))
+            by_rules = by_rules[admitted(store, by_rules["key"], by_rules["answer"] == Answer.RETRACTED)[0]]
+            store.append(label, with_context(store, by_rules), decisions=[decision])
 
     def steps(self, *, words: str = "") -> Sequence[Step]:
         """The steps that can be undone, the latest last; only those with the `words` in their label."""

@@ -10,7 +10,7 @@ from tagfix.errors import TagfixError
 from tagfix.keys import holds, tags_of, union
 from tagfix.store.audits import StoredAudit
 from tagfix.store.database import now
-from tagfix.store.log import Answer, Authority
+from tagfix.store.log import Answer, Authority, Origin
 from tagfix.store.moves import FormerPaths
 from tagfix.store.state import State
 from tagfix.store.tag_edits import edited
@@ -100,7 +100,22 @@ def news_among(state: State, entries: np.ndarray, dated: np.ndarray) -> np.ndarr
         last[row.slot] == place and not (_is_stale if dated[place] else _was_read)(row, logged[row.key])
         for place, row in enumerate(rows)
     ]
-    return entries[keep]
+    return _with_what_outlasts_retractions(state, entries[keep], dated[keep])
+
+
+def _with_what_outlasts_retractions(state: State, entries: np.ndarray, dated: np.ndarray) -> np.ndarray:
+    """A retraction that arrives late takes back only what is older, so newer verdicts are logged again."""
+    retractions = entries[dated & (entries["answer"] == Answer.RETRACTED)]
+    times = {(key, name): time for key, name, time in retractions[["key", "reviewer", "time"]].tolist()}
+    latest = state.votes.latest.on(retractions["key"])
+    newer = [
+        (key, name) in times and _is_newer(time, state.log.batches[batch].time, times[key, name])
+        for key, name, time, batch in latest[["key", "reviewer", "time", "batch"]].tolist()
+    ]
+    again = latest[np.array(newer, bool)]
+    again["authority"][again["authority"] != Authority.FINAL] = Authority.VOTE
+    both = np.concatenate([again, entries])
+    return both[np.argsort(both["time"], kind="stable")]
 
 
 class _Row(NamedTuple):
@@ -110,6 +125,7 @@ class _Row(NamedTuple):
     authority: int
     answer: int
     seen: bool
+    origin: int
     time: str
     file_path: int
     file_rows: int
@@ -141,14 +157,24 @@ def _logged_on(state: State, keys: np.ndarray) -> defaultdict[int, list[_Row]]:
 
 
 def _is_stale(row: _Row, logged: list[_Row]) -> bool:
-    ahead = row.time > now()
     for earlier in logged:
-        if earlier.replaces(row):
-            repeated = (earlier.time, earlier.answer) == (row.time, row.answer)
-            # A clock that was ahead can be compared only with itself.
-            if repeated or row.time < (earlier.time if ahead else min(earlier.time, earlier.recorded)):
-                return True
+        # What a rule added bears a reviewer's name, but is no answer of theirs.
+        if not earlier.replaces(row) or (earlier.origin == Origin.RULE and row.origin != Origin.RULE):
+            continue
+        if (earlier.time, earlier.answer) == (row.time, row.answer):
+            return True
+        outdates = row.answer != Answer.RETRACTED or earlier.answer >= Answer.RETRACTED
+        if outdates and _is_newer(earlier.time, earlier.recorded, row.time):
+            return True
+        # A table's dates may be read in another way on another day: in another zone, or as day and month.
+        if row.file_rows and row.slot == earlier.slot and row.file_rows == earlier.file_rows:
+            return True
     return False
+
+
+def _is_newer(time: str, recorded: str, than: str) -> bool:
+    """Of a logged verdict. A clock that was ahead can be compared only with itself."""
+    return than < (time if than > now() else min(time, recorded))
 
 
 def _was_read(row: _Row, logged: list[_Row]) -> bool:

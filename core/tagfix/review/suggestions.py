@@ -162,7 +162,7 @@ def select(
         raise TypeError(f"suggestions() has no argument {unknown.pop()!r}")
     order, wanted, limit = query.get("order", "likely"), query.get("state", "open"), query.get("limit")
     require_choice("order", order, ("likely", "informative"))
-    require_choice("state", wanted, (*STATES, "any"))
+    require_choice("state", wanted, (*STATES, "disputed", "any"))
     require_choice("action", query.get("action") or "add", ("add", "remove"))
     require_choice("copies", (copies := query.get("copies")) or "fold", ("fold", "gather"))
     if (floor := query.get("min_probability")) is None:
@@ -186,7 +186,8 @@ def select(
     keep = keep & images_where(store, query.get("where"), state) & ~state.excluded
     if (among := query.get("among")) is not None:
         keep &= np.isin(np.arange(len(keep)), image_ids(store, among))
-    listed = np.zeros(len(state.tags.names), bool)
+    # A new tag whose only verdicts are tied is not in the vocabulary yet.
+    listed = np.full(len(state.tags.names), wanted == "disputed")
     listed[state.vocabulary] = True
     if order == "informative" and tag is None:  # Nobody can answer them by looking.
         listed[invisible_tags(state, iteration)] = False
@@ -236,7 +237,9 @@ def _in_state(
     if wanted == "open":
         with_verdict = with_verdict.take(np.flatnonzero((states == FLAGGED) & (error >= floor)))
     else:
-        fits = True if wanted == "any" else states == STATES.index(wanted)
+        fits = (
+            states == STATES.index(wanted) if wanted in STATES else reviewed["disputed"] | (wanted == "any")
+        )
         with_verdict = with_verdict.take(np.flatnonzero(fits & (np.nan_to_num(error) >= floor)))
     if wanted not in ("open", "any"):
         return with_verdict

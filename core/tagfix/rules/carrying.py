@@ -39,6 +39,12 @@ class _Standing:
     verdicts: np.ndarray
     """One for each pair, sorted by key."""
 
+    @classmethod
+    def of(cls, state: State, concerns: Callable[[np.ndarray], np.ndarray]) -> "_Standing":
+        return cls(
+            state.given.keys[concerns(state.given.keys)], state.standing[concerns(state.standing_keys)]
+        )
+
     def after(self, entries: np.ndarray) -> "_Standing":
         both = np.concatenate([self.verdicts, entries])
         return _Standing(self.given, both[last_of_each(both["key"])])
@@ -54,6 +60,10 @@ class _Standing:
     def seen(self) -> np.ndarray:
         return np.isin(self.verdicts["origin"], SEEN_ORIGINS)
 
+    @property
+    def by_rule(self) -> np.ndarray:
+        return np.equal(self.verdicts["origin"], Origin.RULE)
+
 
 def carried(store: Store, entries: np.ndarray) -> Carried:
     state = store.state
@@ -62,9 +72,7 @@ def carried(store: Store, entries: np.ndarray) -> Carried:
     if not named.any():
         return Carried(entries, entries[:0], 0)
     concerns = _on_images(state, graph, images_of(entries["key"][named]))
-    before = _Standing(
-        state.given.keys[concerns(state.given.keys)], state.standing[concerns(state.standing_keys)]
-    )
+    before = _Standing.of(state, concerns)
     # Only what stands is carried: a verdict may lose the vote on its pair.
     batch = state.outcomes(entries[named])
     breaking = _breaking(graph, before, batch)
@@ -76,6 +84,24 @@ def carried(store: Store, entries: np.ndarray) -> Carried:
     reviewers = dict(zip(images_of(entries["key"]).tolist(), entries["reviewer"], strict=True))
     added["reviewer"] = [reviewers[image] for image in images_of(added["key"]).tolist()]
     return Carried(entries[~holds(dropped, entries["key"])], added, len(dropped))
+
+
+def carried_anew(store: Store, recounted: State) -> np.ndarray:
+    """What the rules add and take back when the votes are counted anew, with or without somebody's."""
+    state, graph = store.state, rule_graph(store.state)
+    concerns = _on_images(state, graph, images_of(np.append(state.standing_keys, recounted.standing_keys)))
+    before, after = _Standing.of(state, concerns), _Standing.of(recounted, concerns)
+    # A rule's verdict bears one person's name, though others may have given its cause too.
+    lost = before.verdicts[before.by_rule & ~holds(after.verdicts["key"], before.verdicts["key"])]
+    kept = lost[holds(_caused(graph, after.after(lost)), lost["key"])]
+    changed = after.verdicts[state.answers(after.verdicts["key"]) != after.verdicts["answer"]]
+    after, suggested = after.after(kept), _suggested(store)
+    added = _consequences(graph, after, changed, suggested[concerns(suggested)])
+    orphans = np.intersect1d(
+        union(_caused(graph, before), changed["key"]), _uncaused(graph, after.after(added))
+    )
+    retractions = new_verdicts(orphans, Answer.RETRACTED, "", Origin.RULE)
+    return np.concatenate([new_verdicts(kept["key"], kept["answer"], "", Origin.RULE), added, retractions])
 
 
 def _on_images(state: State, graph: RuleGraph, images: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -135,7 +161,7 @@ def _consequences(graph: RuleGraph, after: _Standing, batch: np.ndarray, suggest
 
 def _caused(graph: RuleGraph, standing: _Standing) -> np.ndarray:
     """The pairs with a rule's verdict for which the image still gives a reason."""
-    by_rule = standing.verdicts["origin"] == Origin.RULE
+    by_rule = standing.by_rule
     yes, no = standing.answered(Answer.YES, by_rule), standing.answered(Answer.NO, by_rule)
     causes = without(standing.held, without(yes, standing.given))
     barred = union(standing.answered(Answer.NO, ~by_rule), graph.ruled_out_by(standing.answered(Answer.YES)))
@@ -143,5 +169,5 @@ def _caused(graph: RuleGraph, standing: _Standing) -> np.ndarray:
 
 
 def _uncaused(graph: RuleGraph, standing: _Standing) -> np.ndarray:
-    by_rule = (standing.verdicts["origin"] == Origin.RULE) & (standing.verdicts["answer"] <= Answer.YES)
+    by_rule = standing.by_rule & (standing.verdicts["answer"] <= Answer.YES)
     return without(standing.verdicts["key"][by_rule], _caused(graph, standing))

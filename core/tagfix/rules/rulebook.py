@@ -1,6 +1,6 @@
 """Lists, proposes, accepts and checks the rules between tags."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
@@ -8,9 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from tagfix.errors import TagfixError, require_choice
-from tagfix.keys import NO_KEYS, holds, images_of, pair_keys, pick, places_of, tag_span, union, without
+from tagfix.keys import (
+    NO_KEYS,
+    holds,
+    images_of,
+    pair_keys,
+    pick,
+    places_of,
+    tag_span,
+    union,
+    without,
+)
 from tagfix.lazy_list import LazyList
+from tagfix.review.questions import Question
 from tagfix.review.verdicts import log_verdicts, login_name
+from tagfix.rules.counter_examples import Trial
 from tagfix.rules.graph import (
     ACCEPTED,
     DISMISSED,
@@ -25,7 +37,7 @@ from tagfix.rules.graph import (
 )
 from tagfix.search.query import images_where
 from tagfix.store import lookup
-from tagfix.store.current_pairs import LIKELY, current_tag_ids
+from tagfix.store.current_pairs import LIKELY, current_suggestions, current_tag_ids
 from tagfix.store.decisions import Decision
 from tagfix.store.log import Answer, Origin, new_verdicts
 from tagfix.store.slots import tags_on
@@ -34,6 +46,9 @@ from tagfix.store.store import Store
 from tagfix.store.stored_pairs import StoredPairs
 
 MOST_PROPOSALS = 30
+MOST_UNCHECKED = 10
+MOST_EXCLUSIONS = 300
+"""The strongest candidates, which are all that are looked at."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +62,7 @@ class Rule:
     counter_examples: int = field(default=0, compare=False, kw_only=True)
     """How many break it."""
     source: str = field(default="user", compare=False, kw_only=True)
-    """user, files (a keyword hierarchy) or proposal."""
+    """user, files (a keyword hierarchy), proposal or unchecked."""
 
     def __str__(self) -> str:
         return f"{self.tag} {self.relation} {self.other}"
@@ -76,13 +91,41 @@ class Rules:
         return [tally.described(_edge(self._store.state, rule), rule.source) for rule in rules]
 
     def propose(self, limit: int = MOST_PROPOSALS) -> list[Rule]:
-        """New rules that the tags mostly keep already, the strongest implications first."""
+        """New rules that the tags mostly keep already, the strongest implications first.
+
+        An exclusion is among them only once its `questions` have found no image with both tags.
+        """
+        tally = _Tally(self._store.state)
+        implied = list(islice(self._candidates(tally, IMPLIES), max(limit, 0)))
+        opposed = [edge for edge in self._candidates(tally, EXCLUDES) if tally.trial(edge).passed]
+        opposed = opposed[: max(limit // 3, limit - len(implied), 0)]
+        return [tally.described(edge, "proposal") for edge in implied[: limit - len(opposed)] + opposed]
+
+    def unchecked(self, limit: int = MOST_UNCHECKED) -> list[Rule]:
+        """The exclusions that the tags suggest, and that still have `questions`, the strongest first."""
+        tally = _Tally(self._store.state)
+        edges = (edge for edge in self._candidates(tally, EXCLUDES) if tally.trial(edge).is_open)
+        return [tally.described(edge, "unchecked") for edge in islice(edges, max(limit, 0))]
+
+    def questions(self, rules: Iterable[Rule] | None = None) -> list[Question]:
+        """About the images that most likely break these exclusions, by default the `unchecked` ones.
+
+        Answer them with `Project.review`. A yes may bring a further question.
+        """
+        state, iteration = self._store.state, self._store.iterations.get()
+        pairs, tally = current_suggestions(iteration, state.given).pairs, _Tally(state)
+        edges = self._edges(self.unchecked() if rules is None else rules)
+        trials = [tally.trial(edge) for edge in edges if edge.relation == EXCLUDES]
+        keys = dict.fromkeys(key for trial in trials for key in trial.questions(pairs).tolist())
+        return [Question(*state.names_of(key)) for key in keys]
+
+    def _candidates(self, tally: "_Tally", relation: str) -> Iterator[Edge]:
         from tagfix.rules import proposing as mining
         from tagfix.store.pair_matrix import tag_matrix
         from tagfix.vocabulary.spelling_variants import related_names
 
-        state, tally = self._store.state, _Tally(self._store.state)
-        graph, held = tally.graph, tag_matrix(state, tally.held)
+        state, graph = tally.state, tally.graph
+        held = tag_matrix(state, tally.held)
 
         def is_new(edge: Edge) -> bool:
             extended = replace(graph, own=(*graph.own, edge))
@@ -95,13 +138,11 @@ class Rules:
                 or extended.contradiction()
             )
 
-        def best(relation: str, candidates: Iterable[mining.Candidate]) -> list[Edge]:
-            edges = (Edge(each.tag, relation, each.other) for each in candidates)
-            return list(islice(filter(is_new, edges), max(limit, 0)))
-
-        implied = best(IMPLIES, mining.implications(held, self._keep_rates(state)))
-        opposed = best(EXCLUDES, mining.exclusions(held))[: max(limit // 3, limit - len(implied))]
-        return [tally.described(edge, "proposal") for edge in implied[: limit - len(opposed)] + opposed]
+        if relation == IMPLIES:
+            found = mining.implications(held, self._keep_rates(state))
+        else:
+            found = islice(mining.exclusions(held), MOST_EXCLUSIONS)
+        return filter(is_new, (Edge(each.tag, relation, each.other) for each in found))
 
     def add(self, rules: Iterable[Rule]) -> None:
         """All or none: a cycle or a contradiction is refused."""
@@ -226,7 +267,7 @@ class _Tally:
     """Which images keep a rule, and which break it. Excluded images count for nothing."""
 
     def __init__(self, state: State, among: np.ndarray | bool = True) -> None:
-        self._state, self.graph = state, rule_graph(state)
+        self.state, self.graph = state, rule_graph(state)
         wanted = state.wanted[(among & ~state.excluded)[images_of(state.wanted)]]
         refused = state.decided["key"][state.decided["answer"] == Answer.NO]
         self.held = union(wanted, without(self.graph.unwritten.reach(wanted), refused))
@@ -238,8 +279,11 @@ class _Tally:
         keeps = holds(keys, pair_keys(images, edge.other)) == (edge.relation == IMPLIES)
         return images[keeps], images[~keeps]
 
+    def trial(self, edge: Edge) -> Trial:
+        return Trial.of(self.state, self.held, edge.tag, edge.other)
+
     def described(self, edge: Edge, source: str) -> Rule:
-        names, (keeping, breaking) = self._state.tags.names, self.split(edge)
+        names, (keeping, breaking) = self.state.tags.names, self.split(edge)
         tag, other = names[edge.tag], names[edge.other]
         return Rule(
             tag, edge.relation, other, support=len(keeping), counter_examples=len(breaking), source=source

@@ -11,6 +11,7 @@ from tagfix.store.catalog import Catalog, TagNames
 from tagfix.store.decisions import (
     SAME_PICTURE,
     SET_ASIDE,
+    Decision,
     Decisions,
     excluded_images,
     new_tags,
@@ -126,6 +127,12 @@ class State:
         listed = self.catalog.images.listed[images_of(self.standing_keys)]
         return self.standing[listed & (self.standing["answer"] <= Answer.YES)]
 
+    @cached_property
+    def disputed(self) -> np.ndarray:
+        """The standing verdicts on which reviewers differ, on images that are listed and not excluded."""
+        rows = self.standing[self.standing["disputed"]]
+        return rows[(self.catalog.images.listed & ~self.excluded)[images_of(rows["key"])]]
+
     @property
     def added(self) -> np.ndarray:
         return self._changes[0]
@@ -179,6 +186,10 @@ class State:
         just_added, _ = self._changed_by(self.votes.standing.patch)
         return tag in tags_of(just_added) or tag in self.vocabulary
 
+    def names_of(self, key: int) -> tuple[str, str]:
+        """A pair's path and tag."""
+        return self.catalog.images.paths[key & 0xFFFFFFFF], self.tags.names[key >> 32]
+
     def is_left_out(self, tag: int) -> bool:
         return tag in self.given.left_out or self.tags.names[tag] in self.catalog.internal_tags
 
@@ -227,6 +238,13 @@ class State:
     def supposing(self, verdicts: np.ndarray) -> "State":
         """The state if these verdicts were given too."""
         return replace(self, votes=self.votes.after(self._placed(verdicts)))
+
+    def supposing_set_aside(self, reviewers: dict[str, bool]) -> "State":
+        """The state if these people's verdicts were set aside (true), or counted again (false)."""
+        if all((name in reviewers_set_aside(self)) == aside for name, aside in reviewers.items()):
+            return self
+        decisions = self.decisions.extended((Decision(SET_ASIDE, value=reviewers),))
+        return replace(self, decisions=decisions)._replayed()
 
     def outcomes(self, verdicts: np.ndarray) -> np.ndarray:
         """What would then stand on each of their pairs, sorted by key; RETRACTED where nothing would."""

@@ -46,6 +46,11 @@ class Votes:
         latest = _latest(np.concatenate([self.latest.on(keys), later]))
         return Votes(self.latest.replaced(keys, latest), self.standing.replaced(keys, _standing(latest)))
 
+    def cast_on(self, keys: np.ndarray) -> np.ndarray:
+        """The verdicts that take part in the votes on these pairs."""
+        latest = self.latest.on(keys)
+        return latest[_are_votes(latest, _groups(latest["key"]))]
+
     def with_looks(self, verdicts: np.ndarray) -> np.ndarray:
         """A copy in which a verdict that names no look corrects its reviewer's last one."""
         verdicts = verdicts.copy()
@@ -69,7 +74,7 @@ def _latest(rows: np.ndarray) -> np.ndarray:
         kept &= ~_followed(pair, authority == Authority.RESET)
         kept &= rows["seen"] | (authority == Authority.FINAL) | ~_followed(pair, authority == Authority.EDIT)
         kept &= ~_followed(person, answer == Answer.RETRACTED)
-        kept &= ~_followed(_groups(person, rows["look"], authority == Authority.FINAL))
+        kept &= ~_followed(_groups(person, np.where(authority == Authority.FINAL, -1, rows["look"])))
         kept &= (answer != Answer.OVERRULED) | ~_followed(pair)
     return rows[kept]
 
@@ -78,11 +83,7 @@ def _standing(latest: np.ndarray) -> np.ndarray:
     pair = _groups(latest["key"])
     if not len(latest) or pair[-1] + 1 == len(latest):
         return latest
-    answer, final = latest["answer"], latest["authority"] == Authority.FINAL
-    votes, person = answer <= Answer.YES, _groups(pair, _reviewers(latest))
-    votes &= _highest(person, np.where(votes, latest["look"], 0)) | final
-    votes &= _highest(pair, np.where(votes, 1 + np.where(final, 2, latest["seen"]), 0))
-    votes &= ~_followed(pair, votes & final)
+    answer, votes = latest["answer"], _are_votes(latest, pair)
     yes, no = (np.bincount(pair, votes & (answer == each)) for each in (Answer.YES, Answer.NO))
     wins = votes & (answer == (yes > no)[pair])
     order = np.argsort(wins, kind="stable")
@@ -90,6 +91,14 @@ def _standing(latest: np.ndarray) -> np.ndarray:
     standing["disputed"] = (yes > 0) & (no > 0)
     standing["answer"][standing["disputed"] & (yes == no)] = Answer.UNSURE
     return standing
+
+
+def _are_votes(latest: np.ndarray, pair: np.ndarray) -> np.ndarray:
+    final = latest["authority"] == Authority.FINAL
+    votes, person = latest["answer"] <= Answer.YES, _groups(pair, _reviewers(latest))
+    votes &= _highest(person, np.where(votes, latest["look"], 0)) | final
+    votes &= _highest(pair, np.where(votes, 1 + np.where(final, 2, latest["seen"]), 0))
+    return votes & ~_followed(pair, votes & final)
 
 
 def _step_by_step(verdicts: np.ndarray, edits: Sequence[TagEdit]) -> np.ndarray:

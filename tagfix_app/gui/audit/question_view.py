@@ -17,7 +17,8 @@ from tagfix_app.gui.widgets.basics import ShortLabel, button, column, label, row
 from tagfix_app.gui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tagfix.audit import Audit, Question
+    from tagfix.audit import Audit
+    from tagfix.review import Question
 
 
 PREFETCHED = 3

@@ -1,0 +1,4 @@
+from .assigning import Assignment as Assignment
+from .disputes import Dispute as Dispute
+from .share_queue import ShareQueue as ShareQueue
+from .teamwork import Team as Team
