@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import tagfix
-from tagfix.review import questions_csv
+from tagfix import review
 from tagfix.wording import counted
 from tagfix_app.cli.options import (
     Where,
@@ -53,7 +53,7 @@ def rules(
         if mend:
             say(f"Added {counted(project.rules.mend(where=where), 'tag')}.")
         if questions:
-            deliver(questions_csv(project.rules.questions()), None)
+            deliver(review.questions_csv(project.rules.questions()), None)
             return
         listed = project.rules.propose(limit) if propose else project.rules.all()
         if propose and (unchecked := project.rules.unchecked()):
