@@ -4,9 +4,8 @@ import re
 import shlex
 
 import pytest
-import typer
 
-from tagfix_app.cli.app import COMMANDS, OWN_OPTIONS, app, run_command
+from tagfix_app.cli.app import COMMANDS, OWN_OPTIONS, command_group, run_command
 
 NEEDS_MORE_THAN_THE_DEMO = re.compile(r"--(cluster|model-dir|view|bags|untagged)\b|dinov2|siglip|minilm|sift")
 
@@ -33,7 +32,7 @@ def pages_with(examples, pages):
 
 def run_commands(page, capsys):
     """Those that need more than the demo must at least parse."""
-    group = typer.main.get_command(app)
+    group = command_group()
     for arguments in commands(page):
         if not arguments or arguments[0] in OWN_OPTIONS:
             continue

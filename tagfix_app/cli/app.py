@@ -4,10 +4,12 @@ import io
 import logging
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer.core import TyperGroup
 
 import tagfix
 from tagfix_app.cli import (
@@ -100,6 +102,12 @@ def _tagfix(
     """
 
 
+@cache
+def command_group() -> TyperGroup:
+    """typer would read every command's signature again at each call."""
+    return typer.main.get_group(app)
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -112,7 +120,7 @@ def _names_a_collection(name: str, *rest: str) -> bool:
     """Whether `tagfix images` means the folder of that name, since it gives the command no collection."""
     if name not in COMMANDS or name == "open" or not Path(name).exists() or {"-h", "--help"} & set(rest):
         return False
-    command = typer.main.get_group(app).commands[name]
+    command = command_group().commands[name]
     given = command.make_context(name, list(rest), resilient_parsing=True).params
     return "collection" in given and not given["collection"]
 
@@ -124,7 +132,7 @@ def run_command(arguments: list[str]) -> int:
     if not arguments or arguments[0] not in (*COMMANDS, *OWN_OPTIONS) or _names_a_collection(*arguments):
         arguments = ["open", *arguments]
     try:
-        return app(arguments, prog_name="tagfix", standalone_mode=False) or 0
+        return command_group()(arguments, prog_name="tagfix", standalone_mode=False) or 0
     except typer.TyperException as error:
         say(f"tagfix: {error.format_message().rstrip('.')}; see `tagfix {arguments[0]} --help`")
         return 2
