@@ -19,6 +19,10 @@ POSES = np.array(
     [np.diag([down, across])[::order] for order in (1, -1) for down in (1, -1) for across in (1, -1)]
 )
 """The four quarter turns, each also mirrored."""
+_SIGNS = np.array(
+    [np.kron(abs(pose[0]), np.kron([1, pose[0].sum()], [1, pose[1].sum()])) for pose in POSES], np.float32
+)
+"""For each pose, the signs of a probe's even and odd parts, and then of its transpose's."""
 UNMOVED = np.eye(2, 3, dtype=np.float32)
 PLAUSIBLE = 0.7
 """A pair is given up once it correlates less than this where it fits best."""
@@ -134,16 +138,13 @@ def _search(fixed: np.ndarray, moving: np.ndarray) -> tuple[np.ndarray, np.ndarr
     (count, _, width), side = fixed.shape, len(PROBE)
     sampler = (1 - np.abs(_pixels(PROBE, width)[:, None] - np.arange(width, dtype=np.float32))).clip(min=0)
     middle = standard(sampler @ fixed @ sampler.T, np.ones((count, side, side), np.float32))
-    grid = np.indices((side, side)).reshape(2, -1) - (side - 1) / 2
-    rows, columns = np.rint(POSES.transpose(0, 2, 1) @ grid + (side - 1) / 2).astype(int).transpose(1, 2, 0)
-    probes = np.ascontiguousarray(middle.transpose(1, 2, 0)[rows, columns]).reshape(
-        side, side, len(POSES), count
-    )
+    probes = np.concatenate([_even_and_odd_parts(middle.transpose(axes)) for axes in ((1, 2, 0), (2, 1, 0))])
+    probes = np.ascontiguousarray(probes)
     moving = np.ascontiguousarray(moving.transpose(1, 2, 0))
     best = np.zeros((len(ZOOMS), 2, count), np.float32)
     for zoom, own in zip(ZOOMS, best, strict=True):
         weights, cells = np.modf(_pixels(SHIFTS[:, None] + zoom * PROBE, width))
-        match_probes(probes, moving, cells.astype(np.uint32), weights, own)
+        match_probes(probes, _SIGNS, moving, cells.astype(np.uint32), weights, own)
     zooms = best[:, 0].argmax(axis=0)
     correlations, places = best[zooms, :, np.arange(count)].T
     down, across, poses = np.unravel_index(places.astype(int), (len(SHIFTS), len(SHIFTS), len(POSES)))
@@ -152,13 +153,19 @@ def _search(fixed: np.ndarray, moving: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return correlations, warps.astype(np.float32)
 
 
+def _even_and_odd_parts(squares: np.ndarray) -> np.ndarray:
+    """The upper left quarter of each part of these n × n × pairs, as 4 × n/2 × n/2 × pairs."""
+    half = len(squares) // 2
+    rows = squares + squares[::-1], squares - squares[::-1]
+    return np.stack([(row + sign * row[:, ::-1])[:half, :half] for row in rows for sign in (1, -1)]) / 4
+
+
 def _detail(fixed: np.ndarray, moving: np.ndarray, warps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, inside = warped(moving, warps)
+    weights = {blur: blurred(inside, blur) + 1e-6 for blur in (0.8, 1.6)}
 
     def details(pictures: np.ndarray) -> np.ndarray:
-        fine, coarse = (
-            blurred(pictures * inside, blur) / (blurred(inside, blur) + 1e-6) for blur in (0.8, 1.6)
-        )
+        fine, coarse = (blurred(pictures * inside, blur) / weight for blur, weight in weights.items())
         # The square root keeps one strong edge, such as a horizon, from outweighing all the rest.
         return standard((fine - coarse) / np.sqrt(np.abs(fine - coarse) + 0.004), inside)
 

@@ -85,7 +85,7 @@ def _palettes(greys: np.ndarray, colours: np.ndarray) -> np.ndarray:
     """Soft histograms of tones and colours at unit length. Crops, turns and exposure change them little."""
     bright = np.partition(greys, rank := SIDE**2 * 9 // 10, axis=1)[:, rank, None]
     tones = np.sqrt(greys / (bright + 1e-3)).clip(max=1) * (TONES - 1)
-    strengths = 2 * (np.square(colours).sum(axis=1) ** 0.25).clip(max=1)
+    strengths = 2 * np.sqrt(np.sqrt(np.square(colours).sum(axis=1))).clip(max=1)
     hues = (np.arctan2(colours[:, 1], colours[:, 0]) / (2 * np.pi) + 1) * HUES
     counts = np.zeros((len(greys), TONES + 1, 4, HUES), np.float32)
     _count_colours(tones, strengths, hues, counts)

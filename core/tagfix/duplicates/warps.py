@@ -12,45 +12,69 @@ compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 @compiled
 def match_probes(
-    probes: np.ndarray, moving: np.ndarray, cells: np.ndarray, weights: np.ndarray, best: np.ndarray
+    probes: np.ndarray,
+    signs: np.ndarray,
+    moving: np.ndarray,
+    cells: np.ndarray,
+    weights: np.ndarray,
+    best: np.ndarray,
 ) -> None:
     """Fill `best` (2 × pairs, zeros) with the top correlation and its place in shifts × shifts × poses.
 
-    `probes` is n × n × poses × pairs, centred and at unit length, and `moving` is side × side × pairs: with
-    the pairs last, one instruction serves several. At each shift, point i of a probe lies `weights[shift, i]`
-    of a pixel past the pixel `cells[shift, i]`.
+    A square is the sum of four parts, each even or odd down and across, and mirroring only changes their
+    signs. So eight products of quarters serve all the poses. `probes` has those parts of a probe and of its
+    transpose (8 × n/2 × n/2 × pairs), and `signs` (poses × 8) adds their products up.
+
+    `moving` is side × side × pairs: with the pairs last, one instruction serves several. At each shift,
+    point i of a probe lies `weights[shift, i]` of a pixel past the pixel `cells[shift, i]`.
     """
     (shifts, n), (side, _, pairs) = cells.shape, moving.shape
-    rows, sums = np.zeros((n, side, pairs), np.float32), np.zeros((3, pairs), np.float32)
-    values, total, squares = sums[0], sums[1], sums[2]
-    poses = probes.shape[2]
-    out = np.zeros((poses, pairs), np.float32)
+    rows = np.zeros((n // 2, 2, side * pairs), np.float32)
+    parts, sums = np.zeros((2, pairs), np.float32), np.zeros((12, pairs), np.float32)
+    total, squares, scales, correlations = sums[8], sums[9], sums[10], sums[11]
     for down in range(shifts):
-        for i in range(n):
-            top, weight = cells[down, i], weights[down, i]
-            for x in range(side):
-                for p in range(pairs):
-                    rows[i, x, p] = moving[top, x, p] + weight * (moving[top + 1, x, p] - moving[top, x, p])
+        for i in range(n // 2):
+            _fold(moving.reshape(side, -1), cells[down], weights[down], i, rows[i])
         for across in range(shifts):
-            out.fill(0)
             sums.fill(0)
-            for i in range(n):
-                for j in range(n):
-                    left, weight = cells[across, j], weights[across, j]
-                    for p in range(pairs):
-                        value = rows[i, left, p] + weight * (rows[i, left + 1, p] - rows[i, left, p])
-                        values[p], total[p], squares[p] = value, total[p] + value, squares[p] + value * value
-                    for pose in range(poses):
-                        for p in range(pairs):
-                            out[pose, p] += values[p] * probes[i, j, pose, p]
+            for i in range(n // 2):
+                for odd_down in range(2):
+                    row = rows[i, odd_down].reshape(side, pairs)
+                    for j in range(n // 2):
+                        _fold(row, cells[across], weights[across], j, parts)
+                        for odd_across in range(2):
+                            part = 2 * odd_down + odd_across
+                            for p in range(pairs):
+                                value = parts[odd_across, p]
+                                sums[part, p] += value * probes[part, i, j, p]
+                                sums[4 + part, p] += value * probes[4 + part, i, j, p]
+                                squares[p] += value * value
+                        for p in range(0 if odd_down else pairs):
+                            total[p] += parts[0, p]
             for p in range(pairs):
-                length = np.sqrt(max(squares[p] - total[p] * total[p] / (n * n), 1e-8))
-                for pose in range(poses):
-                    if out[pose, p] > best[0, p] * length:
-                        best[0, p], best[1, p] = (
-                            out[pose, p] / length,
-                            (down * shifts + across) * poses + pose,
-                        )
+                spread = np.float32(0.25) * squares[p] - total[p] * total[p] / np.float32(n * n)
+                scales[p] = np.float32(1) / np.sqrt(max(spread, np.float32(1e-8)))
+            for pose in range(len(signs)):
+                correlations.fill(0)
+                for part in range(8):
+                    sign = signs[pose, part]
+                    for p in range(pairs if sign else 0):
+                        correlations[p] += sign * sums[part, p]
+                place = np.float32((down * shifts + across) * len(signs) + pose)
+                for p in range(pairs):
+                    correlation = correlations[p] * scales[p]
+                    best[1, p] = place if correlation > best[0, p] else best[1, p]
+                    best[0, p] = max(correlation, best[0, p])
+
+
+@njit(inline="always")
+def _fold(pixels: np.ndarray, cells: np.ndarray, weights: np.ndarray, point: int, parts: np.ndarray) -> None:
+    """Fill `parts` with the sum and the difference of the values at a point and at its mirror image."""
+    near, far, own, other = cells[point], cells[-1 - point], weights[point], weights[-1 - point]
+    for p in range(pixels.shape[1]):
+        first = pixels[near, p] + own * (pixels[near + 1, p] - pixels[near, p])
+        second = pixels[far, p] + other * (pixels[far + 1, p] - pixels[far, p])
+        parts[0, p], parts[1, p] = first + second, first - second
 
 
 @compiled

@@ -1,7 +1,8 @@
 """What an encoder is, and how the workers encode what its cache lacks, in batches."""
 
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 BATCH_SECONDS = 0.5
 """Short enough for Cancel to feel prompt, and long enough to outweigh the trip to a worker."""
 DECODING_SECONDS = 0.02
+SAVING_SECONDS = 0.2
+"""Batches that end sooner, as those of small files do, are saved together, since each flush takes a while."""
 
 
 class Encoder(ABC):
@@ -122,12 +125,13 @@ def encode_missing(
     if waiting := list(uncached(keys, rows).values()):
         encoder.prepare(progress)
         size = max(1, round(BATCH_SECONDS / (encoder.seconds + DECODING_SECONDS)))
-        batches = [waiting[start : start + size] for start in range(0, len(waiting), size)]
+        batches = (waiting[start : start + size] for start in range(0, len(waiting), size))
         tasks = ([source_at(places[0]) for places in batch] for batch in batches)
         progress.step(stage, 0, len(waiting))
-        for number, results in enumerate(workers.map(_encode_batch, encoder, tasks)):
+        start = 0
+        for results in _gathered(workers.map(_encode_batch, encoder, tasks)):
             done, features = [], []
-            for places, result in zip(batches[number], results, strict=True):
+            for places, result in zip(waiting[start : start + len(results)], results, strict=True):
                 if isinstance(result, str):
                     failures |= dict.fromkeys(places, result)
                 else:
@@ -136,8 +140,22 @@ def encode_missing(
             added = store.add([keys[places[0]] for places in done], np.array(features))
             for places, row in zip(done, added, strict=True):
                 rows[places] = row
-            progress.step(stage, number * size + len(results), len(waiting))
+            start += len(results)
+            progress.step(stage, start, len(waiting))
     return rows, failures
+
+
+def _gathered(batches: Iterable[list[np.ndarray | str]]) -> Iterator[list[np.ndarray | str]]:
+    """The first batch at once, and then all that have come in each `SAVING_SECONDS`."""
+    gathered: list[np.ndarray | str] = []
+    due = 0.0
+    for batch in batches:
+        gathered += batch
+        if time.monotonic() >= due:
+            yield gathered
+            gathered, due = [], time.monotonic() + SAVING_SECONDS
+    if gathered:
+        yield gathered
 
 
 def _encode_batch(encoder: Encoder, sources: list[Path | str]) -> list[np.ndarray | str]:
