@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 from typer.core import TyperGroup
@@ -105,7 +105,7 @@ def _tagfix(
 @cache
 def command_group() -> TyperGroup:
     """typer would read every command's signature again at each call."""
-    return typer.main.get_group(app)
+    return cast(TyperGroup, typer.main.get_command(app))
 
 
 def main() -> None:

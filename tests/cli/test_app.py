@@ -60,3 +60,7 @@ def test_help_groups_the_commands_by_job_and_cuts_no_sentence(tagfix_says):
 def test_a_commands_own_options_come_before_those_for_reading(tagfix_says):
     own, _, reading = tagfix_says("export", "--help").partition("\nReading options:")
     assert ("--in-place" in own, "--encoding" in own, "--encoding" in reading) == (True, False, True)
+
+
+def test_the_help_offers_completion(tagfix_says):
+    assert "--install-completion" in tagfix_says("--help")
