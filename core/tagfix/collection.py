@@ -71,6 +71,8 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Collection:
+    """The images and their tags, as one source gives them."""
+
     source: Source
     root: Path
     """The absolute folder that the images' paths are relative to."""

@@ -20,10 +20,12 @@ LEAST_RESERVE = 2000
 
 
 def list_audits(store: Store, state: State) -> list[Audit]:
+    """The oldest first, each with the answers that it has in this state."""
     return [Audit(stored, state) for stored in store.audits.all]
 
 
 def start_audit(store: Store, questions: int, tag: str | None, seed: int | None, where: str | None) -> Audit:
+    """Draw and store an audit's questions: on all pairs, on one tag's, or on a query's images."""
     _check(questions)
     if seed is not None and seed < 0:
         raise TagfixError(f"{seed} is no seed: give a whole number from 0 up")
@@ -55,6 +57,7 @@ def drawn_arrays(state: State, pairs: Population, draw: Draw) -> dict[str, np.nd
 
 
 def extend_audit(store: Store, number: int | None, questions: int) -> Audit:
+    """Draw more questions for that audit, or else for the latest."""
     _check(questions)
     store.database.require_writer()
     number = len(store.audits.all) if number is None else number

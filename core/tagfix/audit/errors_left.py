@@ -20,6 +20,8 @@ NEGLIGIBLE_SHARE = 0.1
 
 @dataclass(frozen=True)
 class ErrorsLeft(Interval):
+    """How many errors the tags still hold, with an interval."""
+
     answers: int
     """How many randomly drawn ones it rests on."""
 

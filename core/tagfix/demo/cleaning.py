@@ -17,6 +17,8 @@ PLANTED_FILE = ".planted-errors.json"
 
 @dataclass(frozen=True)
 class Demo:
+    """The demo's collection, and how many of its planted errors were found."""
+
     folder: Path
     images: int
     planted: int

@@ -23,6 +23,8 @@ LEAST_RATIO = 1.5
 
 
 class ExclusionCandidate(NamedTuple):
+    """An image that may not belong in the collection, and why."""
+
     image: str
     reason: str
     """unreadable, tiny, blank or outlier."""
@@ -30,6 +32,7 @@ class ExclusionCandidate(NamedTuple):
 
 
 def exclusion_candidates(engine: Engine, progress: Progress) -> list[ExclusionCandidate]:
+    """The images that are unreadable, tiny, blank or unlike all the others, and not excluded yet."""
     store = engine.store
     state, images = store.state, store.state.catalog.images
     view, _, failures = sketched(store, images, progress)

@@ -44,6 +44,7 @@ def sketched(store: Store, images: ImageTable, progress: Progress) -> Sketched:
 
 
 def search_duplicates(store: Store, progress: Progress) -> None:
+    """Search and keep the outcome, unless the last search still holds."""
     while not _searching.acquire(timeout=0.1):
         progress.step("Looking for duplicates")
     try:

@@ -119,6 +119,7 @@ class DuplicateGroups(LazyList[DuplicateGroup]):
 
 
 def find_groups(store: Store, progress: Progress) -> DuplicateGroups:
+    """The groups of copies, after a new search if the images have changed."""
     duplicates.search_duplicates(store, progress)
     return DuplicateGroups(store)
 
@@ -134,6 +135,7 @@ def leaked_images(store: Store, progress: Progress) -> np.ndarray:
 
 
 def find_leaks(store: Store, progress: Progress) -> Leaks:
+    """The groups of copies that span splits, and the share of each split that they touch."""
     if len(store.state.catalog.splits) > 1:
         duplicates.search_duplicates(store, progress)
     state, groups = store.state, DuplicateGroups(store, only_leaks=True)

@@ -22,6 +22,7 @@ from tagfix.wording import counted, some_of
 
 
 def copies_of(store: Store, path: str) -> tuple[str, ...]:
+    """The other images of its group, as the last search found it."""
     images, groups = store.state.catalog.images, duplicate_groups(store)
     (image,) = _ids(store, [path])
     others = np.flatnonzero(groups == groups[image]) if groups[image] >= 0 else NO_KEYS
@@ -29,6 +30,7 @@ def copies_of(store: Store, path: str) -> tuple[str, ...]:
 
 
 def with_copies(store: Store, verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """These verdicts, and an unseen one like each for its image's copies."""
     verdicts, state = list(verdicts), store.state
     named = {(_ids(store, [verdict.image])[0], verdict.tag) for verdict in verdicts}
     covered = {}
@@ -50,6 +52,7 @@ def _may_cover(state: State, image: int, verdict: Verdict) -> bool:
 
 
 def make_tags_agree(store: Store, groups: Sequence[DuplicateGroup], chosen: Collection[str] | None) -> Review:
+    """Give each group's images the same tags: of those that differ, the `chosen` or else the pooled ones."""
     with store.lock:
         state, keys, wanted, undecided = store.state, [NO_KEYS], [np.zeros(0, bool)], []
         pooling = TagPooling(store)
@@ -119,6 +122,7 @@ def keep_best(store: Store, groups: Sequence[DuplicateGroup], progress: Progress
 
 
 def mark_different(store: Store, images: Sequence[str]) -> None:
+    """Record that these images are no copies of the others in their groups."""
     ids, labels = np.unique(_ids(store, images)), group_labels(store)
     if not len(ids):
         raise TagfixError("name the images that are no duplicates")
@@ -136,6 +140,7 @@ def mark_different(store: Store, images: Sequence[str]) -> None:
 
 
 def set_excluded(store: Store, images: Iterable[str], excluded: bool) -> int:
+    """Exclude these images or take them back in, and say for how many that was a change."""
     with store.lock:
         ids = np.unique(_ids(store, images))
         if len(ids := ids[store.state.excluded[ids] != excluded]):
@@ -146,6 +151,7 @@ def set_excluded(store: Store, images: Iterable[str], excluded: bool) -> int:
 
 
 def excluded_paths(state: State) -> list[str]:
+    """In the collection's order."""
     images = state.catalog.images
     return [images.paths[image] for image in images.in_order[state.excluded[images.in_order]]]
 

@@ -27,6 +27,8 @@ ORDERS = ("folder", "name", "date", "tags", "errors")
 
 @dataclass(frozen=True)
 class Image:
+    """An image with the verdicts and edits applied."""
+
     path: str
     """Relative to `Project.root`."""
     tags: tuple[str, ...]
@@ -36,6 +38,8 @@ class Image:
 
 @dataclass(frozen=True)
 class Tag:
+    """A tag of the vocabulary, with its count and what an iteration learned of it."""
+
     name: str
     count: int
     status: str = "not learned yet"
@@ -99,6 +103,7 @@ def image_ids(store: Store, images: ImageSet) -> np.ndarray:
 
 
 def describe_image(state: State, image: int) -> Image:
+    """The image with this id."""
     tags = tuple(state.tags.names[tag] for tag in tags_on(state, image))
     return Image(state.catalog.images.paths[image], tags, state.texts[image], bool(state.excluded[image]))
 
@@ -112,6 +117,7 @@ def list_images(
     among: ImageSet | None,
     order: str,
 ) -> Images:
+    """The images that fit every filter that is given. `Project.images` describes them."""
     state = store.state
     mask = lookup.images_matching(state, folder, text) & images_where(store, where, state)
     ids = state.catalog.images.in_order[mask[state.catalog.images.in_order]]
@@ -164,6 +170,7 @@ def largest_first(state: State, counts: np.ndarray) -> dict[str, int]:
 
 
 def describe_tags(state: State, iteration: StoredIteration | None) -> list[Tag]:
+    """The whole vocabulary, with this iteration's figures."""
     counts, names = state.counts().tolist(), state.tags.names
     sums = open_sums(state, current_suggestions(iteration, state.given)).tolist()
     learned = _learned(state, iteration) if iteration else {}

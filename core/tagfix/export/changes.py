@@ -24,6 +24,8 @@ TAKEN_BACK = "an exported decision that was taken back"
 
 @dataclass(frozen=True)
 class Change:
+    """One row of an export's list of changes."""
+
     image: str
     tag: str
     action: str

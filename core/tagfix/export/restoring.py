@@ -22,6 +22,8 @@ from tagfix.store.store import Store
 
 @dataclass(frozen=True)
 class Restored:
+    """What came of undoing an in-place export."""
+
     files: list[Path]
     """The files that have their old bytes again."""
     changed_since: list[Path]
@@ -33,6 +35,7 @@ class Restored:
 
 
 def restore(store: Store, give_up: bool, progress: Progress) -> Restored:
+    """Undo the last in-place export that is not undone yet."""
     store.database.require_writer()
     with store.reading:
         export = store.exports.last_unrestored()

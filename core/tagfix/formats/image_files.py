@@ -30,6 +30,7 @@ class FileStatus(NamedTuple):
 
 
 def open_file(path: Path | str) -> io.BufferedReader | io.BytesIO:
+    """Open an image's file, also one that is packed in a shard."""
     if not (packed := _packed(path)):
         return Path(path).open("rb")
     with _as_os_errors():

@@ -30,6 +30,7 @@ class DoubtfulPicture:
 
 
 def list_doubts(store: Store) -> list[DoubtfulPicture]:
+    """The files that may hold a picture on which something was decided, by path."""
     state, found = store.state, []
     for new, old in open_doubts(state).items():
         look, paths = store.fingerprints.look(old), state.catalog.images.paths
@@ -38,6 +39,7 @@ def list_doubts(store: Store) -> list[DoubtfulPicture]:
 
 
 def answer_doubts(store: Store, images: ImageSet, same: bool) -> None:
+    """Record whether these files hold the earlier pictures whose decisions wait."""
     with store.lock:
         state, ids = store.state, image_ids(store, images).tolist()
         doubts, paths = open_doubts(state), state.catalog.images.paths

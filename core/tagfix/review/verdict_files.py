@@ -38,6 +38,7 @@ def verdicts_csv(verdicts: Iterable[Verdict]) -> str:
 
 
 def record_files(store: Store, paths: Sequence[Path], encoding: str | None, settle: bool) -> Review:
+    """Record the verdicts in these tables as one step, all or none."""
     verdicts, lines, notes = [], [], []
     for path in paths:
         table = read_verdicts(store.state, path, ("image", "tag", "present"), encoding)

@@ -36,6 +36,8 @@ MOST_LOOKS = 1000
 
 @dataclass(frozen=True)
 class Verdict:
+    """A reviewer's answer to whether a tag belongs on an image."""
+
     image: str
     tag: str
     present: str
@@ -73,6 +75,8 @@ class Conflict(NamedTuple):
 
 @dataclass(frozen=True)
 class Review:
+    """What came of recording some verdicts."""
+
     recorded: int
     conflicts: list[Conflict]
     new_tags: list[str]

@@ -14,14 +14,17 @@ from tagfix.store.store import Store
 
 
 def held_out_splits(store: Store) -> list[str]:
+    """Those that models are judged on, such as `val` and `test`."""
     return [name for name in store.state.catalog.splits if is_held_out(name)]
 
 
 def protected_splits(store: Store) -> list[str]:
+    """The held-out splits that take only verdicts that a person saw."""
     return [name for name in held_out_splits(store) if name not in store.unprotected]
 
 
 def unprotect(store: Store, split: str, lifted: bool) -> None:
+    """Lift a split's protection until the project is closed, or put it back."""
     if (name := split.lower()) not in store.state.catalog.splits:
         known = ", ".join(store.state.catalog.splits) or "none"
         raise TagfixError(f"{store.source.path}: has no split {split!r} to unprotect; it has {known}")

@@ -32,6 +32,7 @@ class Space:
 
 
 def space_used(store: Store) -> list[Space]:
+    """What each part of the project folder takes on the disk."""
     files = _files(store)
     return [Space(part, sum(map(size_of, files[part])), part in FREEABLE, PARTS[part]) for part in PARTS]
 

@@ -17,6 +17,8 @@ FEWEST_IMAGES = 4
 
 @dataclass(frozen=True)
 class GroupMember:
+    """An image in one of the two groups of a `Split`."""
+
     image: str
     probability: float
     """The chance that it belongs to this group."""
@@ -25,6 +27,8 @@ class GroupMember:
 
 @dataclass(frozen=True)
 class Split:
+    """A tag's images, divided in two."""
+
     groups: tuple[list[GroupMember], list[GroupMember]]
     """Each with its most typical images first. An image that has no view is in neither."""
     views: tuple[str, ...]
@@ -33,6 +37,7 @@ class Split:
 def split_in_groups(
     engine: Engine, tag: str | None, share: float | None, settings: Settings, progress: Progress
 ) -> Split:
+    """Divide a tag's images, or the untagged ones, in two groups by Co-Labeling."""
     from tagfix.methods.colabeling.two_groups import split_in_two
 
     if share is not None and not 0 < share < 1:

@@ -25,6 +25,8 @@ _spellings: WeakKeyDictionary[Given, tuple[object, list[Candidate]]] = WeakKeyDi
 
 @dataclass(frozen=True)
 class Synonym:
+    """Two tags that may mean the same, offered for merging."""
+
     tag: str
     into: str
     """The one to keep: a keyword of the list, or else the commoner."""

@@ -55,6 +55,8 @@ class Edit:
 
 @dataclass(frozen=True)
 class FileWrite:
+    """One file that an export makes or replaces."""
+
     path: Path
     render: Callable[[], bytes]
     """Makes the whole new content on demand, so that a plan never holds many images at once."""
@@ -66,6 +68,8 @@ class FileWrite:
 
 @dataclass(frozen=True)
 class WritePlan:
+    """All that an export would write, before anything is written."""
+
     files: list[FileWrite]
     losses: list[str] = field(default_factory=list)
     """What the target format cannot hold, a sentence each."""

@@ -27,6 +27,8 @@ def tag_files(collection: Collection) -> Mapping[Path, Callable[[], bytes]]:
 
 @dataclass(frozen=True, kw_only=True)
 class Format:
+    """How one format is read and written. `registry` lists them all."""
+
     name: str
     read: Callable[[Source, Progress], Collection]
     rewrite: Callable[[Collection, Edits], WritePlan | list[FileWrite]] | None = None

@@ -21,6 +21,8 @@ _MISREAD = re.compile(r'\[.*\]|\{.*\}|".*"|.*[\x00-\x1f\x7f-\xa0\u2028\u2029\ufe
 
 @dataclass(frozen=True)
 class KeywordList:
+    """A controlled vocabulary, as Lightroom and other photo managers exchange it."""
+
     parents: Mapping[str, str | None]
     """Every keyword, as a tag's name."""
     synonyms: Mapping[str, Sequence[str]]
@@ -28,6 +30,7 @@ class KeywordList:
 
 
 def read_keyword_list(path: Path, encoding: str | None) -> KeywordList:
+    """Read a plain or an indented list."""
     try:
         if path.stat().st_size > MAX_SIDECAR_BYTES:
             raise TagfixError(
@@ -70,10 +73,12 @@ def read_keyword_list(path: Path, encoding: str | None) -> KeywordList:
 
 
 def plain_text(keywords: KeywordList) -> str:
+    """The list with one keyword a line, and no categories."""
     return "".join(f"{_quoted(name)}\n" for name in _sorted(keywords.parents.keys() - keywords.categories))
 
 
 def indented_text(keywords: KeywordList) -> str:
+    """The list with tabs for its hierarchy, and with its synonyms and categories."""
     if not any(parent or keywords.synonyms.get(name) for name, parent in keywords.parents.items()):
         return plain_text(keywords)  # Without an indented line, a category would be read as a keyword.
     words = _words(keywords.parents)

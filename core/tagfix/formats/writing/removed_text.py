@@ -35,6 +35,8 @@ def pieces_of(entry: str) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Removals:
+    """The tags and words that were taken off images, which their copies' metadata must not bring back."""
+
     everywhere: Set[str] = frozenset()
     """The tags that the collection has no more. No image may bring them along."""
     by_image: Mapping[str, Set[str]] = field(default_factory=dict)

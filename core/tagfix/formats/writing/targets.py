@@ -18,6 +18,7 @@ class Target(NamedTuple):
 
 
 def find_target(source: Source, path: Path, name: str | None) -> Target:
+    """The format and the place of an export to `path`. `name` chooses the format."""
     path = Path(os.path.realpath(path))
     format = format_named(name) if name else _implied_format(source, path)
     if not format.create and not ((format.rewrite or format.is_shards) and format.name == source.format):
