@@ -88,7 +88,7 @@ class ProjectFolders:
 
 
 def has_old_folder(collection: Path) -> bool:
-    """Whether the collection holds the `.tagfix/` of an earlier release, or a move of it that was cut short."""
+    """Whether the collection holds the `.tagfix/` of an earlier release, or a half-moved one."""
     return bool(_projects_inside(collection)) or (collection / MOVED).exists()
 
 
