@@ -23,6 +23,8 @@ _PLAIN = 8.0
 """The score of what is beyond doubt, which outweighs the layout of the other files."""
 _PROSE = 3.0
 """From here on a piece is text whatever its neighbours are."""
+_TITLE = -1.5
+"""The score of a name or a title, which is a tag however long."""
 
 _WIDE_STOPS = "\u3002\uff01\uff1f"
 _OTHER_STOPS = "!?\u2026\u061f\uff01\uff1f"
@@ -36,6 +38,8 @@ _BOUNDARY = re.compile(
     rf"{_MARK.pattern}|\s(?:(?<={_STOP}\s)|(?<={_STOP}[{_QUOTES}]\s)){_NO_ABBREVIATION}"
     rf"|(?<=[{_WIDE_STOPS}])(?![{_QUOTES}{_WIDE_STOPS}\s{re.escape(MARKS)}])"
 )
+_BOORU_TAG = re.compile(r"\d\+?(?:girl|boy|other)s?|solo|no[ _]humans|multiple[ _](?:girls|boys)")
+"""Nearly every post of a booru has one of these."""
 _NAMESPACE = re.compile(r"[\w ]{1,20}:\S")
 
 
@@ -119,6 +123,11 @@ class Clues(dict[str, Clue]):
         return self._lists_with[text] > 1
 
     @cached_property
+    def _among_booru_tags(self) -> set[str]:
+        marks = {text for text in self._files if _BOORU_TAG.fullmatch(text)}
+        return set().union(*(texts for texts in self._lists if not marks.isdisjoint(texts)))
+
+    @cached_property
     def _lists_with(self) -> Counter[str]:
         return Counter(chain.from_iterable(self._lists))
 
@@ -128,7 +137,10 @@ class Clues(dict[str, Clue]):
         # Short captions recur by chance, but only at one end of a line. A trigger is in most files.
         by_chance = word_count(bare) > 3 and bare not in self._amid_others and 4 * files < self._file_count
         recurs = files > 1 and not by_chance
-        self[text] = clue = _clue(text, recurs, self._word_lists)
+        clue = _clue(text, recurs, self._word_lists)
+        if (clue.score > _TITLE or clue.stop) and text in self._among_booru_tags and _is_booru_title(text):
+            clue = clue._replace(score=min(clue.score, _TITLE), stop="")
+        self[text] = clue
         if clue.score < 0 and not clue.stop:
             self._plain_tags.add(text)
         return clue
@@ -137,6 +149,18 @@ class Clues(dict[str, Clue]):
         """Most lines of most collections end here."""
         texts = set(_texts(line)) - self._plain_tags
         return all(self[text].score < 0 and not self[text].stop for text in texts)
+
+
+def _is_booru_title(text: str) -> bool:
+    """A booru writes titles in lower case, with their own full stop. A caption has more grammar in it."""
+    if not text.isascii() or text != text.lower():
+        return False
+    words = [word for word in spaced_words(text) if word not in known.ROMAJI_PARTICLES]
+    small = sum(word in known.SMALL for word in words)
+    if text.endswith("."):
+        return not small and len(words) < len(spaced_words(text))
+    participles = sum(len(word) > 5 and word.endswith("ing") for word in words)
+    return small + participles + (not (known.INDEFINITE | known.VERBS).isdisjoint(words)) < 3
 
 
 def _clue(text: str, recurs: bool, word_lists: bool) -> Clue:
@@ -171,7 +195,7 @@ def _clue(text: str, recurs: bool, word_lists: bool) -> Clue:
     if _NAMESPACE.match(text) and case == "lower" and stop != ".":
         score = min(score, -1)
     elif (title or name) and not leading:
-        score = min(score, max(score - _PLAIN, -1.5))
+        score = min(score, max(score - _PLAIN, _TITLE))
     elif name:
         score -= 2
     if recurs:

@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 
 from tagfix.collection import Lines
 from tagfix.formats.captions.clues import FULL_STOPS, MARKS
-from tagfix.formats.captions.kohya import Weighted
+from tagfix.formats.captions.kohya import Weighted, sections
 from tagfix.formats.captions.style import CAPTION, LINE_BREAK, Masked, Style
 from tagfix.formats.common.edits import Edit
 from tagfix.formats.syntax.tag_lists import Token, edit_tokens, marks_of, outcome
@@ -30,6 +30,9 @@ def edited(
         new = _with_lines(style, masked.content, edit, edit.applied_to_lines(lines), newline)
         masked = masked._replace(content=new or newline)
         content, edit = masked.whole(), Edit(text=edit.text)
+    elif sections(masked.content):
+        masked = masked._replace(content=_with_sections_edited(style, masked.content, edit, newline))
+        content, edit = masked.whole(), Edit(order=edit.order, pinned=edit.pinned, text=edit.text)
     tokens = style.tokens(masked.content)
     start, end = (tokens[0].start, tokens[-1].end) if tokens else (0, len(content.rstrip("\r\n")))
     head, body, tail = (
@@ -105,16 +108,39 @@ def _paired(
 
 
 def _with_line(style: Style, line: str, edit: Edit, tags: tuple[str, ...], newline: str) -> str:
-    old, tokens = style.tags_in(line), style.tokens(line)
+    old = style.tags_in(line)
     gone = tuple(tag for tag in old if tag in edit.remove or edit.rename.get(tag, tag) not in tags)
     own = Edit(tags, gone, {tag: new for tag, new in edit.rename.items() if tag in old and tag not in gone})
     if own.applied_to(old) != tags:
         own = replace(own, order=tags)
+    if sections(line):
+        line, own = _with_sections_edited(style, line, own, newline), Edit(order=own.order)
+    if not (tokens := style.tokens(line)):
+        return ""
     start, end = tokens[0].start, tokens[-1].end
     editor = _Editor(replace(style, final_stop=False), line[start:end], newline)
     body = editor.with_tags_edited(line[start:end], own)
     body = editor.with_pinned_first(body, tuple(takewhile(edit.pinned.__contains__, tags)))
     return body and line[:start] + body + line[end:]
+
+
+def _with_sections_edited(style: Style, content: str, edit: Edit, newline: str) -> str:
+    """Both `|||` stay, and new tags go between them: kohya never shuffles or drops what is outside."""
+    style = replace(style, one_a_line=False)
+    added = tuple(outcome(style.tags_in(content), edit)[1])
+    for place, (start, end) in reversed(list(enumerate(sections(content) or ()))):
+        own = Edit(added if place == 1 else (), edit.remove, edit.rename)
+        if tokens := style.tokens(content[start:end]):
+            start, end = start + tokens[0].start, start + tokens[-1].end
+            body = content[start:end]
+            new = _Editor(replace(style, final_stop=False), body, newline).with_tags_edited(body, own)
+        elif own.add:
+            space = content[start:end][:1]
+            new = space + style.gap.join(own.add) + space
+        else:
+            continue
+        content = content[:start] + new + content[end:]
+    return content
 
 
 def _captions(masked: Masked, text: str | None, newline: str) -> list[str]:

@@ -9,6 +9,7 @@ from tagfix.formats.syntax.tag_lists import Token, split_tokens
 _WILDCARD = re.compile(r"\{[^{}|\0]*\|[^{}\0]*\}")
 _OWN_SEPARATORS = re.compile(r"\|\|\||;;;")
 """The end of the positional tags, and the mark between tags that are shuffled as one."""
+_TWO_BARS = re.compile(r"\|\|\|([^\r\n]*?)\|\|\|")
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _WEIGHT = re.compile(r"\s?:\s?[-+]?(?:\d+\.?\d*|\.\d+)\s?$")
 _BRACKET = re.compile(r"\\.|[()\[\]{}]")
@@ -17,6 +18,8 @@ _LONGEST_GROUP = 500
 _DEEPEST = 20
 SYNTAX = re.compile(r"[(\[{]|\|\|\||;;;")
 """A line without these is a plain list."""
+
+Span = tuple[int, int]
 
 
 class Weighted(NamedTuple):
@@ -37,6 +40,12 @@ def without_wildcards(text: str) -> str:
 def without_syntax(text: str) -> str:
     """With line ends in place of kohya's own separators, which part tags under any other."""
     return _OWN_SEPARATORS.sub("\n\n\n", without_wildcards(text))
+
+
+def sections(text: str) -> list[Span] | None:
+    """The fixed start, the shuffled middle and the fixed ending, if a line has two `|||`."""
+    found = _TWO_BARS.search(without_wildcards(text)) if "|||" in text else None
+    return found and [(0, found.start()), found.span(1), (found.end(), len(text))]
 
 
 def parts_of(text: str, separator: str, brackets: str) -> list[Token | Weighted]:

@@ -11,7 +11,9 @@ from statistics import median
 from typing import NamedTuple
 
 from tagfix.errors import ChoiceNeeded
-from tagfix.formats.captions.clues import CONTINUING, MARKS, Clues, Piece, line_scores, pieces_of
+from tagfix.formats.captions.clues import CONTINUING, FULL_STOPS, MARKS, Clues, Piece, line_scores, pieces_of
+from tagfix.formats.captions.kohya import Span
+from tagfix.formats.captions.words import SMALL
 
 LAYOUTS = {
     "tags": "only tags",
@@ -38,10 +40,10 @@ _SIMPLER = 1.5
 """What the layout `tags`, which is the most common by far, starts ahead of the others."""
 _UNCLEAR = 0.3
 """Below this lead for each file that two layouts read differently, the user is asked."""
+_ENOUGH_FILES = 4
+"""Fewer say nothing about whether tags recur."""
 
 _FILLED_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
-
-Span = tuple[int, int]
 
 
 class _Reading(NamedTuple):
@@ -125,7 +127,8 @@ class CaptionFinder:
 
 def find_layout(path: Path, sample: Sequence[str], clues: Clues, chosen: str | None) -> CaptionFinder:
     """`sample` holds distinct files from all over the collection."""
-    files = [lines for content in sample if (lines := list(_lines(content, clues, skip_tags=False)))]
+    parsed = {content: list(_lines(content, clues, skip_tags=False)) for content in sample}
+    sample, files = [content for content in parsed if parsed[content]], [*filter(None, parsed.values())]
     free = [max(line.readings, key=lambda each: each.score) for lines in files for line in lines]
     layout = chosen or _likeliest(path, files, sample, clues)
     shapes = Counter(reading.shape for reading in free if reading.score > 2 or not reading.last)
@@ -168,6 +171,13 @@ def _likeliest(path: Path, files: list[list[_Line]], sample: Sequence[str], clue
         )
     winner, *others = sorted(LAYOUTS, key=lambda layout: -totals[layout])
     rivals: list[str] = []
+    if winner in ("text-tags", "amid") and 2 * sum(
+        not set(FULL_STOPS).isdisjoint(each) for each in sample
+    ) < len(sample):
+        share = _share_of_clauses(_tags_of(sample, files, readings[winner]), clues)
+        if share > 2 / 3:
+            return "text"
+        rivals += ["text"] * (share > 1 / 2)
     for rival in others:
         differing = [i for i, each in enumerate(readings[rival]) if each != readings[winner][i]]
         close = totals[winner] - totals[rival] < _UNCLEAR * len(differing)
@@ -177,8 +187,31 @@ def _likeliest(path: Path, files: list[list[_Line]], sample: Sequence[str], clue
     if rivals:
         example = sample[0].strip()[:100]
         cause = f"{path}: it is unclear what is a tag and what is a caption in files such as {example!r}"
-        raise ChoiceNeeded(cause, "layout", [winner, *rivals])
+        samples = {
+            layout: [", ".join(tags) for tags in _tags_of(sample, files, readings[layout]) if tags][:3]
+            for layout in (winner, *rivals)
+        }
+        raise ChoiceNeeded(cause, "layout", [winner, *rivals], samples)
     return winner
+
+
+def _tags_of(sample: Sequence[str], files: list[list[_Line]], captions: list[list[Span]]) -> list[list[str]]:
+    """What each file has besides its captions, which are given as a run of pieces for each line."""
+    return [
+        [
+            content[line.offset + start : line.offset + end]
+            for line, (first, last) in zip(lines, runs, strict=True)
+            for start, end, _ in line.pieces[:first] + line.pieces[last:]
+        ]
+        for content, lines, runs in zip(sample, files, captions, strict=True)
+    ]
+
+
+def _share_of_clauses(tags: list[list[str]], clues: Clues) -> float:
+    """Of what would be tags after open-ended captions: those that never recur, or are like `at night`."""
+    uses = [tag for own in tags for tag in own]
+    clauses = sum(clues.files_with(tag) < 2 or not SMALL.isdisjoint(tag.lower().split()) for tag in uses)
+    return clauses / len(uses) if sum(map(bool, tags)) >= _ENOUGH_FILES else 0
 
 
 def _misfit(layout: str, shapes: set[str]) -> float:

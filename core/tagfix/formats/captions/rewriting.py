@@ -63,8 +63,11 @@ class _Draft:
         found = style.read(self.content)
         tags = tuple(dict.fromkeys(found.tags))
         order = tuple(chain(*self.lines)) or (*self.edit.pinned, *self.edit.order)
+        # A new tag has no place yet, and need not come last.
+        free = set(self.edit.add).difference(self.edit.pinned, () if self.lines else self.edit.order)
+        placed = tuple(tag for tag in tags if tag not in free)
         return (
-            Edit(order=order).applied_to(tags) == tags
+            Edit(order=order).applied_to(placed) == placed
             and set(tags) == set(self.wanted.tags)
             and found.text.split() == self.wanted.text.split()
         )

@@ -24,6 +24,7 @@ LINE_BREAK = re.compile(r"(\r\n?|\n)")
 _SAMPLE_FILES = 1000
 _SAMPLE_CHARACTERS = 5000
 _MARK = f"[{re.escape(MARKS)}]"
+_UNDERSCORE = re.compile(r"[^\W_]_[^\W_]")
 _STRETCH = re.compile(r"\0|[^\0\r\n]+")
 _JOINT_BEFORE_CAPTION = re.compile(rf"(?:\|\|\||{_MARK}|(?<=[^.\s])[{FULL_STOPS}])\Z")
 _JOINT_AFTER_CAPTION = re.compile(rf"\s*(?:\|\|\||{_MARK}(?=\s)|(?![;|]){_MARK})")
@@ -192,8 +193,10 @@ def _are_word_lists(path: Path, sample: Sequence[str], layout: str | None) -> bo
     lines = [line.strip() for content in sample for line in content.splitlines()]
     lines = [line for line in lines if line and line[-1] not in FULL_STOPS]
     long = [line for line in lines if len(line.split()) > 2]
-    if 2 * len(long) <= len(lines) or 5 * sum(len(pieces_of(line)) > 1 for line in lines) > len(lines):
+    if 5 * sum(len(pieces_of(line)) > 1 for line in lines) > len(lines):
         return False
+    if 2 * len(long) <= len(lines):
+        return _have_spaced_lines(path, sample)
     if layout == "tags":
         return True
     bare = [line for line in long if not line[0].isupper() and words.SMALL.isdisjoint(line.split())]
@@ -205,6 +208,37 @@ def _are_word_lists(path: Path, sample: Sequence[str], layout: str | None) -> bo
         cause = f"{path}: {foreign[0][:100]!r} could be tags between spaces, or a caption"
         raise ChoiceNeeded(cause, "layout", ["tags", "text"])
     return True
+
+
+def _have_spaced_lines(path: Path, sample: Sequence[str]) -> bool:
+    """Whether files of mostly short lines, such as one for each kind of tag, have several tags on some."""
+    phrases = [
+        [found for line in content.splitlines() if len(found := line.split()) > 1 and _is_bare(found)]
+        for content in sample
+    ]
+    joined = [phrase for own in phrases for phrase in own if _has_joined_words(phrase)]
+    files_with_joined = sum(any(map(_has_joined_words, own)) for own in phrases)
+    if 2 * files_with_joined > len(sample) and 2 * len(joined) > sum(map(len, phrases)):
+        return True
+    # A tag of several words recurs whole. Of a list, only the words do.
+    long = Counter(tuple(phrase) for own in phrases for phrase in own if len(phrase) > 2)
+    uses = Counter(word for phrase in long for word in phrase)
+    is_common = 2 * sum(any(len(phrase) > 2 for phrase in own) for own in phrases) > len(sample)
+    if is_common and 5 * len(long) > 4 * long.total() and 2 * len(uses) < uses.total():
+        example = next(iter(long))
+        samples = {"space": [", ".join(example)], "newline": [" ".join(example)]}
+        cause = f"{path}: a line such as {' '.join(example)[:60]!r} could be one tag or several"
+        raise ChoiceNeeded(cause, "separator", list(samples), samples)
+    return False
+
+
+def _is_bare(phrase: Sequence[str]) -> bool:
+    return not phrase[0][0].isupper() and words.SMALL.isdisjoint(phrase)
+
+
+def _has_joined_words(phrase: Sequence[str]) -> bool:
+    """Who writes `long_hair` has no spaces within a tag, and no tag has two namespaces."""
+    return any(map(_UNDERSCORE.search, phrase)) or sum(":" in word[1:-1] for word in phrase) > 1
 
 
 def _separator(

@@ -28,6 +28,8 @@ PREPOSITIONS = _words(
     "på i w nad pod przy v в на \u0443 за под di ke trên trong في على من مع על עם של में पर στο στην"
 )
 SMALL = INDEFINITE | VERBS | CONJUNCTIONS | DEFINITE | PREPOSITIONS
+ROMAJI_PARTICLES = _words("no na ni de wa wo ga ka mo to e")
+"""Of Japanese titles in Latin letters. Some are small words of other languages."""
 
 _MEASURED = "一[个個位只隻名张張幅条條群辆輛座片杯朵对對]"
 UNSPACED_SENTENCE = re.compile(f"{_MEASURED}|正在|是|です|ます|[てで]いる|がある|있[다는습]|입니다|กำลัง")

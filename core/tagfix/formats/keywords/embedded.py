@@ -62,10 +62,14 @@ def read(source: Source, progress: Progress) -> Collection:
     found = {}
     for image, files in xmp.read_sidecars(sidecars, None, progress):
         found[image] = files
-        if image not in sidecars.unread and (_takes_tags(image) or image not in sidecars.of):
+        if image not in sidecars.unread and (_takes_tags(image) or xmp.leave_keywords_to_image(files)):
             path = sidecars.images.folder / image
             try:
-                files.append(ImageFile.at(path, source.options.encoding).metadata)
+                own = ImageFile.at(path, source.options.encoding).metadata
+                if xmp.leave_keywords_to_image(files) and not _takes_tags(image):
+                    files[:] = xmp.with_keywords_of(own, files)
+                else:
+                    files.append(own)
             except TagfixError as error:
                 if _takes_tags(image) or not isinstance(error, UnreadableImage):
                     sidecars.report(image, image, path, error)

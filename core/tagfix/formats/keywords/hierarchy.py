@@ -63,6 +63,8 @@ class Metadata:
     """See `spelled_parts`."""
     faces: list[str] = field(default_factory=list)
     """The names of its face regions."""
+    has_keyword_field: bool = True
+    """A sidecar without one, as for a rating alone, leaves the image's own keywords in force."""
 
     @property
     def entries(self) -> list[str]:

@@ -89,7 +89,9 @@ class Packet:
         self.entries = list(dict.fromkeys(entry for field in self._lists for entry in field.entries))
         """As they are written."""
         spelled, faces = spelled_parts(self.entries), face_names(self.fields)
-        self.metadata = Metadata(flat, tree, self.caption.text, alone, spelled, faces)
+        # A sidecar that holds nothing at all is how tagfix 1 wrote that an image has lost its last keyword.
+        has_field = bool(self._lists) or text.content == _EMPTY.format("")
+        self.metadata = Metadata(flat, tree, self.caption.text, alone, spelled, faces, has_field)
 
     @classmethod
     def embedded(cls, path: Path, data: bytes) -> "Packet":
@@ -109,6 +111,11 @@ class Packet:
             item = f'<rdf:li xml:lang="x-default">{escaped(description)}</rdf:li>'
             markup = f'\n   <dc:description xmlns:dc="{_DC}"><rdf:Alt>{item}</rdf:Alt></dc:description>'
         return cls(Text(path, _EMPTY.format(markup)))
+
+    def with_keyword_field(self) -> "Packet":
+        """An empty list says that the image has no keywords, whatever its file holds."""
+        empty = ("dc", _DC, "subject", f"<{self._rdf.prefix}Bag/>")
+        return self if self._lists else self._spliced(list(self._added([empty])))
 
     def _is_from_windows(self) -> bool:
         nested = [field for field in self._lists if _SEPARATORS[field.key]]

@@ -104,17 +104,25 @@ def read(source: Source, progress: Progress) -> Collection:
     found = {}
     for image, files in read_sidecars(sidecars, source.options.encoding, progress):
         found[image] = files
-        # Like darktable and digiKam, take the image's own keywords until it has a sidecar.
-        if image not in sidecars.of:
+        if image not in sidecars.unread and leave_keywords_to_image(files):
             path = sidecars.images.folder / image
             try:
-                files.append(ImageFile.at(path, None).metadata)
+                files[:] = with_keywords_of(ImageFile.at(path, None).metadata, files)
             except UnreadableImage:
                 pass  # the pixels' reader reports it
             except TagfixError as error:
                 where = ", with --input-format embedded" if "--encoding" in str(error) else ""
                 sidecars.report(image, image, path, TagfixError(f"{error}{where}"))
     return collection_of(source, sidecars, found)
+
+
+def leave_keywords_to_image(sidecars: Sequence[Metadata]) -> bool:
+    return not any(sidecar.has_keyword_field for sidecar in sidecars)
+
+
+def with_keywords_of(image: Metadata, sidecars: Sequence[Metadata]) -> list[Metadata]:
+    """The text and the faces stay the sidecars' own."""
+    return [replace(image, text=sidecar.text, faces=sidecar.faces) for sidecar in sidecars] or [image]
 
 
 def collection_of(source: Source, sidecars: Sidecars, found: Mapping[str, Sequence[Metadata]]) -> Collection:
@@ -127,10 +135,9 @@ def collection_of(source: Source, sidecars: Sidecars, found: Mapping[str, Sequen
         entries = [
             Item(image, tuple(names[keyword] for keyword in file.keywords), file.text) for file in files
         ]
-        sidecars.check_agreement(
-            image,
-            [[names[keyword] for keyword in file.keywords if not is_internal(keyword)] for file in files],
-        )
+        if sum(file.has_keyword_field for file in files) > 1:
+            listed = [[names[k] for k in file.keywords if not is_internal(k)] for file in files]
+            sidecars.check_agreement(image, listed)
         items.append(merged(image, entries))
         if flat := {k[0]: k for file in files for k in file.keywords if len(k) == 1 and names[k] in parents}:
             other_paths[image] = flat
@@ -173,12 +180,17 @@ def check_revision(path: Path, found: Metadata, revision: Revision) -> None:
 def edited(
     vocabulary: KeywordNames, encoding: str | None, item: Item, path: Path, old: bytes | None, edit: Edit
 ) -> bytes:
-    """A new sidecar gets all the image's tags, since it will hide the embedded ones."""
+    """A new sidecar or keyword field gets all the image's tags, since it will hide the embedded ones."""
     if old is None:
         return new_sidecar(vocabulary, path, edit.applied_to_item(item), edit)
     packet = _packet(encoding, path, old).separated(vocabulary.pieces)
+    decided = edit.applied_to(item.tags)
+    gains_field = not packet.metadata.has_keyword_field and (decided != item.tags or bool(edit.paths))
+    if gains_field:
+        packet = packet if decided else packet.with_keyword_field()
+        edit = replace(edit, add=decided, remove=(), rename={})
     revision = vocabulary.revision(packet.metadata, edit)
-    if revision.is_empty:
+    if revision.is_empty and not gains_field:
         return old
     data = packet.revised(revision, packet.caption)
     check_revision(path, _packet(encoding, path, data).metadata, revision)
@@ -188,6 +200,7 @@ def edited(
 def new_sidecar(vocabulary: KeywordNames, path: Path, item: Item, edit: Edit | None = None) -> bytes:
     """`item` is as decided, and `edit` says where its keywords stand."""
     packet, everything = Packet.new(path, item.text), Edit(item.tags, paths=edit.paths if edit else {})
+    packet = packet if item.tags else packet.with_keyword_field()
     return packet.revised(vocabulary.revision(packet.metadata, everything), packet.caption)
 
 
