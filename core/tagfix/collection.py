@@ -92,6 +92,8 @@ class Collection:
     """Another program's bookkeeping: kept, but not learned."""
     unread: frozenset[str] = frozenset()
     """Images whose tag file could not be read. Their tags are unknown, which is not the same as none."""
+    companions: frozenset[Path] = frozenset()
+    """Other files that need no note, such as a list of class names that was read. No export changes them."""
     digests: Mapping[Path, str] = field(default_factory=dict)
     """The SHA-256 of each tag file as it was read, so that an export notices a later change."""
     splits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -34,6 +34,7 @@ READ_OPTIONS = {
         "Where sidecars have tags and captions: tags, text, tags-text, text-tags, amid or lines.",
     ),
 }
+IGNORE = "Leave out these files or folders, such as runs or '*_preview.jpg'; may be repeated."
 UNPROTECT = "Let this split take verdicts that nobody saw; may be repeated."
 
 
@@ -66,9 +67,16 @@ def on_collection(command: Callable[..., None], *, required: bool = True) -> Cal
 
     @wraps(command)
     def with_target(
-        collection: Path, project: Path | None, unprotect: list[str] | None, **arguments: Any
+        collection: Path,
+        project: Path | None,
+        unprotect: list[str] | None,
+        ignore: list[str] | None,
+        **arguments: Any,
     ) -> None:
-        options = tagfix.ReadOptions(**{name: arguments.pop(name) for name in READ_OPTIONS})
+        options = tagfix.ReadOptions(
+            **{name: arguments.pop(name) for name in READ_OPTIONS},
+            ignore=",".join(ignore) if ignore else None,
+        )
         command(Target(collection, project, options, unprotect or ()), **arguments)
 
     def parameter(name: str, annotation: object, default: object = None) -> inspect.Parameter:
@@ -87,6 +95,7 @@ def on_collection(command: Callable[..., None], *, required: bool = True) -> Cal
         option("project", Path | None, "DIR", "Keep the project in this folder.", "Project options"),
         option("unprotect", list[str] | None, "SPLIT", UNPROTECT, "Project options"),
         *(option(name, str | None, *shown, "Reading options") for name, shown in READ_OPTIONS.items()),
+        option("ignore", list[str] | None, "PATTERN", IGNORE, "Reading options"),
     ]
     with_target.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_target.__annotations__ = {each.name: each.annotation for each in parameters}

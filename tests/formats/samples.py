@@ -153,6 +153,15 @@ def _coco():
     )
 
 
+def _labelme(image, tags):
+    return json.dumps({"flags": {name: name in tags for name in CLASSES}, "shapes": [], "imagePath": image})
+
+
+def _exiftool(image, tags):
+    fields = dict.fromkeys(["XMP:Subject", "IPTC:Keywords"] * bool(tags), tags if tags[1:] else "".join(tags))
+    return {"SourceFile": image} | fields
+
+
 def _voc(tags):
     objects = "".join(f"<object><name>{tag}</name><part><name>paw</name></part></object>" for tag in tags)
     return f"<annotation><filename>other.jpg</filename>{objects}</annotation>"
@@ -192,6 +201,9 @@ SAMPLES = {
     "gallery-dl": Sample(
         "json", {f"{i}.json": json.dumps({"id": 1, "tags": t}, indent=4) for i, t in TAGS.items() if t}
     ),
+    "labelme": Sample("json", {f"{i[:-4]}.json": _labelme(i, tags) for i, tags in TAGS.items() if tags}),
+    "osxphotos": Sample("json", {f"{i}.json": json.dumps([_exiftool(i, t)]) for i, t in TAGS.items() if t}),
+    "exiftool": Sample("exiftool", {"all.json": json.dumps([_exiftool(*pair) for pair in TAGS.items()])}),
     "commas": Sample("csv", {"tags.csv": _table("image,tags,by", lambda i, t: f'{i},"{", ".join(t)}",Ann')}),
     "semicolons": Sample("csv", {"tags.csv": _table("File;Keywords", lambda i, t: f'{i};"{";".join(t)}"')}),
     "bars": Sample("csv", {"tags.tsv": _table("path\tlabels", lambda i, t: f"{i}\t{'|'.join(t)}")}),
@@ -242,6 +254,18 @@ SAMPLES = {
             "labels.csv": "ImageID,Source,LabelName,Confidence\n"
             + "".join(f"{i[:-4]},verification,/m/{tag or 'cat'}0,{int(bool(tag))}\n" for i, tag in PAIRS),
             "class-descriptions.csv": "".join(f"/m/{name}0,{name}\n" for name in CLASSES),
+        },
+    ),
+    "camtrap-dp": Sample(
+        "camtrap-dp",
+        {
+            "media.csv": _table(
+                "mediaID,deploymentID,timestamp,filePath", lambda i, _: f"m{i},{i},2024-05-01T06:00:00Z,{i}"
+            ),
+            "observations.csv": "observationID,deploymentID,mediaID,eventStart,eventEnd,"
+            + "observationType,scientificName\n"
+            + "e,a.jpg,,2024-05-01T06:00:00Z,2024-05-01T06:00:09Z,animal,owl\n"
+            + "".join(f"o,{i},m{i},,,{'animal' if tag else 'blank'},{tag}\n" for i, tag in PAIRS),
         },
     ),
     "coco": Sample("coco", {"annotations/instances_val2017.json": _coco()}, "val2017/"),

@@ -54,6 +54,7 @@ def test_the_samples_cover_every_format():
         "folders",
         "eagle",
         "takeout",
+        "image-list",
     }
 
 

@@ -5,11 +5,11 @@ from tagfix.formats import class_folders, coco, cvat, fiftyone, voc, yolo
 from tagfix.formats.captions import sidecar
 from tagfix.formats.common.format import Format
 from tagfix.formats.huggingface import image_folder
-from tagfix.formats.json_sidecars import json_files, takeout
+from tagfix.formats.json_sidecars import exiftool_list, json_files, takeout
 from tagfix.formats.keywords import embedded, xmp
 from tagfix.formats.label_studio import csv_export, json_export
 from tagfix.formats.shards import reading as shards
-from tagfix.formats.tables import celeba, open_images, table
+from tagfix.formats.tables import camtrap, celeba, image_list, open_images, table
 
 _ALL = [
     sidecar.FORMAT,
@@ -18,6 +18,7 @@ _ALL = [
     takeout.FORMAT,
     *(module.FORMAT for module in (image_folder, xmp, embedded, json_export, cvat, fiftyone)),
     *(module.FORMAT for module in (csv_export, celeba, open_images, coco, voc, yolo, class_folders)),
+    *(module.FORMAT for module in (exiftool_list, camtrap, image_list)),
     *shards.FORMATS,
 ]
 BY_NAME = {format.name: format for format in _ALL}

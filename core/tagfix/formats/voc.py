@@ -10,7 +10,7 @@ from tagfix.errors import TagfixError
 from tagfix.formats.common.disk import Listing, digest_of, head_of, read_bytes
 from tagfix.formats.common.format import Format
 from tagfix.formats.common.per_image import Sidecars, list_both, pair_across_folders
-from tagfix.formats.common.split_names import SPLIT_NAMES, grouped
+from tagfix.formats.common.split_names import SPLIT_NAMES, grouped, unlabelled_splits
 from tagfix.formats.common.suffixes import stem_of_image, without_suffix
 from tagfix.formats.common.tag_file import merged
 from tagfix.formats.syntax.text import decode
@@ -54,7 +54,11 @@ def read(source: Source, progress: Progress) -> Collection:
         for image, found in sidecars.read(parse, progress)
         if not image.rpartition("/")[0].rpartition("/")[2].startswith("Segmentation")  # masks, not photos
     }
-    members = list(_read_lists(source, sidecars, entries))
+    members, zeros = _read_lists(source, sidecars, entries)
+    stated = {image for image, found in entries.items() if found and image not in zeros}
+    withheld = unlabelled_splits(members, stated | sidecars.unread)
+    entries |= {image: [] for image in withheld}
+    sidecars.withhold(withheld)
     if bare := [image for image, found in entries.items() if not found and image not in sidecars.unread]:
         message = f"nothing annotates {counted(len(bare), 'image')}, which count as untagged: {some_of(bare)}"
         sidecars.problems.append(Problem(bare[0], message))
@@ -64,8 +68,14 @@ def read(source: Source, progress: Progress) -> Collection:
 
 def _read_lists(
     source: Source, sidecars: Sidecars, entries: dict[str, list[Item]]
-) -> Iterator[tuple[str, str]]:
-    """Add what the lists of classes say to `entries`, and give each image with its split."""
+) -> tuple[list[tuple[str, str]], set[str]]:
+    """Add what the lists of classes say to `entries`.
+
+    Gives each image with its split, and the images that have no XML file and 0 in every test list.
+    That is how the challenge withholds the labels of its test images.
+    """
+    members = []
+    marks: dict[str, set[str]] = defaultdict(set)
     by_id: dict[str, list[str]] = defaultdict(list)
     for image in entries:
         by_id[without_suffix(image.rpartition("/")[2])].append(image)
@@ -91,11 +101,13 @@ def _read_lists(
             for image in images:
                 if marked:
                     entries[image].append(present if _MARKS[mark] else absent)
+                    marks[image].add(mark if subset.startswith("test") else "")
                 if subset in SPLIT_NAMES:
-                    yield image, subset
+                    members.append((image, subset))
     if unknown:
         message = f"lists {counted(len(unknown), 'image')} that cannot be found: {some_of([*unknown])}"
         sidecars.problems.append(Problem(_LISTS.rstrip("/"), message))
+    return members, {image for image, own in marks.items() if own == {"0"} and image not in sidecars.of}
 
 
 FORMAT = Format(name="voc", read=read, other_data=lambda collection: ["the boxes"])

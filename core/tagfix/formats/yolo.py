@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,18 +12,21 @@ from tagfix.collection import Collection, Item, Problem, ReadOptions, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.common.disk import Listing, head_of, is_file, read_bytes
 from tagfix.formats.common.format import Format
+from tagfix.formats.common.image_paths import is_outside, unlisted_problem
 from tagfix.formats.common.per_image import Sidecars, list_both, pair_across_folders
-from tagfix.formats.common.split_names import grouped
+from tagfix.formats.common.split_names import grouped, unlabelled_splits
 from tagfix.formats.common.tag_file import merged
 from tagfix.formats.syntax.json_text import tag_from
 from tagfix.formats.syntax.text import decode
-from tagfix.limits import MAX_SIDECAR_BYTES, MAX_TAG_FILE_BYTES
+from tagfix.limits import MAX_NESTING, MAX_SIDECAR_BYTES, MAX_TAG_FILE_BYTES
 from tagfix.progress import Progress
 from tagfix.wording import some_of
 
 SUFFIXES = (".yaml", ".yml")
 _SPLITS = {"train": ("train",), "val": ("val", "validation", "valid"), "test": ("test",)}
 """Each with the keys that may name it."""
+_DATA_SETS = "datasets"
+"""The folder in which Ultralytics looks for a relative `path`."""
 
 
 class Config(NamedTuple):
@@ -46,7 +49,12 @@ def read_config(path: Path, encoding: str | None) -> Config:
         split: [name for key in keys for name in _strings(loaded.get(key))] for split, keys in _SPLITS.items()
     }
     # Merely asking about //host/share would connect to that host.
-    homes = [path.parent / home for home in _strings(stated) if not home.startswith("//")]
+    homes = [
+        base / home
+        for home in _strings(stated)
+        if not home.startswith("//")
+        for base in (path.parent, path.parent / _DATA_SETS, path.parent.parent / _DATA_SETS)
+    ]
     for home in (*homes, path.parent):
         root = Path(os.path.normpath(home))
         places = {
@@ -68,9 +76,19 @@ def _strings(value: object) -> list[str]:
 
 
 def _place(root: Path, name: str) -> Path | None:
-    """Roboflow writes `../train/images` for a folder beside the file."""
-    places = (Path(os.path.normpath(root / each)) for each in (name.removeprefix("../"), name))
-    return None if name.startswith("//") else next((place for place in places if os.path.exists(place)), None)  # noqa: PTH110
+    """Roboflow writes `../train/images` for a folder beside the file.
+
+    Of another machine's path, the longest end counts that names more than just `images`.
+    """
+    parts = name.rstrip("/").split("/")[-MAX_NESTING:] if is_outside(name) else []
+    ends = ("/".join(parts[start:]) for start in range(1, len(parts)))
+    names = [
+        name.removeprefix("../"),
+        name,
+        *(end for end in ends if end != "images" and not is_outside(end)),
+    ]
+    places = (Path(os.path.normpath(root / each)) for each in names)
+    return None if name.startswith("//") else next(filter(os.path.exists, places), None)
 
 
 def _load(path: Path, encoding: str | None) -> dict[str, Any]:
@@ -135,9 +153,11 @@ def read(source: Source, progress: Progress) -> Collection:
     )
     config = read_config(given, encoding) if given else None
     folder = source.path if given != source.path else (config and config.root) or source.path.parent
-    sidecars = Sidecars(*list_both(replace(source, path=folder), progress), ".txt", pair_across_folders)
+    images, files = list_both(replace(source, path=folder), progress)
     if not config or not config.names:
-        config = _find_config(sidecars.files, encoding)
+        config = _find_config(files, encoding)
+    listed = list(members(config, images.folder, images.images, encoding))
+    sidecars = _sidecars_of({image for image, _ in listed}, images, files)
     names = config.names
     unnamed: set[int] = set()
 
@@ -155,12 +175,29 @@ def read(source: Source, progress: Progress) -> Collection:
 
     items = [merged(image, entries) for image, entries in sidecars.read(parse, progress)]
     if unnamed:
-        listed = some_of([str(number) for number in sorted(unnamed)])
+        numbers = some_of([str(number) for number in sorted(unnamed)])
         sidecars.problems.append(
-            Problem("data.yaml", f"neither it nor classes.txt names these classes: {listed}")
+            Problem("data.yaml", f"neither it nor classes.txt names these classes: {numbers}")
         )
-    splits = grouped(members(config, sidecars.images.folder, [item.path for item in items], encoding))
-    return replace(sidecars.collection(source, items), splits=splits)
+    sidecars.withhold(unlabelled_splits(listed, sidecars.of))
+    collection = sidecars.collection(source, items)
+    # The lists of images were read, and the note on the other images covers their labels.
+    others = (files.folder / name for name in set(files.other_files).difference(sidecars.files.other_files))
+    companions = collection.companions.union(others, *config.places.values())
+    return replace(collection, splits=grouped(listed), companions=companions)
+
+
+def _sidecars_of(listed: Set[str], images: Listing, files: Listing) -> Sidecars:
+    """Only the images that the YAML file lists, if it leads to any. Others may be another data set's."""
+    others = [image for image in images.images if image not in listed] if listed else []
+    if not others:
+        return Sidecars(images, files, ".txt", pair_across_folders)
+    labels = pair_across_folders(images, files, ".txt")
+    left_out = set(others).union(*(labels.get(image, ()) for image in others))
+    left_out = left_out.difference(*(labels.get(image, ()) for image in listed))
+    images, files = (listing.without(left_out.__contains__) for listing in (images, files))
+    problems = [unlisted_problem("the YAML file", images.folder, others)]
+    return Sidecars(images, files, ".txt", pair_across_folders, problems=problems)
 
 
 def _find_config(files: Listing, encoding: str | None) -> Config:
@@ -172,10 +209,9 @@ def _find_config(files: Listing, encoding: str | None) -> Config:
     }
     configs = {name: config for name, config in configs.items() if config.names}
     configs = {name: config for name, config in configs.items() if config.root == files.folder} or configs
-    if len({tuple(config.names.items()) for config in configs.values()}) > 1:
-        raise ChoiceNeeded(
-            f"{files.folder}: its YAML files name the classes differently", "tag_file", [*configs]
-        )
+    if len({repr(config) for config in configs.values()}) > 1:
+        cause = f"{files.folder}: its YAML files differ in their classes or their images"
+        raise ChoiceNeeded(cause, "tag_file", [*configs])
     if configs:
         return next(iter(configs.values()))
     paths = [files.folder / name for name in files.other_files if name.rpartition("/")[2] in _NAME_LISTS]

@@ -5,12 +5,15 @@ import os
 import stat
 import sys
 import unicodedata
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 from tagfix.collection import Problem
 from tagfix.errors import TagfixError
+from tagfix.formats.common.ignoring import Ignored, ignored_by
 from tagfix.formats.common.suffixes import (
     RAW_PAIR_SUFFIXES,
     RAW_SUFFIXES,
@@ -25,8 +28,12 @@ from tagfix.wording import counted, some_of
 
 HEAD_BYTES = 256 * 1024
 _SYSTEM_NAMES = frozenset(
-    {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Thumbs.db", "desktop.ini"}
+    {"$recycle.bin", "recycler", "system volume information", "thumbs.db", "ehthumbs.db", "desktop.ini"}
+    | {"__macosx", "network trash folder", "temporary items", "lost+found", "~snapshot"}
+    | {"@eadir", "#recycle", "#snapshot", "@sharebin", "@tmp"}  # Synology
+    | {"@recycle", "@recently-snapshot", "@__thumb", "@transcode"}  # QNAP
 )
+"""In lower case. `trash` and `thumbnails` are not among them, since they may be classes."""
 _COMPANION_SUFFIXES = frozenset(
     {".txt", ".caption", ".tags", ".xmp", ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".xml", ".yaml", ".yml"}
     | {".names", ".labels", ".cache", ".npz", ".md", ".parquet", ".toml"}
@@ -35,7 +42,7 @@ _COMPANION_SUFFIXES = frozenset(
 
 def is_hidden(name: str) -> bool:
     """Also true of Excel's lock files and Lightroom's previews."""
-    return name.startswith((".", "~$")) or name in _SYSTEM_NAMES or name.endswith(".lrdata")
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_NAMES or name.endswith(".lrdata")
 
 
 def folded(name: str) -> str:
@@ -67,17 +74,23 @@ class Listing:
     def images(self) -> list[str]:
         return [name for name in self.image_files if name not in self.raw_pairs]
 
-    def problems(self) -> list[Problem]:
-        skipped = [name for name in self.other_files if suffix_of(name) not in _COMPANION_SUFFIXES]
+    def without(self, is_left_out: Ignored) -> "Listing":
+        images, others = ([*filterfalse(is_left_out, own)] for own in (self.image_files, self.other_files))
+        return Listing(self.folder, images, others, [p for p in self.unlistable if not is_left_out(p.path)])
+
+    def problems(self, read: Container[str] = ()) -> list[Problem]:
+        """`read` are the files that the format has a use for."""
+        unusual = (name for name in self.other_files if suffix_of(name) not in _COMPANION_SUFFIXES)
+        skipped = [name for name in unusual if name not in read]
         if not skipped:
             return [*self.unlistable]
         message = f"skipped {counted(len(skipped), 'file')} of a kind that is no image: {some_of(skipped)}"
         return [*self.unlistable, Problem(skipped[0], message)]
 
 
-def list_folder(folder: Path, progress: Progress | None = None) -> Listing:
+def list_folder(folder: Path, progress: Progress | None = None, ignore: str | None = None) -> Listing:
     """Walk a folder. A link to a folder elsewhere is followed once; one that would repeat files is not."""
-    listing = Listing(folder)
+    listing, is_ignored = Listing(folder), ignored_by(ignore)
     walked = [folder.resolve()]
     pending = [""]
     while pending:
@@ -89,7 +102,7 @@ def list_folder(folder: Path, progress: Progress | None = None) -> Listing:
         try:
             with os.scandir(folder / prefix) as entries:
                 for entry in entries:
-                    if is_hidden(entry.name):
+                    if is_hidden(entry.name) or (ignore and is_ignored(prefix + entry.name)):
                         continue
                     if not is_folder(entry):
                         files = listing.image_files if is_image(entry.name) else listing.other_files

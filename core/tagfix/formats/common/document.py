@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from tagfix.collection import Collection, Item, Source
@@ -51,6 +52,8 @@ class Document:
     """The whole file with an empty entry of tagfix's own after each of these, for the same image."""
     unknown: Set[str] = frozenset()
     """The paths of the entries whose tags the file does not know."""
+    companions: Sequence[Path] = ()
+    """The other files that were read with it."""
     warnings: Sequence[str] = ()
     """What to know before the file is changed in place."""
     reading: str = ""
@@ -126,7 +129,8 @@ def with_result(
     path_of = {entry.path: path for entry, path in zip(document.entries, paths, strict=True)}
     named = list(enumerate(zip(paths, document.annotators, strict=True)))
     done = {path for _, (path, name) in named if name == TAGFIX}
-    last = {path: index for index, (path, name) in named if (name or path in edits) and path not in done}
+    pending = {item.path for item in collection.items} - done
+    last = {path: index for index, (path, name) in named if (name or path in edits) and path in pending}
 
     def parse_results(_: Source, data: bytes) -> Document:
         return _only_results(parse(source, data))

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from tagfix.collection import Problem, Source
 from tagfix.errors import ChoiceNeeded
 from tagfix.formats.common.disk import Listing, folded, list_folder
+from tagfix.formats.common.ignoring import ignored_under
 from tagfix.formats.common.suffixes import is_image, without_suffix
 from tagfix.formats.image_files import file_exists, may_be_in_shard
 from tagfix.progress import Progress
@@ -147,6 +148,9 @@ def locate(
     if listing.raw_pairs:
         paths = [twin if (twin := listing.raw_pairs.get(path)) in listed and twin else path for path in paths]
         listed.update(twin for raw, twin in listing.raw_pairs.items() if raw in listed)
+    if source.options.ignore:
+        is_ignored = ignored_under(source, root)
+        listing, lost = listing.without(is_ignored), [row for row in lost if not is_ignored(paths[row])]
     problems = _missing(
         source, root, [paths[row] for row in lost if not _unlisted_file(root, paths[row], on_disk)]
     )
@@ -154,7 +158,7 @@ def locate(
         message = f"{counted(len(unclear), 'name')} could mean several images; give the whole path of: "
         problems.append(Problem(source.path.name, message + some_of(unclear)))
     unlisted = [path for path in listing.images if path not in listed]
-    return Located(root, paths, problems + listing.problems(), unlisted)
+    return Located(root, paths, problems + listing.problems(listed | {source.path.name}), unlisted)
 
 
 def _without_rivals(
@@ -181,7 +185,8 @@ def _image_folder(source: Source, root: Path, index: _Index, names: Sequence[str
         folders = {path.rsplit("/", name.count("/") + 1)[0] for path in index.below(name)}
         votes.update(folders)
         reached += bool(folders)
-    best = sorted(folder for folder, count in votes.items() if count == reached)
+    is_ignored = ignored_under(source, root)
+    best = sorted(folder for folder, count in votes.items() if count == reached and not is_ignored(folder))
     words = set(re.findall(r"[a-z]+", source.path.stem.lower()))
     best = [folder for folder in best if words & set(re.findall(r"[a-z]+", folder.lower()))] or best
     if len(best) > 1:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,8 +11,10 @@ from tagfix.errors import TagfixError
 from tagfix.formats.common.disk import Listing, digest_of, folded, list_folder, read_bytes, read_unchanged
 from tagfix.formats.common.edits import Edit, FileWrite
 from tagfix.formats.common.format import Edits, file_write
+from tagfix.formats.common.ignoring import ignored_by
 from tagfix.formats.common.image_paths import ANNOTATION_FOLDERS, images_near
 from tagfix.formats.common.masks import masks_among
+from tagfix.formats.common.split_names import withheld_note
 from tagfix.formats.common.suffixes import is_image, without_suffix
 from tagfix.limits import MAX_SIDECAR_BYTES
 from tagfix.progress import Progress
@@ -35,9 +37,11 @@ _ROLE_FOLDERS = ANNOTATION_FOLDERS | {"images", "jpegimages", "img", "imgs", "ca
 
 def list_both(source: Source, progress: Progress | None = None) -> tuple[Listing, Listing]:
     """The listing with the images and the one with their files, which differ if `--images` says so."""
-    files = list_folder(source.path, progress)
-    chosen = source.options.images
+    chosen, ignore = source.options.images, source.options.ignore
+    files = list_folder(source.path, progress, ignore)
     images = list_folder(Path(chosen).resolve(), progress) if chosen else images_near(files, progress)
+    if ignore and images is not files:
+        images = images.without(ignored_by(ignore))
     if not images.image_files:
         raise TagfixError(
             f"{images.folder}: holds no images; check the path, or name their folder with --images"
@@ -130,6 +134,11 @@ class Sidecars:
         self.unread.add(image)
         self.problems.append(Problem(file, str(error).removeprefix(str(path)).lstrip(":, ")))
 
+    def withhold(self, images: Sequence[str]) -> None:
+        if images:
+            self.unread.update(images)
+            self.problems.append(Problem(images[0], withheld_note(images)))
+
     def check_agreement(self, image: str, tags: Sequence[Sequence[str]]) -> None:
         if len(tags) > 1 and (disputed := set().union(*tags) - set(tags[0]).intersection(*tags)):
             files = " and ".join([*self.of[image], image][: len(tags)])
@@ -149,6 +158,14 @@ class Sidecars:
             and file not in self.owners
             and not file.rpartition("/")[2].lower().startswith(_NOT_SIDECARS)
         ]
+        of_ignored: set[str] = set()
+        if orphans:
+            # An image may have a file that this format passes over, or be left out itself.
+            images = list_folder(self.images.folder) if source.options.ignore else self.images
+            paired = pair_across_folders(images, replace(self.files, other_files=orphans), self.extension)
+            kept = set(self.images.image_files)
+            of_ignored = {file for image in paired.keys() - kept for file in paired[image]}
+            orphans = sorted(set(orphans).difference(*paired.values()))
         if orphans:
             count = counted(len(orphans), f"{self.extension} file")
             message = f"skipped {count} without an image: {some_of(orphans)}"
@@ -156,9 +173,15 @@ class Sidecars:
         if self.masks:
             message = f"skipped {counted(len(self.masks), 'file')} that look like masks or thumbnails"
             problems.append(Problem(self.masks[0], f"{message}: {some_of(self.masks)}"))
-        problems += self.images.problems()
+        problems += self.images.problems(self.owners)
         return Collection(
-            source, self.images.folder, items, problems, unread=frozenset(self.unread), digests=self.digests
+            source,
+            self.images.folder,
+            items,
+            problems,
+            unread=frozenset(self.unread),
+            digests=self.digests,
+            companions=frozenset(self.files.folder / file for file in of_ignored),
         )
 
     def rewrite(

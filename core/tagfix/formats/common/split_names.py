@@ -4,11 +4,12 @@ import glob
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tagfix.collection import Source
 from tagfix.formats.common.disk import is_file, is_hidden
+from tagfix.wording import counted, some_of
 
 HELD_OUT = ("val", "valid", "validation", "dev", "test", "testing", "eval", "evaluation")
 """The splits that models are judged on."""
@@ -85,6 +86,18 @@ def grouped(members: Iterable[tuple[str, str]]) -> Splits:
             images["trainval"].pop(image, None)
     splits = {split: tuple(images[split]) for split in sorted(images, key=rank) if images[split]}
     return splits if len(splits) > 1 or any(map(is_held_out, splits)) else {}
+
+
+def unlabelled_splits(members: Sequence[tuple[str, str]], labelled: Container[str]) -> list[str]:
+    """The images of the held-out splits in which none is labelled. Their tags are withheld, not absent."""
+    known = {split for image, split in members if image in labelled}
+    withheld = {split for split in {split for _, split in members} - known if is_held_out(split)}
+    return sorted({image for image, split in members if split in withheld})
+
+
+def withheld_note(images: Sequence[str]) -> str:
+    count = counted(len(images), "image")
+    return f"the labels of {count} are withheld, so their tags count as unknown: {some_of(images)}"
 
 
 def surplus_listings(splits: Mapping[str, Sequence[str]]) -> set[tuple[str, str]]:

@@ -14,7 +14,7 @@ from tagfix.formats.common.document import Document, Parse, Revised, revised, wi
 from tagfix.formats.common.edits import WritePlan
 from tagfix.formats.common.format import Edits, Format, decided_items, file_write
 from tagfix.formats.common.image_paths import Located, locate, unlisted_problem
-from tagfix.formats.common.split_names import grouped
+from tagfix.formats.common.split_names import grouped, withheld_note
 from tagfix.limits import MAX_TAG_FILE_BYTES
 from tagfix.progress import Progress
 from tagfix.wording import counted, some_of
@@ -105,6 +105,8 @@ def _read(parse: Parse, source: Source, progress: Progress) -> Collection:
         problems.append(unlisted_problem(source.path.name, root, unlisted))
     names = (entry.path for entry in document.entries)
     path_of = dict(zip(names, paths, strict=True)) if document.splits or document.unknown else {}
+    if unknown := sorted(map(path_of.__getitem__, document.unknown)):
+        notes.append(withheld_note(unknown))
     collection = TagFileCollection(
         source,
         root,
@@ -116,7 +118,8 @@ def _read(parse: Parse, source: Source, progress: Progress) -> Collection:
         unlisted=unlisted,
         other_data=document.other_data,
         separator=document.settled.get("separator"),
-        unread=frozenset(map(path_of.__getitem__, document.unknown)),
+        unread=frozenset(unknown),
+        companions=frozenset(document.companions),
         reading=document.reading,
         answers=answers,
     )

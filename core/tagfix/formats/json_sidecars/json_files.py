@@ -1,33 +1,32 @@
-"""A JSON file per image: gallery-dl's `a.jpg.json`, img2dataset's `a.json`, or Eagle's `metadata.json`."""
+"""A JSON file per image: gallery-dl's, img2dataset's, labelme's, ExifTool's, or Eagle's `metadata.json`."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tagfix.collection import Collection, Item, ReadOptions, Source
-from tagfix.errors import ChoiceNeeded, TagfixError
+from tagfix.collection import Collection, ReadOptions, Source
+from tagfix.errors import TagfixError
 from tagfix.formats.captions.sidecar import extensions_for
+from tagfix.formats.common.columns import chosen_names
 from tagfix.formats.common.disk import Listing, digest_of, read_bytes
 from tagfix.formats.common.edits import FileWrite, WritePlan
 from tagfix.formats.common.format import Edits, Format, check_holds, decided_items, file_write
 from tagfix.formats.common.per_image import Sidecars, list_both, pair
 from tagfix.formats.common.suffixes import without_suffix
 from tagfix.formats.common.tag_file import merged
-from tagfix.formats.json_sidecars.tag_fields import TagFields
-from tagfix.formats.syntax.cells import cell_style
-from tagfix.formats.syntax.json_text import dumps, load
-from tagfix.formats.syntax.text import Text, decode
+from tagfix.formats.json_sidecars.conventions import EXIFTOOL_FILE, Conventions, is_labelme, usual_keys
+from tagfix.formats.json_sidecars.tag_fields import FLAGS
+from tagfix.formats.syntax.json_text import Node, dumps, load
+from tagfix.formats.syntax.text import Text, decode, spliced
 from tagfix.limits import MAX_SIDECAR_BYTES
 from tagfix.progress import Progress
 from tagfix.wording import some_of
 
 EXTENSION = ".json"
-TAG_KEYS = ("tags", "tag_string", "keywords", "labels", "hashtags")
-_TEXT_KEYS = ("caption", "text", "description", "annotation")
 _EAGLE_FILE = ".info/metadata.json"
 _EAGLE_WARNING = (
     "Eagle keeps its own copy of the tags. Close it before the export, and reload the library afterwards."
@@ -42,14 +41,19 @@ class Record(NamedTuple):
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class _Records(Collection):
     sidecars: Sidecars
-    fields: TagFields
+    conventions: Conventions
+    example: Record | None
+    """What a new file is modelled on."""
     caption_copies: dict[str, Text]
     """By image: the `a.txt` in which img2dataset repeats the caption."""
 
 
 def parse(encoding: str | None, path: Path, data: bytes) -> Record:
     text = decode(path, data, encoding)
-    if not isinstance(fields := load(text), dict):
+    fields = load(text)
+    if isinstance(fields, list) and len(fields) == 1:  # as ExifTool writes it
+        fields = fields[0]
+    if not isinstance(fields, dict):
         raise TagfixError(f"{path}: holds no JSON object; correct or remove it")
     return Record(text, fields)
 
@@ -91,50 +95,38 @@ def _read_eagle(source: Source, progress: Progress) -> Collection:
 def _read(source: Source, sidecars: Sidecars, progress: Progress) -> Collection:
     encoding = source.options.encoding
     found = dict(sidecars.read(partial(parse, encoding), progress))
-    fields = _fields(source, [record.fields for records in found.values() for record in records])
+    all_records = [record for records in found.values() for record in records]
+    conventions = Conventions(source, [record.fields for record in all_records])
     items, copies = [], {}
     for image, records in found.items():
         if source.format == "eagle" and any(record.fields.get("isDeleted") for record in records):
             continue
-        entries = [Item("", fields.tags(record.fields), fields.text(record.fields)) for record in records]
+        entries = [conventions.of(record.fields).item("", record.fields) for record in records]
         sidecars.check_agreement(image, [entry.tags for entry in entries])
         items.append(merged(image, entries))
-        if records and fields.text_key == "caption" and (copy := caption_copy(records[0], encoding)):
+        has_caption = records and conventions.of(records[0].fields).text_key == "caption"
+        if has_caption and (copy := caption_copy(records[0], encoding)):
             copies[image], sidecars.digests[copy.path] = copy, digest_of(copy.encode(copy.content))
     collection = sidecars.collection(source, items)
-    return _Records(**vars(collection), sidecars=sidecars, fields=fields, caption_copies=copies)
-
-
-def _fields(source: Source, records: Sequence[dict[str, Any]]) -> TagFields:
-    options, keys = source.options, Counter(key for record in records for key in record)
-    for option, chosen in (("tags_column", options.tags_column), ("text_column", options.text_column)):
-        if chosen and keys and chosen not in keys:
-            raise ChoiceNeeded(f"{source.path}: no JSON file has a field {chosen!r}", option, [*keys][:50])
-    tags_key = options.tags_column or _usual(TAG_KEYS, keys, "tags")
-    text_key = options.text_column or _usual(
-        _TEXT_KEYS, keys, "annotation" if source.format == "eagle" else "caption"
+    example = next(iter(all_records), None)
+    return _Records(
+        **vars(collection), sidecars=sidecars, conventions=conventions, example=example, caption_copies=copies
     )
-    strings = [value for record in records if isinstance(value := record.get(tags_key), str)]
-    # A booru parts its tags with spaces, and gallery-dl names the site in "category".
-    is_booru = tags_key == "tag_string" or ("category" in keys and not any("," in each for each in strings))
-    separator = options.separator or ("space" if is_booru else None)
-    return TagFields(tags_key, text_key, cell_style(source.path, strings, separator, expect_lists=True))
-
-
-def _usual(names: Iterable[str], keys: Counter[str], otherwise: str) -> str:
-    return next((name for name in names if name in keys), otherwise)
 
 
 def _rewrite(collection: Collection, edits: Edits) -> WritePlan:
     assert isinstance(collection, _Records)
-    fields, encoding = collection.fields, collection.source.options.encoding
+    encoding = collection.source.options.encoding
     files: list[FileWrite] = []
     unordered = []
     for item, path, old, edit in collection.sidecars.changes(collection, edits):
-        empty = replace(decode(path, b"", encoding), content="{}\n")
-        text, before = parse(encoding, path, old) if old else (empty, {})
-        content = fields.edited(text.content, edit)
-        found = tuple(dict.fromkeys(fields.tags(load(replace(text, content=content)))))
+        text, before = parse(encoding, path, old) if old else _new_record(collection, item.path, path)
+        fields, node = collection.conventions.of(before), _object_in(text.content)
+        new = fields.edited(text.content[node.start : node.end], edit)
+        content, found = (
+            spliced(text.content, [(node.start, node.end, new)]),
+            fields.tags(Node.at(new, 0).value),
+        )
         check_holds(path, found, decided := edit.applied_to(fields.tags(before)))
         unordered += [item.path] * (found != decided and bool(edit.order or edit.pinned))
         if content != text.content:
@@ -144,9 +136,45 @@ def _rewrite(collection: Collection, edits: Edits) -> WritePlan:
             files.append(
                 file_write(copy.path, copy.encode(edit.text + ending), collection.digests[copy.path])
             )
-    losses = [f"Tags that are grouped by category keep their order: {some_of(unordered)}."] * bool(unordered)
+    losses = [
+        f"Flags, and tags that are grouped by category, keep their order: {some_of(unordered)}."
+    ] * bool(unordered)
     warnings = [_EAGLE_WARNING] * (collection.source.format == "eagle" and bool(files))
     return WritePlan(files, losses, warnings, ignored=frozenset(["order"] * bool(unordered)))
+
+
+def _object_in(content: str) -> Node:
+    node = Node.at(content, 0)
+    return node.children[0] if isinstance(node.value, list) else node
+
+
+def _new_record(collection: _Records, image: str, path: Path) -> Record:
+    """A file without tags that the program which wrote the others can open."""
+    from tagfix.images import image_size
+
+    fields: dict[str, Any] = {}
+    like = collection.example.fields if collection.example else {}
+    name = Path(os.path.relpath(collection.root / image, path.parent)).as_posix()
+    if EXIFTOOL_FILE in like:
+        fields = {EXIFTOOL_FILE: name}
+    elif is_labelme(like):
+        width, height = image_size(collection.root / image) or (None, None)
+        flags = dict.fromkeys(like[FLAGS], False) if isinstance(like.get(FLAGS), dict) else {}
+        fields = {"version": like.get("version"), FLAGS: flags, "shapes": [], "imagePath": name}
+        fields |= {"imageData": None, "imageHeight": height, "imageWidth": width}
+    content = dumps([fields] if EXIFTOOL_FILE in like else fields) + "\n"
+    return Record(replace(decode(path, b"", collection.source.options.encoding), content=content), fields)
+
+
+def _undeclare(source: Source, data: bytes, names: Set[str]) -> bytes:
+    """labelme lists every class in every file."""
+    with suppress(TagfixError):  # A caption's copy is no JSON.
+        text, fields = parse(source.options.encoding, source.path, data)
+        if isinstance(flags := fields.get(FLAGS), dict) and not names.isdisjoint(flags):
+            kept = {name: value for name, value in flags.items() if value or name not in names}
+            splice = _object_in(text.content).members[FLAGS].replaced(kept)
+            return text.encode(spliced(text.content, [splice]))
+    return data
 
 
 def _create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
@@ -159,6 +187,11 @@ def _create(collection: Collection, edits: Edits, target: Path) -> WritePlan:
 
 def _other_data(collection: Collection) -> list[str]:
     return ["the other fields of the JSON files"]
+
+
+def holds_tags(record: Record, options: ReadOptions) -> bool:
+    keys = chosen_names([*record.fields], options.tags_column) or usual_keys(record.fields)
+    return any(record.fields.get(key) is not None for key in keys)
 
 
 def sample_records(images: Listing, files: Listing, options: ReadOptions) -> list[Record]:
@@ -178,6 +211,7 @@ FORMATS = (
         read=_read_beside,
         rewrite=_rewrite,
         create=_create,
+        undeclare=_undeclare,
         holds=("text",),
         other_data=_other_data,
     ),

@@ -63,7 +63,7 @@ def parse(source: Source, data: bytes) -> Document:
     caption = columns.find_key(path, keys, options.text_column, columns.TEXT, "text_column")
     album = columns.find_key(path, keys, options.album_column, (), "album_column")
     places = [entry for number, task in enumerate(tasks) for entry in _entries(number, task)]
-    annotations = [
+    annotations: list[dict[str, Any]] = [
         {} if place.annotation is None else _annotations(tasks[place.task])[place.annotation]
         for place in places
     ]

@@ -97,6 +97,7 @@ def read_data_set(source: Source, progress: Progress) -> DataSet:
         list(dict.fromkeys(_problems(source, root, parts, entries))),
         parents={tag: parents for part in read for tag, parents in part.parents.items()},
         digests={path: digest for part in read for path, digest in part.digests.items()},
+        companions=frozenset().union(*(part.companions for part in read)),
         splits=grouped(members),
         unread=frozenset(part.whole_path(path) for part in parts for path in part.collection.unread),
         annotations=answers.by_annotator(),

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from tagfix.collection import ReadOptions, Source
@@ -12,6 +12,7 @@ from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import class_folders, coco, voc, yolo
 from tagfix.formats.captions import sidecar
 from tagfix.formats.common.disk import Listing, is_file, is_folder, is_hidden, list_folder
+from tagfix.formats.common.ignoring import ignored_by
 from tagfix.formats.common.image_paths import images_near
 from tagfix.formats.common.per_image import pair
 from tagfix.formats.common.split_names import (
@@ -78,6 +79,7 @@ def sources_of_splits(whole: Source) -> list[Source]:
     """The tag files of a data set. A list of test images without their tags is none."""
     folder, options = whole.path, replace(whole.options, tag_file=None)
     names = files_of_splits(folder, whole.options.tag_file or ANY_SPLIT)
+    names = list(filterfalse(ignored_by(options.ignore), names))
     names = [name for name in names if sniff(folder / name, options, named=False)] or names
     sources = [
         source
@@ -144,8 +146,10 @@ def _why_none(path: Path, options: ReadOptions) -> str:
         return (
             f"{path}: holds no {options.input_format} file; give the file itself, or another --input-format"
         )
+    if path.is_dir() and options.ignore:
+        return f"{path}: holds no images that --ignore leaves in; give another pattern, or '' for none"
     if path.is_dir():
-        shards.refuse_unreadable(list_first_files(path)[0])
+        shards.refuse_unreadable(list_first_files(path, options.ignore)[0])
         return f"{path}: holds no images and no tag file; check the path, or give --images their folder"
     if not path.stat().st_size:
         return f"{path}: is empty; save or export it again"
@@ -173,7 +177,7 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
     wanted = options.input_format
     if wanted and not format_named(wanted).file_name:
         return [Source(folder, wanted, options)]
-    listing, complete = list_first_files(folder)
+    listing, complete = list_first_files(folder, options.ignore)
     files = _tag_files(listing, options)
     if wanted:
         # A split stays with its data set even if, alone, it looks like another layout.
@@ -184,16 +188,16 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
         return same or [Source(path, wanted, options) for path in kin]
     if options.images:
         images = (
-            list_first_files(Path(options.images))[0]
+            list_first_files(Path(options.images), options.ignore)[0]
             if files
-            else list_folder(Path(options.images).resolve())
+            else list_folder(Path(options.images).resolve(), ignore=options.ignore)
         )
     else:
         images = listing if files else images_near(listing)
     names = _formats_beside(images, listing, options, alone=not files)
     names = names or shards.formats_in(listing)
     if not files and not complete and names in ([], ["embedded"]):
-        listing = list_folder(folder)
+        listing = list_folder(folder, ignore=options.ignore)
         images = images if options.images else images_near(listing)
         names = _formats_beside(images, listing, options, alone=True)
     if not files and not names and images.image_files:
@@ -208,11 +212,15 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
     return files + [Source(folder, name, options) for name in names]
 
 
-def list_first_files(folder: Path) -> tuple[Listing, bool]:
+def list_first_files(folder: Path, ignore: str | None) -> tuple[Listing, bool]:
     """The first files of the first folders, with every tag file at the top; and whether that is all."""
     listing, complete = Listing(folder), True
     known = [name for name in METADATA_NAMES if is_file(folder / name)]
-    pending = deque([""])
+    pending, is_ignored = deque([""]), ignored_by(ignore)
+
+    def counts(name: str) -> bool:
+        return not is_hidden(name) and not is_ignored(prefix + name)
+
     for _ in range(_FIRST_FOLDERS):
         if not pending or len(listing.image_files) > 4 * _FIRST_ENTRIES:
             break
@@ -228,10 +236,10 @@ def list_first_files(folder: Path) -> tuple[Listing, bool]:
             names.update(
                 name for name in (*METADATA_NAMES, "_classes.csv") if is_file(folder / prefix / name)
             )
-        for name in sorted(name for name in names if not is_hidden(name)):
+        for name in sorted(filter(counts, names)):
             (listing.image_files if is_image(name) else listing.other_files).append(prefix + name)
         pending += sorted(
-            f"{prefix}{entry.name}/" for entry in seen if is_folder(entry) and not is_hidden(entry.name)
+            f"{prefix}{entry.name}/" for entry in seen if is_folder(entry) and counts(entry.name)
         )
     return listing, complete and not pending
 
@@ -294,9 +302,8 @@ def sidecar_formats(images: Listing, files: Listing, options: ReadOptions, is_yo
         return ["eagle"]
     if asked_for_json:
         return ["json"] * has_text
-    keys = [options.tags_column] if options.tags_column else json_files.TAG_KEYS
     records = json_files.sample_records(images, files, options)
-    if any(record.fields.get(key) is not None for record in records for key in keys):
+    if any(json_files.holds_tags(record, options) for record in records):
         only_captions = all(json_files.caption_copy(record, options.encoding) for record in records)
         if only_captions or not has_text:
             return ["json"]

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from tagfix.collection import Collection, Item, Problem, Source
+from tagfix.errors import TagfixError
 from tagfix.formats.common.disk import digest_of, list_folder
 from tagfix.formats.common.format import HALF_CHARACTER, check_limits, tags_in
 from tagfix.formats.common.garbage import without_garbage_collection
+from tagfix.formats.common.ignoring import ignored_under
 from tagfix.formats.common.spelling import with_plain_tags
 from tagfix.formats.common.split_names import (
     Splits,
@@ -30,7 +32,7 @@ def read_collection(source: Source, progress: Progress) -> Collection:
     """Read the images' paths, tags and text. No pixels are decoded, and nothing is written."""
     read = read_data_set if is_data_set(source) else format_named(source.format).read
     with without_garbage_collection():
-        collection = read(source, progress)
+        collection = _without_ignored(read(source, progress))
         tags = tags_in(collection.items)
         answered = (tag for own in collection.annotations.values() for given in own.values() for tag in given)
         remedy = "check --tags-column and --separator"
@@ -41,6 +43,19 @@ def read_collection(source: Source, progress: Progress) -> Collection:
             splits=collection.splits or _splits_by_name(collection),
         )
         return _in_valid_unicode(with_plain_tags(collection, tags))
+
+
+def _without_ignored(collection: Collection) -> Collection:
+    """A tag file keeps its entries for the images that are left out."""
+    source = collection.source
+    if not source.options.ignore:
+        return collection
+    is_ignored = ignored_under(source, collection.root)
+    if not (items := [item for item in collection.items if not is_ignored(item.path)]):
+        raise TagfixError(
+            f"{source.path}: lists no images that --ignore leaves in; give another pattern, or '' for none"
+        )
+    return _with_items(collection, items)
 
 
 def _splits_by_name(collection: Collection) -> Splits:
@@ -88,7 +103,7 @@ def _mended(text: str) -> str:
     return HALF_CHARACTER.sub("\ufffd", text)
 
 
-READING_VERSION = "3"
+READING_VERSION = "4"
 """Raise it when the same files come to be read in another way, so that projects read them again."""
 
 

@@ -5,20 +5,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from tagfix.collection import ReadOptions
-from tagfix.errors import ChoiceNeeded, TagfixError
+from tagfix.errors import TagfixError
 from tagfix.formats.common import columns
 from tagfix.formats.common.disk import HEAD_BYTES, head_of
 from tagfix.formats.common.suffixes import IMAGE_SUFFIXES, suffix_of
 from tagfix.formats.huggingface import parquet
 from tagfix.formats.huggingface.image_folder import JSON_LINES
 from tagfix.formats.huggingface.loading import METADATA_NAMES
+from tagfix.formats.json_sidecars.conventions import EXIFTOOL_FILE
+from tagfix.formats.json_sidecars.tag_fields import EXIFTOOL_KEYWORDS
 from tagfix.formats.label_studio import csv_export
 from tagfix.formats.syntax.text import Text
-from tagfix.formats.tables import celeba, delimited, table
+from tagfix.formats.tables import camtrap, celeba, delimited, image_list, table
 from tagfix.formats.tables.header import find_table, fit_of_tag_table
 from tagfix.formats.tables.roles import TagTable
 
 TAG_FILE_SUFFIXES = (*table.DELIMITED, *table.WORKBOOKS, *JSON_LINES, ".json", ".xml")
+_LIST_SUFFIXES = (".txt", ".list", "")
 IMAGE_NAME = re.compile("|".join(rf"\{suffix}\b" for suffix in IMAGE_SUFFIXES), re.IGNORECASE)
 
 
@@ -37,21 +40,28 @@ def sniff(path: Path, options: ReadOptions, named: bool) -> str | None:
         )
         return "huggingface" if named or fits else None
     if suffix == ".json":
-        return _json_format(head, path)
+        return "camtrap-dp" if named and path.name == camtrap.PACKAGE else _json_format(head, path, named)
     if suffix == ".xml":
         return "cvat" if re.search(r"<annotations[\s>]", head) else None
     if suffix == ".txt" and celeba.recognises(head):
         return "celeba"
+    if (
+        suffix in _LIST_SUFFIXES
+        and (named or image_list.USUAL_NAME.fullmatch(path.name))
+        and image_list.recognises(head)
+    ):
+        return "image-list"
     if suffix in table.DELIMITED or (named and suffix == ".txt"):
         return _table_format(path, head, options, named)
     return None
 
 
 def could_be_tag_file(name: str) -> bool:
-    """Text files are far too many to look into, except the one that CelebA's name marks."""
+    """Text files are far too many to look into, except those that their name marks."""
     suffix = suffix_of(name)
     if suffix == ".txt":
-        return "attr" in name.rpartition("/")[2].lower()
+        file = name.rpartition("/")[2]
+        return "attr" in file.lower() or image_list.USUAL_NAME.fullmatch(file) is not None
     return suffix in TAG_FILE_SUFFIXES or name.rpartition("/")[2].lower() in METADATA_NAMES
 
 
@@ -61,10 +71,14 @@ def lists_images(path: Path) -> bool:
     return IMAGE_NAME.search(head) is not None and not table.is_report(re.findall(r"\w+", head[:500]))
 
 
-def _json_format(head: str, path: Path) -> str | None:
+def _json_format(head: str, path: Path, named: bool) -> str | None:
     def has(*keys: str) -> bool:
         return any(re.search(rf'"{key}"\s*:', head) for key in keys)
 
+    if re.match(r"\s*\[\s*\{", head) and (objects := head.count(f'"{EXIFTOOL_FILE}"')):
+        # With one object, it is a single image's sidecar.
+        has_keywords = any(map(EXIFTOOL_KEYWORDS.fullmatch, re.findall(r'"([^"\n]{1,50})"\s*:', head)))
+        return "exiftool" if named or (objects > 1 and has_keywords) else None
     if head.lstrip().startswith("["):
         return (
             "label-studio"
@@ -100,6 +114,10 @@ def _table_format(path: Path, head: str, options: ReadOptions, named: bool) -> s
     keys = set(map(columns.key_of, found.header))
     if {"imageid", "labelname"} <= keys:
         return "open-images"
+    if camtrap.has_columns(found.header, camtrap.OBSERVATIONS):
+        return "camtrap-dp"
+    if camtrap.has_columns(found.header, camtrap.MEDIA) and not options.tags_column:
+        return "camtrap-dp" if named else None
     if csv_export.recognises(found.header):
         return "label-studio-csv"
     if table.is_report(found.header):
@@ -111,8 +129,6 @@ def _table_format(path: Path, head: str, options: ReadOptions, named: bool) -> s
             found, replace(options, text_column=None, album_column=None, annotator_column=None)
         )
         layout = tags.layout()
-    except ChoiceNeeded:
-        return doubtful
     except TagfixError:
         return doubtful
     if not named and not options.tags_column and tags.score_column(layout):

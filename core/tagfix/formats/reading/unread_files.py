@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tagfix.collection import Collection, Problem
-from tagfix.formats import coco
 from tagfix.formats.common.disk import Listing, folded, head_of
 from tagfix.formats.common.suffixes import suffix_of
 from tagfix.formats.keywords import embedded, xmp
@@ -28,7 +27,10 @@ _MAX_SAMPLED = 50
 
 def unread_sources(collection: Collection) -> list[Problem]:
     source = collection.source
-    listing, complete = list_first_files(source.path if source.path.is_dir() else source.path.parent)
+    folder = source.path if source.path.is_dir() else source.path.parent
+    if source.format == "yolo" and folder != source.path:  # The YAML file may lie among other data sets.
+        folder = collection.root
+    listing, complete = list_first_files(folder, source.options.ignore)
     untagged = not any(item.tags for item in collection.items)
     problems = list(_unread_files(collection, listing, complete, untagged))
     # The keywords in a few downloaded photos rival no other source.
@@ -47,10 +49,8 @@ def _unread_files(
     collection: Collection, listing: Listing, complete: bool, untagged: bool
 ) -> Iterator[Problem]:
     start, folder = len(listing.folder.as_posix().rstrip("/")) + 1, listing.folder
-    read = [*collection.digests]
-    if collection.source.format == "coco":
-        read += map(coco.captions_beside, collection.digests)
-    known = {path.as_posix()[start:] for path in read} | {problem.path for problem in collection.problems}
+    read = {path.as_posix()[start:] for path in (*collection.digests, *collection.companions)}
+    known = read | {problem.path for problem in collection.problems}
     others = [name for name in listing.other_files if name not in known]
     stems = set(map(_stem, listing.image_files)) if others else set()
     kinds: dict[tuple[bool, str], list[str]] = defaultdict(list)

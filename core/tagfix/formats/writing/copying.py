@@ -123,7 +123,7 @@ class _Copy:
         if format.name != source.format or (file and not suits(source, file)):
             return None
         removals = self.removals() if self.with_images else Removals()
-        deleted, is_part = removals.everywhere, len(self.kept) < len(self.collection.items)
+        deleted, is_part = removals.everywhere, _is_part(self.collection, self.kept)
         # A workbook's other parts still hold the rows that were left out, and the text of changed cells.
         if (
             format.file_name
@@ -144,7 +144,7 @@ class _Copy:
         elif format.file_name:
             plan = _tag_file(collection, edits, file or folder / source.path.name, self.kept, deleted)
         else:
-            plan = _files_of_images(collection, edits, folder, self.kept)
+            plan = _files_of_images(collection, edits, folder, self.kept, deleted)
         if deleted and collection.annotations:
             plan.warnings.append(
                 "The annotators' own answers still hold the tags that were deleted or renamed."
@@ -225,6 +225,11 @@ def _refuse_strays(paths: list[str], target: Target) -> None:
         )
 
 
+def _is_part(collection: Collection, kept: Set[str]) -> bool:
+    """Whether its tag file may name images that a copy leaves out."""
+    return len(kept) < len(collection.items) or bool(collection.source.options.ignore)
+
+
 def _part(collection: Collection, kept: Set[str]) -> Collection:
     if len(kept) == len(collection.items):
         return collection
@@ -249,7 +254,7 @@ def _tag_file(
     collection: Collection, edits: Edits, target: Path, kept: Set[str], deleted: Set[str]
 ) -> WritePlan:
     source, format = collection.source, format_named(collection.source.format)
-    if format.cut and len(kept) < len(collection.items):
+    if format.cut and _is_part(collection, kept):
         plan = format.cut(collection, edits, kept)
     else:
         plan = format.rewritten(collection, edits)
@@ -262,7 +267,9 @@ def _tag_file(
     return replace(plan, files=[file], warnings=[])  # They are about a change in place.
 
 
-def _files_of_images(collection: Collection, edits: Edits, folder: Path, kept: Set[str]) -> WritePlan:
+def _files_of_images(
+    collection: Collection, edits: Edits, folder: Path, kept: Set[str], deleted: Set[str]
+) -> WritePlan:
     format, home = format_named(collection.source.format), collection.source.path
     plan = format.rewritten(collection, edits)
     renders = {**format.own_files(collection), **{file.path: file.render for file in plan.files}}
@@ -270,7 +277,11 @@ def _files_of_images(collection: Collection, edits: Edits, folder: Path, kept: S
     if len(kept) < len(collection.items):
         owners = _Owners([item.path for item in collection.items])
         names = {name: render for name, render in names.items() if not kept.isdisjoint(owners.of(name))}
-    return replace(plan, files=[FileWrite(folder / name, render) for name, render in names.items()])
+
+    def undeclared(render: Callable[[], bytes]) -> Callable[[], bytes]:
+        return (lambda: format.undeclare(collection.source, render(), deleted)) if deleted else render
+
+    return replace(plan, files=[FileWrite(folder / name, undeclared(own)) for name, own in names.items()])
 
 
 class _Owners:
