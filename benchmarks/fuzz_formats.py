@@ -10,21 +10,25 @@ import json
 import random
 import re
 import sys
+import tarfile
 import tempfile
 import time
 import traceback
 import zipfile
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import WRITABLE_FORMATS, Edit, plan_copy, plan_in_place, read_table
 from tagfix.formats.common.disk import is_file
 from tagfix.formats.tables.table import LAYOUTS
+from tagfix.images import load_image
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from formats.files import carry_out, read, tag_sets
 from formats.samples import SAMPLES, Sample
+from formats.shard_samples import SHARD_SAMPLES, write_tar
 
 PIECES = [
     *(bytes([byte]) for byte in b"\"',;|\t\r\n \\/[]{}<>&:.#=0\0\xff"),
@@ -175,13 +179,74 @@ def run_case(seed: int, folder: Path) -> str:
     return stage
 
 
+def mutated_shard(rng: random.Random, path: Path) -> None:
+    """Random bytes seldom pass a shard's own checks, so most cases change what it holds."""
+    if path.suffix not in (".tar", ".parquet") or rng.random() < 0.4:
+        data = bytearray(path.read_bytes())
+        for _ in range(rng.choice([1, 2, 8])):
+            data[rng.randrange(len(data))] = rng.randrange(256)
+        path.write_bytes(data if rng.random() < 0.6 else mutated_bytes(rng, path.read_bytes()))
+    elif path.suffix == ".tar":
+        with tarfile.open(path) as archive:
+            files = {each.name: archive.extractfile(each).read() for each in archive}
+        name = rng.choice(list(files))
+        renamed = mutated_bytes(rng, name.encode()).decode(errors="surrogateescape")
+        if rng.random() < 0.3:
+            write_tar(path, {renamed if own == name else own: content for own, content in files.items()})
+        else:
+            write_tar(path, files | {name: mutated_file(rng, name, files[name])})
+    else:
+        import pyarrow.parquet
+
+        table = pyarrow.parquet.read_table(path)
+        metadata, rows = table.schema.metadata, table.to_pylist()
+        if metadata and rng.random() < 0.4:
+            metadata = {key: mutated_file(rng, ".json", value) for key, value in metadata.items()}
+        else:
+            column, value = rng.choice(table.column_names), rng.choice(VALUES)
+            rows = rng.choice(
+                [[mutated_value(rng, rows[0]), *rows[1:]], [row | {column: value} for row in rows]]
+            )
+        with suppress(pyarrow.ArrowException, TypeError, ValueError, OverflowError, AttributeError):
+            pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows, metadata=metadata), path)
+
+
+def run_shard_case(seed: int, folder: Path) -> str:
+    """As `run_case`. The images are opened too, and the export is to new shards."""
+    rng = random.Random(seed)
+    root = rng.choice(SHARD_SAMPLES)(folder / "in")
+    mutated_shard(rng, rng.choice(sorted(path for path in root.rglob("*") if path.is_file())))
+    stage = "refused"
+    try:
+        collection = read(root)
+        stage, decided, edits = "read", {}, {}
+        for item in collection.items:
+            with suppress(TagfixError):
+                load_image(collection.root / item.path)
+            if item.path not in collection.unread:
+                new = rng.choice([tag for tag in ("dog", "owl", "é <1>") if tag not in item.tags])
+                edits[item.path] = Edit(add=(new,), remove=item.tags[:1], text=rng.choice([None, "A dog"]))
+                decided[item.path] = set(edits[item.path].applied_to(item.tags))
+        carry_out(plan_copy(collection, edits, folder / "out", None))
+        stage = "exported"
+        assert decided.items() <= tag_sets(read(folder / "out")).items(), decided
+    except ChoiceNeeded as error:
+        assert "\n" not in str(error), str(error)
+        return f"{stage}, with a question"
+    except TagfixError as error:
+        assert "\n" not in str(error) and stage != "exported", str(error)
+    return stage
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10, help="of processor time")
     parser.add_argument(
         "--seed", type=int, default=0, help="of the first case; with --minutes 0, the only one"
     )
+    parser.add_argument("--shards", action="store_true", help="Parquet shards and tars instead")
     arguments = parser.parse_args()
+    run = run_shard_case if arguments.shards else run_case
     outcomes: Counter[str] = Counter()
     faults: dict[str, int] = {}
     seed, began = arguments.seed, time.process_time()
@@ -189,7 +254,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as folder:
             started = time.process_time()
             try:
-                outcome = run_case(seed, Path(folder).resolve())
+                outcome = run(seed, Path(folder).resolve())
                 assert time.process_time() - started < SLOW_SECONDS, "too slow"
             except Exception as error:
                 outcome, frame = "FAULT", traceback.extract_tb(error.__traceback__)[-1]

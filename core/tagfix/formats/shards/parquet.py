@@ -26,7 +26,7 @@ NOMINAL_SIZE = 100_000
 BLOCK_BYTES = 8 << 20
 BLOCK_ROWS = 256
 CACHED_BYTES = 128 << 20
-WRITTEN_GROUP_BYTES = 100 << 20
+WRITTEN_GROUP_BYTES = 32 << 20
 _FEATURES = b"huggingface"
 _NAME_OF_IMAGES = re.compile("image|img|jpe?g|png|webp|photo|picture", re.IGNORECASE)
 _PLAIN_TYPE = re.compile(
@@ -49,12 +49,16 @@ class ParquetShard(Shard):
     def rows(self, image_column: str | None, encoding: str | None) -> Rows:
         column = self._image_column(image_column)
         paths, first = self._stored_paths(column), self._first_image(column)
-        are_outside = not first and bool(paths) and all(paths)
+        are_outside, features = not first and bool(paths) and all(paths), self._features
         return Rows(
             paths if are_outside else self._names_in(column),
             [field.name for field in self._schema if _PLAIN_TYPE.fullmatch(str(field.type))],
             self._values,
-            {name: found["names"] for name, each in self._features.items() if (found := _class_label(each))},
+            {
+                name: found["names"]
+                for name in self._schema.names
+                if (found := _class_label(features.get(name)))
+            },
             are_outside,
         )
 
@@ -177,7 +181,13 @@ class ParquetShard(Shard):
         return chosen or self._image_columns[0]
 
     def _values(self, name: str) -> list[Any]:
-        return self._read(name) if name in self._schema.names else [None] * self._starts[-1]
+        if name not in self._schema.names:
+            return [None] * self._starts[-1]
+        if not _PLAIN_TYPE.fullmatch(str(self._schema.field(name).type)):
+            raise TagfixError(
+                f"{self.path}: {name!r} has another type in other shards; open each shard alone"
+            )
+        return self._read(name)
 
     def _read(self, column: str, field: str = "") -> list[Any]:
         leaf, count = f"{column}.{field}" if field else column, self._starts[-1]
