@@ -14,6 +14,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
+from weakref import WeakValueDictionary
 
 from tagfix import (
     audit,
@@ -23,6 +24,7 @@ from tagfix import (
     export,
     learning,
     model,
+    notebook,
     review,
     rules,
     search,
@@ -33,6 +35,8 @@ from tagfix import (
 )
 from tagfix.cluster import open_workers
 from tagfix.collection import Problem, ReadOptions
+from tagfix.errors import TagfixError
+from tagfix.lazy_list import Records
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.store import lookup
@@ -45,6 +49,7 @@ if TYPE_CHECKING:
     from tagfix.export import ExportPlan, Restored
     from tagfix.learning import Engine, PredictedTag
     from tagfix.model import Assumption
+    from tagfix.notebook import Snapshot
     from tagfix.review import DoubtfulPicture, History, Review, SuggestionFilter, Suggestions, Verdict
     from tagfix.rules import Rules
     from tagfix.search import Matches, Searcher
@@ -53,10 +58,12 @@ if TYPE_CHECKING:
     from tagfix.vocabulary import Split, Synonym, Vocabulary
 
 AnyPath = str | os.PathLike[str]
+_OPEN_FRAMES: WeakValueDictionary[Path, Project] = WeakValueDictionary()
+"""A notebook's cell that is run again opens its frame again, and nothing has closed the earlier project."""
 
 
 def open(
-    collection: AnyPath,
+    collection: AnyPath | Any,
     *,
     project: AnyPath | None = None,
     options: ReadOptions | None = None,
@@ -67,22 +74,30 @@ def open(
     progress: Progress | None = None,
     move_project: bool = False,
 ) -> Project:
-    """Open a folder or a tag file, and its project, which is made on first use.
+    """Open a folder, a tag file or a frame, and its project, which is made on first use.
 
+    collection: a path, a frame of pandas or Polars, or a `Dataset` of Hugging Face or FiftyOne.
     project: the project folder, by default in the user's data folder, or under `TAGFIX_PROJECTS`.
     read_only: store nothing, so that it works while another tagfix has the project open.
     refresh: false shows a known collection at once, as it last was, until `Project.refresh` is called.
     jobs, cluster: the most cores to use, or the address of a Dask scheduler.
     move_project: first move the `.tagfix/` of an earlier release out of the collection.
     """
-    progress = progress or Progress()
+    progress, options, snapshot = progress or Progress(), options or ReadOptions(), None
+    folder = Path(project).absolute() if project else None
+    if not isinstance(collection, str | os.PathLike):
+        snapshot = notebook.Snapshot(notebook.frame_of(collection), folder, options, progress)
+        if not read_only and (earlier := _OPEN_FRAMES.pop(snapshot.path, None)):
+            earlier.close()
+        snapshot.save()
+        collection, options = snapshot.path, snapshot.reading_options
     with ExitStack() as undo:
         workers = open_workers(jobs, cluster, store.projects_home())
         undo.callback(workers.close)
         opened, whereabouts = store.open_store(
             Path(collection),
-            Path(project).absolute() if project else None,
-            options or ReadOptions(),
+            folder,
+            options,
             workers,
             progress,
             read_only=read_only,
@@ -93,7 +108,10 @@ def open(
         if not read_only and (note := splits.offer_to_bring_in(opened)):
             progress.note(note)
         undo.pop_all()
-    return Project(opened, whereabouts)
+    made = Project(opened, whereabouts, snapshot)
+    if snapshot and not read_only:
+        _OPEN_FRAMES[snapshot.path] = made
+    return made
 
 
 class Project:
@@ -102,8 +120,8 @@ class Project:
     One thread may run, refresh or export while another reads and reviews.
     """
 
-    def __init__(self, opened: Store, whereabouts: list[str]) -> None:
-        self._store = opened
+    def __init__(self, opened: Store, whereabouts: list[str], snapshot: Snapshot | None = None) -> None:
+        self._store, self._snapshot = opened, snapshot
         self._started_engine: Engine | None = None
         self.whereabouts = whereabouts
         """What the user should hear about where the project is kept, a sentence each."""
@@ -118,6 +136,20 @@ class Project:
         """Let go of the project, so that another tagfix can write to it."""
         self._store.workers.close()
         self._store.close()
+
+    def open_window(self) -> None:
+        """Show this project in the window, and go on with what was decided there once that is closed."""
+        old, kept = self._store, (self.whereabouts, self._snapshot)
+        old.close()
+        try:
+            notebook.show_window(self.source, self.folder)
+        finally:
+            new = store.Store(
+                old.source, self.folder, old.database.read_only, old.workers, old.started_elsewhere
+            )
+            new.unprotected = old.unprotected
+            vars(self).clear()  # The cached parts belong to the old store.
+            Project.__init__(self, new, *kept)
 
     # The collection and its project
 
@@ -157,9 +189,11 @@ class Project:
         return store.has_old_folder(self._store.home)
 
     @property
-    def problems(self) -> list[Problem]:
+    def problems(self) -> Records[Problem]:
         """What could not be read or carried over, and the images that the last run could not use."""
-        return [*self._store.state.catalog.problems, *self._store.not_applied, *self._store.unusable]
+        return Records(
+            Problem, [*self._store.state.catalog.problems, *self._store.not_applied, *self._store.unusable]
+        )
 
     def refresh(self, *, quick: bool = False, progress: Progress | None = None) -> bool:
         """Pick up images that were added, removed, moved or retagged, and say whether there were any.
@@ -173,9 +207,9 @@ class Project:
                 self._started_engine.features.forget()
         return self._store.state.catalog is not before
 
-    def space(self) -> list[Space]:
+    def space(self) -> Records[Space]:
         """What each part of the project folder takes on the disk."""
-        return store.space_used(self._store)
+        return Records(store.Space, store.space_used(self._store))
 
     def free_space(self, *parts: str) -> int:
         """Delete these parts, by default the models of earlier iterations, and return the bytes gained."""
@@ -195,9 +229,9 @@ class Project:
         return self._store.settings
 
     @property
-    def iterations(self) -> list[Iteration]:
+    def iterations(self) -> Records[Iteration]:
         """The oldest first."""
-        return [stored.summary for stored in self._store.iterations.all]
+        return Records(store.Iteration, [stored.summary for stored in self._store.iterations.all])
 
     def run(
         self,
@@ -210,7 +244,8 @@ class Project:
     ) -> list[Iteration]:
         """Learn that many more iterations or, by default, until the weights settle (at most 5).
 
-        `settings` are fields of `Settings`, and are remembered. `reset` starts the learning over and
+        `settings` are fields of `Settings`, and are remembered. A view may be an array, with a row for each
+        of `images_of_rows`. `reset` starts the learning over and
         keeps the verdicts. `tags` relearns only those, once, and leaves the others as they are.
         Early suggestions may come before it returns, which is once every view has been learned from.
         """
@@ -228,10 +263,10 @@ class Project:
         """Which other encoder or method did better in the benchmarks, on a collection like this one."""
         return learning.settings_advice(self._store.state, self._planned(settings), self._engine.features)
 
-    def assumptions(self) -> list[Assumption]:
+    def assumptions(self) -> Records[Assumption]:
         """What the last iteration took for granted, and why. `run(assume={name: False})` overrules one."""
         last = self._store.iterations.get()
-        return model.from_rows(last.assumptions if last else ())
+        return Records(model.Assumption, model.from_rows(last.assumptions if last else ()))
 
     def predict(
         self,
@@ -277,11 +312,20 @@ class Project:
         if query.get("live"):
             tag = query.get("tag")
             live = self._engine.live.pairs(state, stored, None if tag is None else lookup.tag_id(state, tag))
-        return review.Suggestions(state, review.select(self._store, state, stored, query, live), stored)
+        return review.Suggestions(
+            state, review.select(self._store, state, stored, query, live), stored, self.root
+        )
 
-    def review(self, verdicts: Iterable[Verdict]) -> Review:
-        """Record all the verdicts as one step, or none. A yes may bring in a new tag."""
-        return review.record(self._store, list(verdicts))
+    def review(self, verdicts: Iterable[Verdict] | Any) -> Review:
+        """Record all the verdicts as one step, or none. A yes may bring in a new tag.
+
+        They may be a frame with the columns of a verdict file: `image`, `tag` and `present`.
+        """
+        if not notebook.kind_of(verdicts):
+            return review.record(self._store, list(verdicts))
+        self._store.database.require_writer()
+        with notebook.verdict_file(verdicts, self.folder) as file:
+            return self.review_files(file)
 
     def review_files(self, *paths: AnyPath, encoding: str | None = None, settle: bool = False) -> Review:
         """Record the verdicts in these tables, all or none. `settle` makes them final."""
@@ -297,9 +341,9 @@ class Project:
         """Shares for several reviewers, and the disputes among them."""
         return team.Team(self._store)
 
-    def doubtful_pictures(self) -> list[DoubtfulPicture]:
+    def doubtful_pictures(self) -> Records[DoubtfulPicture]:
         """The files that may hold a picture on which something was decided, by path."""
-        return review.list_doubts(self._store)
+        return Records(review.DoubtfulPicture, review.list_doubts(self._store))
 
     def same_picture(self, images: ImageSet) -> None:
         """Give these doubtful pictures the decisions that wait. It is one step to undo."""
@@ -335,6 +379,10 @@ class Project:
         """One image by its path, with the verdicts and edits applied."""
         state = self._store.state
         return editing.describe_image(state, lookup.image_id(state.catalog.images, self.root, path))
+
+    def images_of_rows(self) -> Sequence[str | None]:
+        """The image of each row of the frame, or `None` if it is left out. Of files, those of `images`."""
+        return self._snapshot.images_of_rows() if self._snapshot else self.images().paths()
 
     def folders(self) -> list[str]:
         """Every folder under the root that holds images, at any depth."""
@@ -375,16 +423,18 @@ class Project:
 
     # The vocabulary and its rules
 
-    def tags(self, *, iteration: int | None = None) -> list[Tag]:
+    def tags(self, *, iteration: int | None = None) -> Records[Tag]:
         """By name, with the figures of that iteration or else the last."""
-        return editing.describe_tags(self._store.state, self._store.iterations.get(iteration))
+        return Records(
+            editing.Tag, editing.describe_tags(self._store.state, self._store.iterations.get(iteration))
+        )
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """Renames, merges, deletes, adds and arranges the tags themselves."""
         return vocabulary.Vocabulary(self._store)
 
-    def synonyms(self, *, meaning: bool = False, progress: Progress | None = None) -> list[Synonym]:
+    def synonyms(self, *, meaning: bool = False, progress: Progress | None = None) -> Records[Synonym]:
         """Pairs of tags to offer for merging, first the likely ones with many images.
 
         They are found by spelling, and checked against the pictures once those are encoded. `meaning` also
@@ -393,7 +443,7 @@ class Project:
         progress, built = progress or Progress(), None
         if self._store.iterations.all:
             built = self._engine.features.at_hand(self._store.state, self._store.settings, progress)
-        return vocabulary.find_synonyms(self._store, built, meaning, progress)
+        return Records(vocabulary.Synonym, vocabulary.find_synonyms(self._store, built, meaning, progress))
 
     def split(
         self,
@@ -474,9 +524,12 @@ class Project:
         """The paths of the excluded images."""
         return duplicates.excluded_paths(self._store.state)
 
-    def exclusion_candidates(self, *, progress: Progress | None = None) -> list[ExclusionCandidate]:
+    def exclusion_candidates(self, *, progress: Progress | None = None) -> Records[ExclusionCandidate]:
         """The images that are unreadable, tiny, blank or, after a run, unlike all the others."""
-        return duplicates.exclusion_candidates(self._engine, progress or Progress())
+        return Records(
+            duplicates.ExclusionCandidate,
+            duplicates.exclusion_candidates(self._engine, progress or Progress()),
+        )
 
     # A data set's splits
 
@@ -591,6 +644,23 @@ class Project:
                 plan.write(progress)
         return plan
 
+    def cleaned(self, *, accept_above: float | None = None, progress: Progress | None = None) -> Any:
+        """The frame that was opened, as a new one of its kind with the tags that `export` would write.
+
+        A FiftyOne data set gets new fields instead. `progress` gets a note on what could not be written.
+        """
+        if not (snapshot := self._snapshot):
+            raise TagfixError(
+                f"{self.source}: was not opened as a frame; use export, or images().to_pandas()"
+            )
+        progress = progress or Progress()
+        snapshot.save()  # Another frame may have used the same project since.
+        with snapshot.scratch() as table:
+            plan = self.export(table, accept_above=accept_above, progress=progress)
+            for sentence in (*plan.losses, *plan.skipped):
+                progress.note(sentence)
+            return snapshot.revised(table.read_bytes(), lambda: self.suggestions(state="any"))
+
     def restore(self, *, give_up: bool = False, progress: Progress | None = None) -> Restored:
         """Undo the last in-place export, byte for byte, and the bulk verdicts that it recorded.
 
@@ -614,7 +684,7 @@ class Project:
     def _changed(self, changes: dict[str, Any]) -> Settings:
         """The remembered settings with these changes."""
         if "views" in changes:
-            changes["views"] = _absolute(changes["views"])
+            changes["views"] = notebook.supplied_files(changes["views"], self.images_of_rows, self.folder)
         if changes.get("model_dir"):
             changes["model_dir"] = str(Path(changes["model_dir"]).absolute())
         if changes.get("method", "co-labeling") != "co-labeling":

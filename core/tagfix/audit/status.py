@@ -1,10 +1,11 @@
 """What was changed, how many errors are probably left, and what to do next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from tagfix import notebook
 from tagfix.audit import auditing
 from tagfix.audit.errors_left import ErrorsLeft, count_errors_left, is_overtaken
 from tagfix.audit.population import audited_images
@@ -12,6 +13,7 @@ from tagfix.audit.result import Audit
 from tagfix.audit.spot_check import judged_suggestions, overclaims
 from tagfix.keys import holds, tags_of
 from tagfix.learning.error_chances import error_chances, readable
+from tagfix.review.suggestions import Suggestions, select
 from tagfix.store.current_pairs import LIKELY, current_tag_ids
 from tagfix.store.iterations import StoredIteration
 from tagfix.store.log import Answer
@@ -26,6 +28,7 @@ WORTHWHILE_FIXES = 25
 """In a round. With fewer, a reviewer mostly confirms what is there."""
 QUICK_AUDIT = 100
 """Questions: enough for a first range of the errors left."""
+SHOWN = 6
 
 
 class Decided(NamedTuple):
@@ -61,6 +64,8 @@ class Status:
     reason: str
     fixes_per_100: float
     """How many errors the next 100 verdicts would fix, the likeliest first."""
+    likeliest: Suggestions = field(compare=False, repr=False)
+    """The first few open suggestions."""
 
     @property
     def errors_left(self) -> float | None:
@@ -89,6 +94,9 @@ class Status:
         lines = [f"Changed by eye: {self.seen}.", f"Changed unseen: {self.unseen}.", self.found]
         lines += [f"{self.headline}.", *self.remarks, str(self.audit or "")]
         return "\n".join(filter(None, [*lines, f"Next: {self.next_step}. {self.reason}", self.outlook]))
+
+    def _repr_html_(self) -> str:
+        return notebook.status_html(self)
 
 
 class Check(NamedTuple):
@@ -119,6 +127,9 @@ def project_status(store: Store) -> Status:
         next_step=step,
         reason=reason,
         fixes_per_100=fixes,
+        likeliest=Suggestions(
+            state, select(store, state, iteration, {"limit": SHOWN}), iteration, store.root
+        ),
     )
 
 

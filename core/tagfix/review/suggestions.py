@@ -4,10 +4,12 @@ import csv
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, TextIO, TypedDict
 
 import numpy as np
 
+from tagfix import notebook
 from tagfix.duplicates.membership import duplicate_groups
 from tagfix.editing.browsing import ImageSet, image_ids, largest_first
 from tagfix.errors import TagfixError, require_choice
@@ -76,7 +78,9 @@ class SuggestionFilter(TypedDict, total=False):
 class Suggestions(LazyList[Suggestion]):
     """A sequence of `Suggestion`, as they stood when it was made."""
 
-    def __init__(self, state: State, pairs: StoredPairs, iteration: StoredIteration | None) -> None:
+    def __init__(
+        self, state: State, pairs: StoredPairs, iteration: StoredIteration | None, root: Path | None = None
+    ) -> None:
         def make(place: int) -> Suggestion:
             key = pairs.keys[place : place + 1]
             partner = classes[images_of(key)[0], int(pairs.given[place])] if len(classes) else -1
@@ -96,9 +100,12 @@ class Suggestions(LazyList[Suggestion]):
         states, disagree = _states(state, pairs.keys, pairs.given), disagreement(state, iteration)
         classes = replacements(iteration, state.given)
         super().__init__(len(pairs.keys), make)
-        self._state, self._pairs, self._iteration = state, pairs, iteration
+        self._state, self._pairs, self._iteration, self.root = state, pairs, iteration, root
         self.views = views
         """The names of all the iteration's views."""
+
+    def _repr_html_(self) -> str | None:
+        return self.root and notebook.suggestions_html(self, self.root)
 
     @property
     def expected_mistakes(self) -> float:
@@ -116,7 +123,7 @@ class Suggestions(LazyList[Suggestion]):
         images, tags = self._state.catalog.images.ids, self._state.tags.ids
         ids = np.array([(images.get(pair.image, -1), tags[pair.tag]) for pair in pairs], np.int64)
         kept = ~np.isin(self._pairs.keys, pair_keys(*ids.reshape(-1, 2).T))
-        return Suggestions(self._state, self._pairs.take(np.flatnonzero(kept)), self._iteration)
+        return Suggestions(self._state, self._pairs.take(np.flatnonzero(kept)), self._iteration, self.root)
 
     def tag_counts(self) -> dict[str, int]:
         """How many of them each tag has, the most first."""

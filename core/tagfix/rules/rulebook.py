@@ -19,7 +19,7 @@ from tagfix.keys import (
     union,
     without,
 )
-from tagfix.lazy_list import LazyList
+from tagfix.lazy_list import LazyList, Records
 from tagfix.review.questions import Question
 from tagfix.review.verdicts import log_verdicts, login_name
 from tagfix.rules.counter_examples import Trial
@@ -79,11 +79,11 @@ class Rules:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def all(self) -> list[Rule]:
+    def all(self) -> Records[Rule]:
         """Yours and the files', by name."""
         tally = _Tally(self._store.state)
         sources = dict.fromkeys(tally.graph.own, "user") | dict.fromkeys(tally.graph.file_edges, "files")
-        return sorted((tally.described(edge, source) for edge, source in sources.items()), key=str)
+        return Records(Rule, sorted(map(tally.described, sources, sources.values()), key=str))
 
     def counted(self, rules: Iterable[Rule]) -> list[Rule]:
         """These rules, with how many images keep and break each now."""

@@ -10,7 +10,7 @@ from tagfix.errors import TagfixError
 from tagfix.files import real_path, size_of, writing
 from tagfix.store.home.atomic_copy import COPYING, DATABASE
 from tagfix.store.home.folders import writer_lock
-from tagfix.store.home.records import projects_home, stored_record
+from tagfix.store.home.records import frames_home, projects_home, stored_record
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ def projects() -> list[StoredProject]:
 
 
 def delete_project(project: str | PathLike[str]) -> None:
-    """Delete one of `projects()`, by its folder or its id, with all its decisions and backups."""
+    """Delete one of `projects()`, by its folder or its id, with all its decisions and backups.
+
+    The project of a data frame takes its copy of the frame along.
+    """
     chosen = [f for f in _folders() if str(project) == f.parent.name or real_path(Path(project)) == f]
     if len(chosen) != 1:
         cause = "several projects have this id; give the folder of one" if chosen else "is no listed project"
@@ -50,6 +53,14 @@ def delete_project(project: str | PathLike[str]) -> None:
         writer_lock(folder).release()
         (folder / DATABASE).unlink()
         shutil.rmtree(folder)
+        if (
+            record
+            and (saved_frame := Path(record.collection)).parent == frames_home()
+            and saved_frame.exists()
+        ):
+            for table in saved_frame.glob("*.csv"):
+                table.chmod(0o600)  # Windows deletes no read-only file.
+            shutil.rmtree(saved_frame)
         # The record of a collection that is still there says that its id is known on this machine.
         if not (any(folder.parent.glob(f"*/{DATABASE}")) or (record and record.collection_is_there())):
             shutil.rmtree(folder.parent)

@@ -2,6 +2,7 @@
 
 HOME/ID/.collection.json   a `Record`
 HOME/ID/SOURCE/            one project for each source of tags in the collection's folder
+HOME/frames/DIGEST/        the collection that a data frame was saved as
 HOME/read-only/DIGEST      the id of a collection that could not be given its `.tagfix-id`
 """
 
@@ -34,6 +35,10 @@ def projects_home() -> Path:
     return real_path(
         Path(chosen).expanduser() if chosen else platformdirs.user_data_path("tagfix", False) / "projects"
     )
+
+
+def frames_home() -> Path:
+    return projects_home() / "frames"
 
 
 @dataclass(frozen=True)

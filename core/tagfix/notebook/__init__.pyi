@@ -1,0 +1,9 @@
+from .arrays import supplied_files as supplied_files
+from .arrays import verdict_file as verdict_file
+from .display import explanation_html as explanation_html
+from .display import status_html as status_html
+from .display import suggestions_html as suggestions_html
+from .kinds import frame_of as frame_of
+from .kinds import kind_of as kind_of
+from .snapshot import Snapshot as Snapshot
+from .window import show_window as show_window
