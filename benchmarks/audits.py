@@ -1,4 +1,4 @@
-"""Whether an audit's intervals hold the truth, how narrow they are, and how right the status page is."""
+"""Whether an audit's intervals hold the truth when the auditor slips, and how wide they are."""
 
 import argparse
 import tempfile
@@ -10,71 +10,67 @@ import numpy as np
 import datasets
 import tagfix
 from datasets import Benchmark
-from tagfix.audit.draw import Design, Draw, Population
-from tagfix.audit.estimate import Figures, Tally, error_count, figures
-from tagfix.audit.population import population
+from tagfix.audit.draw import Design, Draw
+from tagfix.audit.estimate import Figures, Finding, Tally, error_count, figures
+from tagfix.audit.population import audited_images, population
 from tagfix.keys import images_of, tags_of
 
-BENCHMARKS = ("mirflickr-mixed", "mirflickr-natural", "corel5k-mixed", "ucmerced-real")
+BENCHMARKS = ("mirflickr-mixed", "corel5k-mixed")
 COLUMNS = (
-    *("Benchmark", "Tags", "Precision", "Recall"),
+    *("Benchmark", "True precision, recall", "Slips", "Second looks"),
     *(f"Holds: {figure}" for figure in (*Figures._fields, "errors")),
-    *("Half-widths", "Drawn uniformly", "Errors", "By the status page"),
+    *("Half-widths", "Median recall"),
 )
 
 
-def uniform(pairs: Population, questions: int, random: np.random.Generator) -> Draw:
-    """Any pair is as likely as any other."""
-    images = len(pairs.images)
-    places = random.choice(images * len(pairs.tags), questions, replace=False)
-    keys = pairs.tags[places // images] << 32 | pairs.images[places % images]
-    tagged = pairs.keys[pairs.tagged]
-    sizes = np.array([len(tagged), images * len(pairs.tags) - len(tagged)])
-    return Draw(keys, (~np.isin(keys, tagged)).astype(int), sizes, np.array([True, False]))
-
-
-def tally(draw: Draw, truth: np.ndarray) -> Tally:
-    """A simulated reviewer answers from the truth."""
+def findings(draw: Draw, truth: np.ndarray, slips: float, random: np.random.Generator) -> list[np.ndarray]:
+    """Before the second looks and after, of a simulated auditor who slips independently at each look."""
     errors = truth[images_of(draw.keys), tags_of(draw.keys)] != draw.tagged[draw.strata]
-    counts = (np.bincount(draw.strata, chosen, len(draw.sizes)) for chosen in (errors, ~errors))
-    return Tally(draw.sizes, *counts, np.zeros(len(draw.sizes)))
+    first, second = errors != (random.random((2, len(errors))) < slips)
+    settled = np.where(second, Finding.CONFIRMED, Finding.WITHDRAWN)
+    return [np.where(first, outcome, Finding.AGREES) for outcome in (Finding.WAITING, settled)]
 
 
-def audited(project: tagfix.Project, bench: Benchmark, options: argparse.Namespace) -> list[str]:
+def audited(project: tagfix.Project, bench: Benchmark, options: argparse.Namespace) -> Iterator[list[str]]:
     """The audits are drawn as `start_audit` draws them, but not stored."""
-    store, random = project._store, np.random.default_rng(0)
-    state, pairs = store.state, population(store.state, store.iterations.get(), None)
+    store, state, random = project._store, project._store.state, np.random.default_rng(0)
+    pairs = population(state, store.iterations.get(), None, audited_images(state))
     truth = np.zeros((len(state.catalog.images.paths), len(state.tags.names)), bool)
     ids = [state.catalog.images.ids[path] for path in bench.images], [state.tags.ids[t] for t in bench.tags]
     truth[np.ix_(*ids)], keys = bench.truth, pairs.keys[pairs.tagged]
     right = int(truth[images_of(keys), tags_of(keys)].sum())
     missing, wrong = int(truth.sum()) - right, len(keys) - right
     true = right / len(keys), right / truth.sum(), missing, wrong, missing + wrong
-    design, held, widths = Design(pairs, options.questions), [], []
-    for _ in range(options.audits):
-        draws = design.draw(options.questions, random), uniform(pairs, options.questions, random)
-        own, even = (figures(tally(draw, truth), draw.tagged) for draw in draws)
-        intervals = *own, error_count(tally(draws[0], truth))
-        held.append([each.low <= value <= each.high for each, value in zip(intervals, true, strict=True)])
-        widths.append([each.half_width for each in (*own[:2], *even[:2])])
-    return [
-        *(f"{share:.3f}" for share in (*true[:2], *np.mean(held, axis=0))),
-        *(f"{one:.4f}, {other:.4f}" for one, other in np.mean(widths, axis=0).reshape(2, 2)),
-        *(f"{count:,.0f}" for count in (missing + wrong, project.status().errors_left)),
-    ]
+    design = Design(pairs, options.questions)
+    draws = [design.draw(options.questions, random) for _ in range(options.audits)]
+
+    def outcome(draw: Draw, found: np.ndarray) -> list[float]:
+        tally = Tally.of(draw.sizes, draw.strata, found)
+        precision, recall, *_ = intervals = *figures(tally, draw.tagged), error_count(tally)
+        held = [each.low <= value <= each.high for each, value in zip(intervals, true, strict=True)]
+        asked_again = np.isin(found, (Finding.CONFIRMED, Finding.WITHDRAWN)).mean()
+        return [*held, precision.half_width, recall.half_width, recall.estimate, asked_again]
+
+    for slips in options.slips:
+        rows = [[outcome(draw, found) for found in findings(draw, truth, slips, random)] for draw in draws]
+        for stage in np.array(rows).transpose(1, 2, 0):
+            *held, precision, recall, estimates, again = stage
+            yield [
+                *(f"{true[0]:.3f}, {true[1]:.3f}", f"{slips:.0%}"),
+                f"+{again.mean():.0%} (at most {again.max():.0%})" if again.any() else "Not yet",
+                *(f"{each.mean():.3f}" for each in held),
+                *(f"{precision.mean():.3f}, {recall.mean():.3f}", f"{np.median(estimates):.3f}"),
+            ]
 
 
 def measure(name: str, options: argparse.Namespace) -> Iterator[list[str]]:
     bench = datasets.load(name, options.seed, options.data)
     with tempfile.TemporaryDirectory() as folder:
         bench.lay_out(Path(folder))
-        with tagfix.open(folder) as project:
+        with tagfix.open(folder, project=Path(folder, ".project")) as project:
             project.run(views={"image": Path(folder, "dinov2.npz")})
-            yield [name, "as given", *audited(project, bench, options)]
             project.review([each.accepted("bulk") for each in project.suggestions()])
-            yield [name, "all accepted", *audited(project, bench, options)]
-            project.run(1)
-            yield [name, "and learned again", *audited(project, bench, options)]
+            yield from audited(project, bench, options)
 
 
 def main() -> None:
@@ -83,12 +79,13 @@ def main() -> None:
     parser.add_argument("--benchmarks", nargs="+", default=BENCHMARKS, metavar="COLLECTION-RECIPE")
     parser.add_argument("--audits", type=int, default=1000)
     parser.add_argument("--questions", type=int, default=400)
+    parser.add_argument("--slips", type=float, nargs="+", default=(0, 0.02, 0.05))
     parser.add_argument("--seed", type=int, default=1, help="of the noise")
     options = parser.parse_args()
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
     for name in options.benchmarks:
         for cells in measure(name, options):
-            print(f"| {' | '.join(cells)} |", flush=True)
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -67,10 +67,11 @@ def rules(
 
 @on_collection
 def check(target: Target, where: Where = None) -> None:
-    """Print broken rules, disputes, leaks and tags outside the keyword list. Exits with 1 if any."""
+    """Print broken rules, disputes, leaks, unlisted tags and a noisy new batch. Exits with 1 if any."""
     with target.opened(read_only=True) as (project, progress):
         images, leaks = project.images(where=where), project.leaks(progress=progress)
         paths, tags = set(images.paths()), images.tag_counts()
+        batch = project.new_batch(where)
         found = {
             "broken rule": [
                 (image, rule.tag, str(rule)) for image, rule in project.rules.broken(where=where)
@@ -85,17 +86,20 @@ def check(target: Target, where: Where = None) -> None:
                 for group in leaks.groups
                 if not paths.isdisjoint(group.images)
             ],
+            "noisy batch": [("", "", str(batch))] * batch.is_noisy,
             "unknown tag": [
                 ("", tag, "not in the keyword list")
                 for tag in project.vocabulary.unlisted() or ()
                 if tag in tags
             ],
         }
+    if str(batch):
+        say(str(batch))
     if found["leak"]:
         say(str(leaks))
     print_csv(["problem", "image", "tag", "detail"], ((kind, *row) for kind in found for row in found[kind]))
     if not any(found.values()):
-        say("Nothing is wrong.")
+        say("Nothing is wrong in what was checked." if batch.unlearned else "Nothing is wrong.")
         return
     say(", ".join(counted(len(rows), kind) for kind, rows in found.items() if rows) + ".")
     raise typer.Exit(1)

@@ -63,6 +63,19 @@ def test_new_images_are_those_since_the_last_export_of_any_kind(living, tmp_path
     assert living.new_images() == NEW
 
 
+@pytest.mark.parametrize(("batch", "fails"), [("random", 1), ("like the rest", 0), ("clean", 0)])
+def test_check_fails_only_a_much_noisier_batch(living, capsys, batch, fails):
+    living.run("export", "--in-place", "--accept-above", 0.5)
+    tags = {"random": living.truth[:NEW], "like the rest": living.given[OLD:], "clean": living.truth[OLD:]}
+    living.add(tags[batch])
+    assert living.run("check") == 0
+    assert "Not compared" in capsys.readouterr().err
+    living.learn()
+    assert living.run("check") == living.run("check", "--where", "is:new") == fails
+    assert ("noisy batch" in capsys.readouterr().out) == fails
+    assert living.run("check", "--where=-is:new") == 0
+
+
 def test_an_audit_of_the_new_images_vouches_for_those_alone(living):
     living.run("export", "--in-place")
     living.add(living.truth[OLD:-10])

@@ -1,4 +1,7 @@
-"""Compares the images that have just arrived with the rest, by the errors that the model sees in each."""
+"""Compares the images that have just arrived with the rest: for wrong tags, and for missing ones.
+
+The new images count as they stand, so that fixing them helps, and the rest as they were given.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,17 +9,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagfix.audit.population import audited_images
-from tagfix.keys import images_of
-from tagfix.learning.error_chances import error_chances, readable
+from tagfix.keys import find, holds, images_of, pick, tag_span, tags_of
+from tagfix.learning.error_chances import readable
+from tagfix.model.contract import KEPT_ERROR
 from tagfix.search.query import images_where
-from tagfix.store.current_pairs import LIKELY
+from tagfix.store.current_pairs import LIKELY, current_suggestions
+from tagfix.store.log import Answer
+from tagfix.store.state import State
 from tagfix.store.store import Store
+from tagfix.store.stored_pairs import StoredPairs
 from tagfix.wording import counted
 
-MUCH_NOISIER = 2
-"""Times the rest's changes for each image."""
-LEAST_EXCESS = 0.1
-"""For each tag in use. Twice next to nothing is still clean."""
+DOUBTED_SHARE = 0.2
+LEAST_EXAMPLES = 10
+MUCH_MORE = 0.2
+"""A batch is much noisier where this share of its tags is wrong, or missing, beyond the rest's."""
 STANDARD_ERRORS = 3
 
 
@@ -25,18 +32,18 @@ class NewBatch:
     images: int
     unlearned: int
     """How many of them the model has not looked at. They are not compared."""
-    changes: float = math.nan
-    """The open suggestions for each new image."""
-    other_changes: float = math.nan
-    """For each of the others: its open suggestions, and the changes that it has had."""
+    more_wrong: float = math.nan
+    """The share of its tags that look wrong, beyond those of the rest. NaN where nothing was compared."""
+    more_missing: float = math.nan
+    """Likewise, as a share of the tags that it would have with the suggested additions."""
     is_noisy: bool = False
 
     def __str__(self) -> str:
         sentences, compared = [], counted(self.images - self.unlearned, "new image")
-        if not math.isnan(self.changes):
+        if not math.isnan(self.more_wrong):
             sentences.append(
-                f"The model would change {self.changes:.2f} tags on each of {compared}, "
-                f"against {self.other_changes:.2f} on the rest."
+                f"Of the tags of {compared}, {max(self.more_wrong, 0):.0%} more look wrong than in the rest, "
+                f"and {max(self.more_missing, 0):.0%} more look missing."
             )
         if self.unlearned:
             waiting = counted(self.unlearned, "new image")
@@ -45,29 +52,64 @@ class NewBatch:
 
 
 def compare_new_batch(store: Store, where: str | None) -> NewBatch:
-    """The new images as they stand, so that fixing them helps, against the others as they were given."""
     state, iteration = store.state, readable(store.iterations.get())
-    count, images = len(state.catalog.images.paths), audited_images(state)
-    is_new = _arrived(store, count)
-    new = images[(is_new & images_where(store, where, state))[images]]
-    learned = iteration.image_ids if iteration else images[:0]
-    batch, rest = np.intersect1d(new, learned), np.intersect1d(images[~is_new[images]], learned)
-    if not len(batch) or not len(rest):
-        return NewBatch(len(new), len(new) - len(batch))
+    ids = np.arange(len(state.catalog.images.paths))
+    audited, arrived = holds(audited_images(state), ids), _arrived(store, len(ids))
+    learned = np.isin(ids, iteration.image_ids if iteration else ())
+    new = audited & arrived & images_where(store, where, state)
+    batch, rest = new & learned, audited & ~arrived & learned
+    counts = int(new.sum()), int((new & ~learned).sum())
+    if not batch.any() or not rest.any():
+        return NewBatch(*counts)
+    pairs = current_suggestions(iteration, state.given).pairs
+    excess = _more_wrong(state, pairs, batch, rest), _more_missing(state, pairs, batch, rest)
+    # An image's tags err together, so each image counts as one draw of a share, whose deviation is ½ at most.
+    chance = STANDARD_ERRORS * 0.5 * math.sqrt(1 / batch.sum() + 1 / rest.sum())
+    return NewBatch(*counts, *excess, max(excess) > max(MUCH_MORE, chance))
 
-    def per_image(keys: np.ndarray) -> np.ndarray:
-        return np.bincount(images_of(keys), minlength=count)
 
-    model = error_chances(state, iteration)
-    suggested = per_image(model.keys[~model.decided & (model.chances >= LIKELY)])
-    own, others = suggested[batch], (suggested + per_image(state.added) + per_image(state.removed))[rest]
-    excess = own.mean() - others.mean()
-    # With the spread of both together, one odd image cannot fail a small batch.
-    spread = max(own.std(), others.std()) * math.sqrt(1 / len(batch) + 1 / len(rest))
-    is_noisy = own.mean() > MUCH_NOISIER * others.mean() and excess > max(
-        STANDARD_ERRORS * spread, LEAST_EXCESS * per_image(state.wanted)[rest].mean()
+def _more_wrong(state: State, pairs: StoredPairs, batch: np.ndarray, rest: np.ndarray) -> float:
+    """By all the evidence, or by the first view alone, since another image's tags agree with each other."""
+    keys = state.given.keys
+    places = find(pairs.keys, keys)
+    is_doubted = pick(pairs.error, places, 0) >= KEPT_ERROR
+    return max(
+        _crowding(state, np.nan_to_num(pick(doubts, places, 0)) * is_doubted, batch, rest)
+        for doubts in (pairs.error, *(1 - pairs.view_presence.T[:1]))
     )
-    return NewBatch(len(new), len(new) - len(batch), float(own.mean()), float(others.mean()), bool(is_noisy))
+
+
+def _crowding(state: State, doubts: np.ndarray, batch: np.ndarray, rest: np.ndarray) -> float:
+    """How far the batch's tags crowd among each tag's most doubted uses. `doubts` is for the given pairs.
+
+    It goes by rank, since a large batch of bad tags makes the model less sure of every chance.
+    """
+    keys, answers = state.given.keys, state.answers(state.given.keys)
+    doubts[answers == Answer.NO], doubts[answers == Answer.YES] = 1, 0
+    own, others = (
+        batch[images_of(keys)] & (answers != Answer.NO),
+        rest[images_of(keys)] & (answers != Answer.YES),
+    )
+    excess, room = 0.0, 0.0
+    for tag in np.unique(tags_of(keys[own])).tolist():
+        span = tag_span(keys, tag)
+        new, old = doubts[span][own[span]], doubts[span][others[span]]
+        if len(old) >= LEAST_EXAMPLES:
+            border = np.quantile(old, 1 - DOUBTED_SHARE)
+            expected = len(new) * (old > border).mean()
+            excess, room = excess + (new > border).sum() - expected, room + len(new) - expected
+    return float(excess / max(room, LEAST_EXAMPLES))
+
+
+def _more_missing(state: State, pairs: StoredPairs, batch: np.ndarray, rest: np.ndarray) -> float:
+    likely = pairs.keys[~pairs.given & (pairs.error >= LIKELY)]
+    likely = likely[state.answers(likely) > Answer.YES]
+
+    def share(missing: np.ndarray, present: np.ndarray, images: np.ndarray) -> float:
+        lacking, held = images[images_of(missing)].sum(), images[images_of(present)].sum()
+        return float(lacking / max(lacking + held, LEAST_EXAMPLES))
+
+    return share(likely, state.wanted, batch) - share(np.append(likely, state.added), state.given.keys, rest)
 
 
 def _arrived(store: Store, count: int) -> np.ndarray:

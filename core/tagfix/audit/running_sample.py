@@ -16,12 +16,15 @@ QUESTIONS = 100
 def renew_running_sample(store: Store) -> None:
     """Draw one if there is none, or if unseen changes have overtaken it."""
     state, sample, iteration = store.state, store.audits.running_sample, store.iterations.get()
-    if iteration is None or (sample and not is_overtaken(Audit(sample, state), state)):
-        return
-    pairs = population(state, iteration, None, audited_images(state))
+    if iteration and (sample is None or is_overtaken(Audit(sample, state), state)):
+        draw_running_sample(store, [iteration.summary.settings.seed, iteration.summary.step])
+
+
+def draw_running_sample(store: Store, seed: list[int]) -> None:
+    state = store.state
+    pairs = population(state, store.iterations.get(), None, audited_images(state))
     if len(pairs.images) and len(pairs.tags):
-        random = np.random.default_rng([iteration.summary.settings.seed, iteration.summary.step])
-        draw = Design(pairs, QUESTIONS).draw(QUESTIONS, random)
+        draw = Design(pairs, QUESTIONS).draw(QUESTIONS, np.random.default_rng(seed))
         sample = store.audits.new(RUNNING_SAMPLE, state.log.position, None, len(draw.keys), None)
         with store.lock:
             store.audits.save(sample, drawn_arrays(state, pairs, draw))
