@@ -1,6 +1,7 @@
 """The bundle's entry point."""
 
 import os
+import runpy
 import sys
 
 from platformdirs import user_cache_path
@@ -17,4 +18,10 @@ if sys.platform == "linux":
 if sys.stderr is None:  # A Windows program without a console has no streams.
     sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115, PTH123
 
-main()
+# The map is laid out by a second process, which is this program again, and sets up its libraries anew.
+os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"
+if sys.argv[1:3] == ["-m", "tagfix.likeness.tsne"]:
+    del sys.argv[1:3]
+    runpy.run_module("tagfix.likeness.tsne", run_name="__main__")
+else:
+    main()

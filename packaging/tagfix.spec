@@ -14,14 +14,13 @@ import notices
 
 UNDER_THE_GPL = ["pillow_heif", "_pillow_heif", "readline", "_gdbm"]
 UNUSED = ["tkinter", "setuptools", "pip", "PySide6.QtNetwork", "PySide6.QtTest", "pyqtgraph.opengl", "curses"]
-ONLY_FOR_THE_PYTHON_INTERFACE = ["sklearn"]
 
 analysis = Analysis(
     [str(HERE / "launcher.py")],
     # These import their parts by name, when they are first used.
     hiddenimports=[name for top in ("tagfix", "tagfix_app", "shellingham", "pi_heif") for name in collect_submodules(top)],
     datas=collect_data_files("tagfix") + collect_data_files("tagfix_app"),
-    excludes=UNDER_THE_GPL + UNUSED + ONLY_FOR_THE_PYTHON_INTERFACE,
+    excludes=UNDER_THE_GPL + UNUSED,
     # numba keeps compiled code only for a function whose source file exists.
     module_collection_mode={"tagfix.model": "py", "tagfix.methods": "py", "tagfix.duplicates": "py"},
 )
