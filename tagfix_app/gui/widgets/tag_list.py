@@ -47,7 +47,7 @@ class TagRows(ItemView):
         tags = list(self._session.tags.values()) if name is None else [self._session.tags[name]]
         detail = counted(len(tags), "tag") if name is None else counted(tags[0].count, "image")
         if name in self.errors_left:
-            detail += f" · {self.errors_left[name]}"
+            detail = f"{self.errors_left[name]} · {detail}"
         elif name is not None and tags[0].status in ("too few examples", "left out"):
             detail += f" · {tags[0].status}"
         return detail, sum(tag.additions for tag in tags), sum(tag.removals for tag in tags)

@@ -48,5 +48,5 @@ def test_the_status_and_the_list_of_tags_show_one_count(user, sample):
     user.until(lambda: user.page.status)
     count = user.page.headline.text().removesuffix(" left")
     user.menu("by_tag")
-    user.until(lambda: user.page.tags.rows.look(0)[0].endswith(f" · {count}"))
+    user.until(lambda: user.page.tags.rows.look(0)[0].startswith(f"{count} · "))
     assert "error" not in user.page.tags.rows.look(1)[0]
