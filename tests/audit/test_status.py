@@ -26,7 +26,7 @@ def test_unseen_acceptances_are_counted_apart(project):
     project.review(each.accepted("bulk") for each in batch)
     after = project.status()
     assert (after.seen, sum(after.unseen)) == ((1, 0, 0), len(batch))
-    assert (after.check, after.next_step) == ("unchecked", "audit")
+    assert (after.check, after.next_step) == ("unchecked", "finish")
 
 
 def test_the_count_follows_fixes_by_eye_and_ends_with_unseen_changes(harbour, project):

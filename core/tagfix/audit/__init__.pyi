@@ -6,6 +6,7 @@ from .errors_left import count_errors_left as count_errors_left
 from .estimate import Interval as Interval
 from .new_batch import NewBatch as NewBatch
 from .new_batch import compare_new_batch as compare_new_batch
+from .next_step import NextStep as NextStep
 from .result import Audit as Audit
 from .running_sample import renew_running_sample as renew_running_sample
 from .spot_check import SpotCheck as SpotCheck

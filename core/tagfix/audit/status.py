@@ -8,9 +8,9 @@ import numpy as np
 from tagfix import notebook
 from tagfix.audit import auditing
 from tagfix.audit.errors_left import ErrorsLeft, count_errors_left, is_overtaken
+from tagfix.audit.next_step import ROUND, NextStep, agreement, next_step
 from tagfix.audit.population import audited_images
 from tagfix.audit.result import Audit
-from tagfix.audit.spot_check import judged_suggestions, overclaims
 from tagfix.keys import holds, tags_of
 from tagfix.learning.error_chances import error_chances, readable
 from tagfix.review.suggestions import Suggestions, select
@@ -21,11 +21,6 @@ from tagfix.store.state import State
 from tagfix.store.store import Store
 from tagfix.wording import counted, roughly
 
-ROUND = 100
-"""Verdicts: about ten minutes of a reviewer's time."""
-SURE = 0.9
-WORTHWHILE_FIXES = 25
-"""In a round. With fewer, a reviewer mostly confirms what is there."""
 QUICK_AUDIT = 100
 """Questions: enough for a first range of the errors left."""
 SHOWN = 6
@@ -59,13 +54,19 @@ class Status:
     """What the count rests on or what would give one, what the model leaves out, and what is disputed."""
     audit: Audit | None
     """The latest of the whole collection that has answers, or else the latest."""
-    next_step: str
-    """learn, teach, review, accept, audit or stop."""
-    reason: str
+    advice: NextStep
     fixes_per_100: float
     """How many errors the next 100 verdicts would fix, the likeliest first."""
     likeliest: Suggestions = field(compare=False, repr=False)
     """The first few open suggestions."""
+
+    @property
+    def next_step(self) -> str:
+        return self.advice.step
+
+    @property
+    def reason(self) -> str:
+        return self.advice.reason
 
     @property
     def errors_left(self) -> float | None:
@@ -113,8 +114,8 @@ def project_status(store: Store) -> Status:
     check = _check(state, float(np.nansum(model.chances) + model.remainder.sum()), errors, audit)
     is_open = ~model.decided & (state.answers(model.keys) != Answer.UNSURE)
     askable = model.chances[is_open]
-    fixes = float(-np.sort(-askable)[:ROUND].sum() * _agreement(state)) + 0.0
-    step, reason = _next_step(state, iteration, askable, fixes, audits[-1] if audits else None, check)
+    fixes = float(-np.sort(-askable)[:ROUND].sum() * agreement(state)) + 0.0
+    latest, checked = audits[-1] if audits else None, check.outcome != "unchecked"
     return Status(
         seen=decided(state, state.decided["seen"]),
         unseen=decided(state, ~state.decided["seen"]),
@@ -124,8 +125,7 @@ def project_status(store: Store) -> Status:
         check=check.outcome,
         remarks=(_grounds(errors, audit), *_blind_spots(state, iteration), *_disputes(state)),
         audit=audit,
-        next_step=step,
-        reason=reason,
+        advice=next_step(state, iteration, latest, checked, check.finds_more),
         fixes_per_100=fixes,
         likeliest=Suggestions(
             state, select(store, state, iteration, {"limit": SHOWN}), iteration, store.root
@@ -189,58 +189,3 @@ def _disputes(state: State) -> list[str]:
         return []
     ties = (state.disputed["answer"] == Answer.UNSURE).sum()
     return [f"{counted(count, 'disputed pair')} to settle, of which {ties:,} tied: reviewers differ."]
-
-
-def _agreement(state: State) -> float:
-    """How many of the claimed fixes came true in the last rounds, if clearly fewer did."""
-    judged = judged_suggestions(state)
-    judged = judged[np.argsort(judged["position"])[-2 * ROUND :]]
-    agreed = ((judged["answer"] == Answer.YES) != judged["given"]).sum()
-    return float(agreed / judged["probability"].sum()) if overclaims(judged) else 1.0
-
-
-def _next_step(
-    state: State,
-    iteration: StoredIteration | None,
-    chances: np.ndarray,
-    fixes: float,
-    audit: Audit | None,
-    check: Check,
-) -> tuple[str, str]:
-    seen = state.decided[state.decided["seen"]]
-    sure, likely = chances[chances >= SURE], int((chances >= LIKELY).sum())
-    if audit and audit.remaining and not audit.outdated:
-        return "audit", f"Finish the audit, which has {counted(audit.remaining, 'question')} to go."
-    if iteration is None:
-        return "learn", "Learn first, to get suggestions."
-    unlearned = int((seen["position"] > iteration.position).sum())
-    if unlearned >= ROUND and (check.outcome != "backed" or fixes >= WORTHWHILE_FIXES):
-        return "learn", f"The model has not yet learned from {counted(unlearned, 'verdict')}."
-    if len(sure) > 2 * ROUND and _agreement(state) == 1:
-        return "accept", (
-            f"{len(sure):,} suggestions are {SURE:.0%} likely or more, with about "
-            f"{counted(roughly((1 - sure).sum()), 'mistake')} expected. Spot-check and accept them."
-        )
-    if likely and fixes >= min(WORTHWHILE_FIXES, likely * LIKELY):
-        return "review", f"Review the {counted(likely, 'open suggestion')}, the likeliest first."
-    if check.finds_more:
-        return "teach", "The audit found errors that the model does not see. Your answers can teach it those."
-    if likely:
-        return (
-            "teach",
-            "Reviewers have rejected most of the latest suggestions. Teach the model, and learn again.",
-        )
-    if check.outcome == "unchecked":
-        return (
-            "audit",
-            "No suggestion is open, which does not mean that the tags are clean. An audit measures that.",
-        )
-    if fixes >= WORTHWHILE_FIXES:
-        return (
-            "teach",
-            "You can hand the collection over, but the doubtful pairs still hold many errors.",
-        )
-    return (
-        "stop",
-        "More verdicts would fix little. Export, and hand over the report with the audit's figures.",
-    )

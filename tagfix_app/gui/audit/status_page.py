@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 STEPS = {
+    "propose": ("Name the tags", {"add_names": "Add a list of names…"}),
     "learn": ("Learn", {"learn": "Learn"}),
+    "finish": ("Finish some images", {"by_image": "Finish images"}),
+    "disputes": ("Settle the disputes", {"history": "Settle them"}),
     "teach": ("Teach", {"teach": "Answer questions"}),
     "review": ("Review", {"by_tag": "Review by tag"}),
     "accept": ("Accept in bulk", {"accept_above": "Spot-check and accept…"}),
