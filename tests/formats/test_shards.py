@@ -133,6 +133,8 @@ def test_two_classes_of_one_name_stay_two(tmp_path):
     cranes = {"label": {"_type": "ClassLabel", "names": ["crane", "tench, Tinca tinca", "crane"]}}
     shard = write_parquet(tmp_path / "a.parquet", {"label": [0, 1, 2]}, cranes)
     assert list(tags_of(read(shard)).values()) == [["crane (0)"], ["tench, Tinca tinca"], ["crane (2)"]]
+    edits = {1: Edit(rename={"tench, Tinca tinca": "crane"})}
+    assert copied(shard, edits, tmp_path / "b.parquet") == [["crane (0)"], ["crane"], ["crane (2)"]]
 
 
 def test_rival_columns_are_asked_about_and_may_both_be_chosen(tmp_path):

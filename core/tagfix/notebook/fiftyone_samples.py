@@ -20,7 +20,7 @@ WRITTEN_BY_TAGFIX = "Written by tagfix, which replaces it"
 
 
 class FiftyOneSamples(Frame):
-    """Its columns are `filepath`, a field of labels, maybe one of text, and the split in the samples' tags."""
+    """Its columns are `filepath`, a field of labels, any of text, and the split in the samples' tags."""
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)

@@ -3,12 +3,12 @@
 import copy
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from tagfix.errors import TagfixError
 from tagfix.formats.common.disk import is_file, read_bytes
 from tagfix.formats.shards.shard import Classes
 from tagfix.limits import MAX_SIDECAR_BYTES
@@ -25,9 +25,15 @@ class Card:
         self.path, self._folders = path, set(shard.split("/")[:-1])
         data = read_bytes(path, MAX_SIDECAR_BYTES) if is_file(path) else b""
         self._text = data.decode(errors="surrogateescape")
-        self._found, self._head = _HEAD.match(self._text), {}
-        with suppress(yaml.YAMLError, ValueError, RecursionError):  # Then it is some other README.
-            self._head = yaml.safe_load(self._found[1]) if self._found else {}
+        self._found = _HEAD.match(self._text)
+        try:
+            self._head = (
+                yaml.safe_load(self._found[1]) if self._found and "dataset_info" in self._found[1] else {}
+            )
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
+            raise TagfixError(
+                f"{path}: its head, which names the classes, is not valid YAML; correct it"
+            ) from error
 
     @property
     def classes(self) -> Classes:

@@ -66,7 +66,7 @@ def _new_tags(
     for group, own in zip(shards.tag_columns, edits_by_group(shards.tag_columns, edits), strict=True):
         for column in group:
             if isinstance(column, Numbers) and column.classes:
-                column = replace(column, classes=[*column.classes])  # Editing changes them.
+                column = replace(column)  # Editing changes its classes.
             values[column.name] = column.edited(own)
             if isinstance(column, Numbers) and column.classes:
                 names = enumerate(column.classes)

@@ -82,7 +82,10 @@ class Cells(TagColumn):
 
 @dataclass
 class Numbers(TagColumn):
-    """A class number, or a list of them. Without `classes`, the numbers are the tags."""
+    """A class number, or a list of them. Without `classes`, the numbers are the tags.
+
+    Once a class is renamed or added, `classes` spell out what told two of one name apart.
+    """
 
     classes: list[str] | None
     are_lists: bool
@@ -120,14 +123,14 @@ class Numbers(TagColumn):
         used = {tag for row, tags in enumerate(old) for tag in new.get(row, tags)}
         for name, renamed in sorted({pair for edit in edits.values() for pair in edit.rename.items()}):
             if name in self._numbers and name not in used and renamed not in self._numbers:
-                self.rename_class(name, renamed)
+                self._rename_class(name, renamed)
         values = {row: self.value(tags) for row, tags in sorted(new.items()) if tags != old[row]}
         return {row: value for row, value in values.items() if value != self.values[row]}
 
-    def rename_class(self, name: str, renamed: str) -> None:
-        assert self.classes
+    def _rename_class(self, name: str, renamed: str) -> None:
         number = self._numbers[renamed] = self._numbers.pop(name)
-        self.classes[number] = self._names[number] = renamed
+        self._names[number] = renamed
+        self.classes = self._names
 
     def _number(self, tag: str) -> int:
         if self.classes is None:
@@ -135,9 +138,9 @@ class Numbers(TagColumn):
                 raise self.cannot_hold([tag], "holds numbers, and no list of classes names them")
             return int(tag)
         if tag not in self._numbers:
-            self._numbers[tag] = len(self.classes)
-            self.classes.append(tag)
+            self._numbers[tag] = len(self._names)
             self._names.append(tag)
+            self.classes = self._names
         return self._numbers[tag]
 
 

@@ -18,7 +18,6 @@ from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.common.suffixes import is_image
 from tagfix.formats.shards.shard import Revision, Rows, Shard
 from tagfix.formats.syntax import json_text
-from tagfix.formats.syntax.cells import is_number
 from tagfix.formats.syntax.text import Text, decode, spliced
 from tagfix.limits import MAX_IMAGE_BYTES, MAX_SIDECAR_BYTES
 
@@ -191,7 +190,7 @@ class TarShard(Shard):
                 record |= {_json_column(key): value for key, value in fields.items() if _is_plain(value)}
             elif member.field in NUMBER_FIELDS + TEXT_FIELDS:
                 content = self._text(file, member, encoding).content.strip()
-                is_whole = member.field in NUMBER_FIELDS and is_number(content.lstrip("0") or content[:1])
+                is_whole = member.field in NUMBER_FIELDS and re.fullmatch("-?[0-9]{1,18}", content)
                 record[member.field] = int(content) if is_whole else content or None
         return record
 
