@@ -210,9 +210,7 @@ class Audit:
 
     @cached_property
     def _contradicts(self) -> np.ndarray:
-        arrays = self._stored.arrays
-        tagged = arrays["tagged"][arrays["strata"][: self._stored.size]]
-        return np.equal(self._looks.first, np.where(tagged, Answer.NO, Answer.YES))
+        return self._stored.contradicts(self._looks.first)
 
     @cached_property
     def _findings(self) -> np.ndarray:

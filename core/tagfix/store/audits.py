@@ -74,6 +74,11 @@ class StoredAudit:
         later["key"] = edited(later["key"], later["position"], state.given.edits)
         return later
 
+    def contradicts(self, answers: np.ndarray) -> np.ndarray:
+        """Whether each question's answer goes against the tags as they were at the draw."""
+        tagged = self.arrays["tagged"][self.arrays["strata"][: self.size]]
+        return np.equal(answers, np.where(tagged, Answer.NO, Answer.YES))
+
     def answers(self, state: State) -> np.ndarray:
         """Each question's first, or RETRACTED."""
         return self.looks(state).first
