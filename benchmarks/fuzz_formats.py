@@ -17,6 +17,7 @@ import traceback
 import zipfile
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from tagfix.errors import ChoiceNeeded, TagfixError
@@ -71,6 +72,31 @@ DATA_SETS = [
         "images/val/",
     ),
 ]
+OTHERS = [
+    Sample(
+        "image-list", {"train_list.txt": "a.jpg 0 2\nb.jpg 1\nd.jpg 0\n", "labels.txt": "dog\nowl\nhound\n"}
+    ),
+    Sample(
+        "image-list", {"val.txt": "a.jpg\t1,0,1\nb.jpg\t0,1,0\n", "labels.txt": "0 dog\n1 owl\n2 hound\n"}
+    ),
+    Sample(
+        "takeout", {"a.jpg.json": '{"photoTakenTime": {}, "people": [{"name": "Ann"}], "trashed": false}'}
+    ),
+    Sample(
+        "json",
+        {
+            "a.jpg.json": '{"category": "gelbooru", "tags": "dog sea"}',
+            "b.jpg.json": '{"category": "twitter", "hashtags": ["cat"]}',
+        },
+    ),
+    Sample("sidecar", {"a.txt": "sks ||| dog, sea ||| best\n", "b.txt": "sks ||| cat ||| best"}),
+    Sample(
+        "csv",
+        {"TimelapseData.csv": "File,RelativePath,DeleteFlag,Species\na.jpg,x,false,dog\nb.jpg,x,true,cat\n"},
+        "x/",
+    ),
+    Sample("csv", {"answers.csv": 'image,annotator,tags\na.jpg,ann,"dog, sea"\na.jpg,bob,dog\nb.jpg,bob,\n'}),
+]
 SLOW_SECONDS = 2
 TABLES = (*LAYOUTS, "xlsx", "label-studio-csv")
 
@@ -120,10 +146,10 @@ def mutated_file(rng: random.Random, name: str, data: bytes) -> bytes:
     return mutated_bytes(rng, data)
 
 
-def run_case(seed: int, folder: Path) -> str:
+def run_case(seed: int, folder: Path, samples: list[Sample]) -> str:
     """How far the case got. Anything wrong is raised."""
     rng = random.Random(seed)
-    sample = rng.choice([*SAMPLES.values(), *DATA_SETS])
+    sample = rng.choice(samples)
     root = sample.lay_out(folder / "in")
     file = root / rng.choice(list(sample.files))
     file.write_bytes(mutated_file(rng, file.name, file.read_bytes()))
@@ -245,8 +271,11 @@ def main() -> int:
         "--seed", type=int, default=0, help="of the first case; with --minutes 0, the only one"
     )
     parser.add_argument("--shards", action="store_true", help="Parquet shards and tars instead")
+    parser.add_argument("--formats", nargs="+", help="only these, instead of all")
     arguments = parser.parse_args()
-    run = run_shard_case if arguments.shards else run_case
+    samples = [*SAMPLES.values(), *DATA_SETS, *OTHERS]
+    samples = [sample for sample in samples if sample.format in (arguments.formats or [sample.format])]
+    run = run_shard_case if arguments.shards else partial(run_case, samples=samples)
     outcomes: Counter[str] = Counter()
     faults: dict[str, int] = {}
     seed, began = arguments.seed, time.process_time()

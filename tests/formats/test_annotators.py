@@ -211,3 +211,12 @@ def test_what_an_annotator_typed_is_not_rewritten_either(tmp_path):
     lay_out(tmp_path, {"t.json": tasks(a=[typed, annotation("bob", "cat")])}, IMAGES[:1])
     assert "cannot hold the new text" in export_in_place(tmp_path, {"a.jpg": Edit(text="A lynx.")}).losses[0]
     assert read(tmp_path).items[0].text == "A cat."
+
+
+def test_a_name_that_is_typed_in_two_ways_is_one_person(tmp_path):
+    rows = "image,annotator,tags\na.jpg,Zoë,dog\nb.jpg,zoe\u0308.,cat\na.jpg,Bo,dog\n"
+    lay_out(tmp_path, {"answers.csv": rows.encode()}, ["a.jpg", "b.jpg"])
+    assert read(tmp_path).annotations == {
+        "Bo": {"a.jpg": ("dog",)},
+        "Zoë": {"a.jpg": ("dog",), "b.jpg": ("cat",)},
+    }

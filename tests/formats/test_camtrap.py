@@ -55,7 +55,8 @@ def test_other_columns_can_be_the_tags_and_the_albums_and_the_result_goes_to_a_t
 
 
 def test_an_observation_of_an_unlisted_image_is_named(tmp_path):
-    package(tmp_path, observations=OBSERVATIONS.replace("m4", "m9"))
+    package(tmp_path, observations=OBSERVATIONS.replace("m4", "m9").replace("o0,north", "o0,North"))
+    assert "media.csv lacks 1 observed deploymentID: North" in messages(read(tmp_path))
     assert "media.csv lacks 1 observed mediaID: m9" in messages(read(tmp_path))
 
 

@@ -20,9 +20,10 @@ SHOTS = ["North/May/1.JPG", "South/May/1.JPG"]
 def test_timelapse_joins_its_folder_column_and_its_flags_are_no_tags(tmp_path):
     lay_out(tmp_path, {"TimelapseData.csv": TIMELAPSE.format("Species")}, SHOTS)
     assert tags_of(read(tmp_path)) == {SHOTS[0]: ["deer"], SHOTS[1]: ["fox"]}
-    export_in_place(tmp_path, {SHOTS[1]: Edit(rename={"fox": "badger"})})
-    expected = TIMELAPSE.format("Species").replace("fox", "badger")
+    export_in_place(tmp_path, {SHOTS[1]: Edit(rename={"fox": "roe deer"})})
+    expected = TIMELAPSE.format("Species").replace("fox", "roe deer")
     assert (tmp_path / "TimelapseData.csv").read_text() == expected
+    assert tags_of(read(tmp_path))[SHOTS[1]] == ["roe deer"]
 
 
 def test_marks_are_not_settled_for_while_another_column_could_hold_the_tags(tmp_path):

@@ -28,16 +28,20 @@ LAYOUTS = {
     "amid": "A caption amid tags",
     "lines": "Tags and a caption on lines of their own",
 }
+WORDED = {("layout", name): words for name, words in LAYOUTS.items()}
+WORDED["tags_column", "0/1"] = "All the columns of yes and no"
 FIELDS = {
     "tag_file": ("Tag file in the folder", ()),
     "sheet": ("Sheet", ()),
     "image_column": ("Image column", ()),
     "tags_column": ("Tags column", ()),
     "text_column": ("Text column", ()),
+    "annotator_column": ("Annotator column", ("none",)),
     "separator": ("Tag separator", ("comma", "semicolon", "bar", "space", "tab", "newline", "none")),
     "layout": ("Tags and captions", tuple(LAYOUTS)),
     "encoding": ("Encoding", ("utf-8", "utf-16", "cp1252", "shift_jis", "gb18030")),
     "sidecar_extension": ("Sidecar extension", (".txt", ".caption", ".tags")),
+    "ignore": ("Leave out", ()),
 }
 
 
@@ -100,6 +104,7 @@ class OpenWithOptions(Dialog):
             rows[wording], self.fields[name] = _field(usual)
             rows[wording].setAccessibleName(wording)
             self.fields[name].setText(getattr(options, name) or "")
+        self.fields["ignore"].setPlaceholderText("Files or folders, such as runs, *_preview.jpg")
         self.preview = Preview(self, self._request)
         for field in (self.collection.field, self.images.field, *self.fields.values()):
             field.textChanged.connect(self.preview.renew)
@@ -132,13 +137,17 @@ class Choose(Dialog):
         self._request, self._needed, self._then = request, needed, then
         self.list = QListWidget()
         self.list.setAccessibleName("Choices")
-        self.list.addItems([LAYOUTS[each] if needed.option == "layout" else each for each in needed.choices])
+        self.list.addItems([_described(needed, each) for each in needed.choices])
+        cause = f"{sentence(needed.cause)}."
+        if needed.option == "tags_column" and len(needed.choices) > 1:
+            self.list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+            cause += " You can select several."
         self.list.setCurrentRow(0)
         self.list.doubleClicked.connect(self.confirm_button.click)
         self.confirm_button.setEnabled(bool(needed.choices))
         self.preview = Preview(self, self._chosen)
-        self.list.currentRowChanged.connect(self.preview.renew)
-        self.fill(label(f"{sentence(needed.cause)}.", wrap=True), self.list, self.preview, grow=self.list)
+        self.list.itemSelectionChanged.connect(self.preview.renew)
+        self.fill(label(cause, wrap=True), self.list, self.preview, grow=self.list)
         self.list.setFocus()
 
     def confirm(self) -> None:
@@ -147,10 +156,16 @@ class Choose(Dialog):
         self._then(request)
 
     def _chosen(self) -> Request:
-        chosen = (
-            {self._needed.option: self._needed.choices[self.list.currentRow()]} if self.list.count() else {}
-        )
+        rows = sorted(index.row() for index in self.list.selectedIndexes()) or [self.list.currentRow()]
+        names = [self._needed.choices[row] for row in rows if row >= 0]
+        chosen = {self._needed.option: ",".join(names)} if names else {}
         return replace(self._request, options=replace(self._request.options, **chosen))
+
+
+def _described(needed: tagfix.ChoiceNeeded, name: str) -> str:
+    """A choice, with the tags that it would give a few images."""
+    shown = WORDED.get((needed.option, name), name)
+    return f"{shown}\n    gives {needed.samples[name]}" if name in needed.samples else shown
 
 
 def _field(choices: tuple[str, ...]) -> tuple[QWidget, QLineEdit]:

@@ -1,6 +1,7 @@
 """Files with several people's answers: who said what, and which tags count as given."""
 
 import hashlib
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -33,10 +34,19 @@ class Answers:
     def of(cls, images: Iterable[str], names: Iterable[str], entries: Iterable[Item]) -> "Answers":
         """One of each for every entry. An entry with no name and no tag is an image that nobody answered."""
         plain = cache(plain_tag)
+        spellings: dict[str, str] = {}
         by_image: dict[str, dict[str, Tags]] = defaultdict(dict)
+
+        @cache
+        def person(name: str) -> str:
+            """`Ann`, `ann` and `ann.` are one, under the first spelling."""
+            name = HALF_CHARACTER.sub("\ufffd", name) or UNNAMED
+            key = unicodedata.normalize("NFKC", name).casefold().rstrip(". ")
+            return name if key in (TAGFIX, GROUND_TRUTH) else spellings.setdefault(key, name)
+
         for image, name, entry in zip(images, names, entries, strict=True):
             if name or entry.tags:
-                own, name = by_image[image], HALF_CHARACTER.sub("\ufffd", name) or UNNAMED
+                own, name = by_image[image], person(name)
                 own[name] = tuple(dict.fromkeys([*own.get(name, ()), *map(plain, entry.tags)]))
         return cls(dict(by_image))
 

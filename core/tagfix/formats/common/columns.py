@@ -57,7 +57,7 @@ def key_of(name: str) -> str:
 
 def promises_lists(name: str) -> bool:
     key = key_of(name)
-    return key in TAGS[0] or (key.endswith("s") and not key.endswith("ss"))
+    return key in TAGS[0] or (key.endswith("s") and not key.endswith(("ss", "species")))
 
 
 def matching(header: Sequence[str], names: Names) -> list[int]:

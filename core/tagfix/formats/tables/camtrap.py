@@ -37,7 +37,7 @@ class _Resource:
 
     def __init__(self, source: Source, data: bytes, names: Sequence[str], usual_name: str) -> None:
         folder = source.path.parent
-        others = sorted(folder.glob("*.[ct]sv"))[:_MOST_TABLES]
+        others = sorted(folder.glob("*.[cCtT][sS][vV]"))[:_MOST_TABLES]
         paths = [source.path] * (source.path.name != PACKAGE) + [folder / usual_name, *others]
         path = next((path for path in paths if _mentions(path, names)), None)
         if path is None:
@@ -104,8 +104,11 @@ def parse(source: Source, data: bytes) -> Document:
         ],
     }
     said = [f"{counted(len(some), 'image')} {what}: {some_of(some)}" for what, some in notes.items() if some]
-    if strays := sorted(own.keys() - set(ids)):
-        said.append(f"{media.path.name} lacks {counted(len(strays), 'observed mediaID')}: {some_of(strays)}")
+    for key, observed in (("mediaID", own.keys()), ("deploymentID", observations.cells("deploymentID"))):
+        if strays := sorted(set(observed).difference(media.cells(key), [""])):
+            said.append(
+                f"{media.path.name} lacks {counted(len(strays), f'observed {key}')}: {some_of(strays)}"
+            )
     return Document(
         entries,
         notes=said,

@@ -146,7 +146,7 @@ def _chosen_place(path: Path, lines: Sequence[_Line], width: int, chosen: str | 
 
 def _class_names(source: Source, used: Set[str]) -> tuple[Path | None, dict[str, str], list[str]]:
     """The list of names beside the file, each name by its number, and a note if the list does not fit."""
-    beside = (source.path.with_name(name) for name in _NAME_LISTS)
+    beside = (source.path.with_name(own) for name in _NAME_LISTS for own in (name, name[:-3] + "TXT"))
     path = next((path for path in beside if path != source.path and is_file(path)), None)
     if path is None:
         return None, {}, []
