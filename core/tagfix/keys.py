@@ -49,8 +49,11 @@ def last_of_each(keys: np.ndarray) -> np.ndarray:
 
 
 def union(*parts: np.ndarray) -> np.ndarray:
-    keys = np.concatenate(parts)
-    return keys[last_of_each(keys)]
+    """Sorted, and each key once. The stable sort is quick on parts that are sorted already."""
+    keys = np.sort(np.concatenate(parts), kind="stable")
+    first = np.ones(len(keys), bool)
+    first[1:] = keys[1:] != keys[:-1]
+    return keys[first]
 
 
 def pick(values: np.ndarray, places: np.ndarray, default: float) -> np.ndarray:

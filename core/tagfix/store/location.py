@@ -23,7 +23,8 @@ def locate(
 ) -> tuple[Source, Path]:
     if options.images:
         options = replace(options, images=str(Path(options.images).absolute()))
-    candidates = [] if project else candidate_sources(collection, options)
+    candidates = found = [] if project else candidate_sources(collection, options)
+    plain = not _chosen(options)
     if len(candidates) > 1:
         # A second source, such as an export, does not change what the folder has meant so far.
         candidates = [source for source in candidates if stored_fact(folder_of(source), FOUND_FROM_FOLDER)]
@@ -48,7 +49,9 @@ def locate(
         options = ReadOptions(**stored | _chosen(options))
     # An empty option only forgets a remembered one.
     options = ReadOptions(**{name: value for name, value in _chosen(options).items() if value})
-    source = find_source(collection, options)
+    # A second look through a large folder would take as long again.
+    is_found = len(found) == 1 and plain and not _chosen(options)
+    source = found[0] if is_found else find_source(collection, options)
     if project and remembered:
         _refuse_other_source(project, Path(remembered["path"]), source)
     return source, project or folder_of(source)

@@ -59,10 +59,6 @@ class Opening(QObject):
         )
         self._unclaimed.append(project)
         try:
-            if project.iterations:
-                # Why needs it at once, and importing it beside the first paints would slow those down.
-                progress.step("Loading what was learned")
-                _ = project.inspector
             return Session(project)
         except BaseException:
             self._close_unclaimed()
