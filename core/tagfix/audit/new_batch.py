@@ -29,6 +29,8 @@ STANDARD_ERRORS = 3
 
 @dataclass(frozen=True)
 class NewBatch:
+    """How noisy the images that are new since the last export are, beside the others."""
+
     images: int
     unlearned: int
     """How many of them the model has not looked at. They are not compared."""

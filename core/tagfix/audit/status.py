@@ -38,6 +38,8 @@ class Decided(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Status:
+    """What was changed, how many errors are left, and what to do next."""
+
     seen: Decided
     """What people decided by eye."""
     unseen: Decided
@@ -107,6 +109,7 @@ class Check(NamedTuple):
 
 
 def project_status(store: Store) -> Status:
+    """The status as of the last iteration and the verdicts so far."""
     state, iteration = store.state, readable(store.iterations.get())
     audits = [each for each in auditing.list_audits(store, state) if not each.scope]
     audit = next((each for each in reversed(audits) if each.answered), audits[-1] if audits else None)

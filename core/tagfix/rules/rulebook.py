@@ -53,6 +53,8 @@ MOST_EXCLUSIONS = 300
 
 @dataclass(frozen=True)
 class Rule:
+    """An image with `tag` always has `other`, or never."""
+
     tag: str
     relation: str
     """implies or excludes."""
@@ -69,6 +71,8 @@ class Rule:
 
 
 class BrokenRule(NamedTuple):
+    """An image whose tags go against a rule in force."""
+
     image: str
     rule: Rule
 

@@ -19,6 +19,7 @@ _MARKS = frozenset(COMMAS + SEMICOLONS)
 
 
 def split_keyword(entry: str, separator: str = "|") -> Keyword:
+    """A keyword's path from the top down. An entry that is no valid path is one keyword."""
     parts = tuple(map(plain_tag, entry.split(separator)))
     return parts if len(parts) <= MAX_NESTING and all(parts) else (plain_tag(entry),)
 

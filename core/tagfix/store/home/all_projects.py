@@ -15,6 +15,8 @@ from tagfix.store.home.records import frames_home, projects_home, stored_record
 
 @dataclass(frozen=True)
 class StoredProject:
+    """A project in the user's data folder."""
+
     id: str
     """That of its collection's `.tagfix-id`. The folder's sources of tags share it."""
     source: str

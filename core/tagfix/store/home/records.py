@@ -31,6 +31,7 @@ RECORD = ".collection.json"
 
 
 def projects_home() -> Path:
+    """The folder that holds the user's projects."""
     chosen = os.environ.get("TAGFIX_PROJECTS")
     return real_path(
         Path(chosen).expanduser() if chosen else platformdirs.user_data_path("tagfix", False) / "projects"
