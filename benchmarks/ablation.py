@@ -1,77 +1,146 @@
-"""What each part of the default method adds to a ridge baseline, and what is lost without it."""
+"""What each part of the default method earns: F1 with everything, and with that part switched off."""
 
 import argparse
-from collections.abc import Collection
+import csv
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from scipy import sparse
 
 import datasets
-from quality import mean, print_row
+from quality import QUESTIONS, ROUNDS, print_row
 from tagfix.encoders.tfidf import tfidf
-from tagfix.model.contract import Labels, View
-from tagfix.model.mitl import Mitl
+from tagfix.model import evidence, posterior
+from tagfix.model.contract import Annotations, Answers, Labels, Outcome, UserScores, Verdicts, View
+from tagfix.model.corrections import Doubt, Strength
+from tagfix.model.learner import Learner
+from tagfix.model.noise import model, opinions, rates
+from tagfix.model.outcomes import decided
+from tagfix.model.questions import informative_order
+from tagfix.model.sources import annotators, reviewers
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
 
-PARTS = {
-    "margin": "MSS-2K",
-    "kernel": "the kernel",
-    "smooth": "the smooth regression",
-    "vote": "the neighbours",
-    "context": "the other tags",
-    "care": "the tagger's diligence",
-}
 ITERATIONS = 3
-FIGURES = {
-    "mirflickr-mixed": ("f1_after", "missing_ap", "wrong_ap"),
-    "corel5k-mixed": ("f1_after", "missing_ap", "wrong_ap"),
-    "mirflickr-natural": ("f1_after", "missing_ap"),
+EVEN = ("mirflickr-mixed", "corel5k-mixed")
+
+
+@dataclass(frozen=True)
+class Part:
+    benchmarks: tuple[str, ...]
+    """Where it comes into play. After a +: `scores`, or the percentage of a simulated reviewer's slips."""
+    patches: dict[tuple[object, str], object] = field(default_factory=dict)
+    """The values that switch it off, by module and name."""
+    assume: dict[str, bool] = field(default_factory=dict)
+    iterations: int = ITERATIONS
+    hears_each: bool = True
+
+
+def without(kind: str, *benchmarks: str) -> Part:
+    return Part(benchmarks, {(evidence, "KINDS"): [each for each in evidence.KINDS if each.__name__ != kind]})
+
+
+PARTS = {
+    "The ridge regressions": without("Ridge", *EVEN),
+    "The neighbours": without("NeighbourVote", *EVEN),
+    "The other tags": without("OtherTags", *EVEN),
+    "MSS-2K": without("Mss2k", *EVEN),
+    "Iterations after the first": Part((*EVEN, "labelme-crowd"), iterations=1),
+    "The tagger's diligence": without("Diligence", "mirflickr-natural"),
+    "A selective tagger": Part(("mirflickr-natural",), assume={"selective": False}),
+    "Images that nobody looked at": Part(("mirflickr-few",), assume={"unlooked": False}),
+    "Twins": Part(("bursts-mixed",), assume={"twins": False}),
+    "Classes": Part(("labelme-real", "faces-real"), assume={"classes": False}),
+    "Each annotator, and not their vote": Part(("labelme-crowd",), hears_each=False),
+    "People are misled alike": Part(("labelme-crowd",), {(annotators, "MISLED_ALIKE"): (0, 0)}),
+    "A user's scores": without("OwnModel", "ucmerced-real+scores"),
+    "Scores as a second opinion": Part(("ucmerced-real+scores",), {(opinions, "SCORES_SURPLUS"): (98, 99)}),
+    "Modest chances from few examples": Part(("corel5k-few",), {(model, "DOUBTED_EXAMPLES"): 0}),
+    "Tags that no view sees stay as given": Part(
+        ("faces-real", "corel5k-few"), {(rates, "INVISIBLE_POWER"): 10_000}
+    ),
+    "The content's say against any tagger": Part(("ucmerced-real+0",), {(model, "TAGGER_DOUBT"): 0}),
+    "Verdicts speak for similar images": Part(
+        ("ucmerced-real+0",), {(posterior, "GIVEN_TAG"): Doubt(Strength(0, 0), Strength(0, 0), 0)}
+    ),
+    "Each reviewer's slip rate": Part(("ucmerced-real+20",), {(reviewers, "USUAL_ANSWERS"): 1e9}),
 }
 
 
-def variants() -> dict[str, tuple[set[str], int]]:
-    """The parts that each leaves out, and its iterations."""
-    rows = {"Ridge": (set(PARTS), 1)}
-    rows |= {f"Ridge with {name}": (set(PARTS) - {part}, 1) for part, name in PARTS.items()}
-    rows[f"Ridge with MSS-2K, {ITERATIONS} iterations"] = set(PARTS) - {"margin"}, ITERATIONS
-    rows |= {"All": (set(), 1), f"All, {ITERATIONS} iterations": (set(), ITERATIONS)}
-    return rows | {f"All but {name}": ({part}, 1) for part, name in PARTS.items()}
-
-
-def measure(
-    benches: list[datasets.Benchmark], without: Collection[str], iterations: int
-) -> list[datasets.Scores]:
-    words = tfidf(benches[0].text)
+def iterations(name: str, seed: int, data: Path, part: Part) -> Iterator[float]:
+    """F1 after each."""
+    name, _, extra = name.partition("+")
+    bench = datasets.load(name, seed, data)
+    words, (images, tags) = tfidf(bench.text), bench.given.shape
     views = {
-        "image": View(benches[0].features(), np.ones(words.shape[0], bool)),
+        "image": View(bench.features(), np.ones(images, bool)),
         "text": View(words, np.diff(words.indptr) > 0),
     }
-    method, results = Mitl(views, Settings(), without), []
-    for bench in benches:
-        labels = Labels(sparse.csr_array(bench.given))
-        outcome = method.iterate(labels, None, Workers(), Progress())
-        for _ in range(iterations - 1):
-            outcome = method.iterate(labels, outcome, Workers(), Progress())
-        pairs, change = outcome.pairs, np.zeros(bench.given.shape)
-        change[pairs.rows, pairs.columns] = np.abs(pairs.presence - bench.given[pairs.rows, pairs.columns])
-        results.append(bench.score(change))
-    return results
+    labels = Labels(sparse.csr_array(bench.given))
+    if bench.answers is not None:
+        rows, people = np.nonzero(~np.isnan(bench.answers))
+        said = np.eye(tags, dtype=bool)[bench.answers[rows, people].astype(int)]
+        votes = np.array([said[rows == row].sum(axis=0) for row in range(images)])
+        bench = replace(bench, given=np.eye(tags, dtype=bool)[votes.argmax(axis=1)])
+        annotations = Annotations(rows, people, sparse.csr_array(said)) if part.hears_each else None
+        labels = Labels(sparse.csr_array(bench.given), annotations=annotations)
+    if extra == "scores":
+        table = {
+            row["image"]: row
+            for row in csv.DictReader((bench.folder / "scores.csv").read_text().splitlines())
+        }
+        chances = np.array([[table[image][tag] for tag in bench.tags] for image in bench.images], np.float32)
+        labels = replace(labels, scores={"own": UserScores.of(np.arange(tags), chances)})
+    learner, outcome = Learner(views, images, Settings(assume=part.assume)), None
+    for step in range(1 + ROUNDS if extra.isdigit() else part.iterations):
+        if outcome and extra.isdigit():
+            labels = answered(labels, outcome, bench, int(extra) / 100, 100 * seed + step)
+        outcome = learner.iterate(labels, outcome, Workers(), Progress())
+        pairs, cleaned = decided(outcome.pairs, labels.verdicts), bench.given.copy()
+        cleaned[pairs.rows, pairs.columns] = pairs.presence > 0.5
+        yield datasets.f1(cleaned, bench.truth)
+
+
+def answered(labels: Labels, outcome: Outcome, bench: datasets.Benchmark, slips: float, seed: int) -> Labels:
+    """With one more round of a simulated reviewer's answers."""
+    pairs, old = outcome.pairs, labels.verdicts
+    given = bench.given[pairs.rows, pairs.columns]
+    errors, first = (np.abs(each.presence - given) for each in (pairs, posterior.before_verdicts(pairs)))
+    order = informative_order(errors, first, None, seed)
+    asked = order[~np.isin(pairs.keys[order], old.keys)][:QUESTIONS]
+    cells = pairs.rows[asked], pairs.columns[asked]
+    said = bench.truth[cells] != (np.random.default_rng(seed).random(len(asked)) < slips)
+    rows, columns, present = map(np.append, (old.rows, old.columns, old.present), (*cells, said))
+    seen = np.ones(len(rows), bool)
+    answers = Answers(rows, columns, present, np.full(len(rows), "simulated"), ~seen)
+    return replace(labels, verdicts=Verdicts(rows, columns, present, seen), answers=answers)
+
+
+def measure(name: str, part: Part, options: argparse.Namespace) -> float:
+    with ExitStack() as stack:
+        for (module, constant), value in part.patches.items():
+            stack.enter_context(patch.object(module, constant, value))
+        # The questions differ much from seed to seed, and cost little.
+        seeds = range(1, 7) if name.partition("+")[2].isdigit() else options.seeds
+        return float(np.mean([[*iterations(name, seed, options.data, part)][-1] for seed in seeds]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
-    options = parser.parse_args()
-    loaded = {name: [datasets.load(name, seed, options.data) for seed in options.seeds] for name in FIGURES}
-    print_row("", *(f"{name}: {', '.join(figures)}" for name, figures in FIGURES.items()))
-    print_row(*["---"] * (1 + len(FIGURES)))
-    for label, (without, iterations) in variants().items():
-        runs = {name: measure(benches, without, iterations) for name, benches in loaded.items()}
-        print_row(label, *(" / ".join(mean(runs[name], figure) for figure in FIGURES[name]) for name in runs))
+    options, whole = parser.parse_args(), {}
+    print_row("Part", "Benchmark", "With", "Without")
+    print_row(*["---"] * 4)
+    for label, part in PARTS.items():
+        for name in part.benchmarks:
+            whole[name] = whole.get(name) or measure(name, Part(()), options)
+            print_row(label, name, f"{whole[name]:.3f}", f"{measure(name, part, options):.3f}")
 
 
 if __name__ == "__main__":

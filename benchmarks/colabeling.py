@@ -21,12 +21,13 @@ import colabeling_peers as peers
 import colabeling_tasks as tasks
 from colabeling_tasks import Trial
 from tagfix import CoLabeling
-from tagfix.methods import iteration_limit, method_class
+from tagfix.methods import iteration_limit
 from tagfix.methods.colabeling.method import CoLabelingMethod
 from tagfix.methods.colabeling.problem import Problem, Solution
 from tagfix.methods.colabeling.rounds import Recipe
 from tagfix.methods.colabeling.two_groups import split_in_two
 from tagfix.model.contract import Labels, Method, Outcome
+from tagfix.model.learner import Learner as TagLearner
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.store.iterations import is_settled
@@ -74,12 +75,13 @@ def co_labeling(trial: Trial, rounds: list[int], recipe: Recipe) -> np.ndarray:
 
 
 def mitl(trial: Trial, rounds: list[int]) -> np.ndarray:
-    method, labels, outcome = method_class("mitl")(trial.views, Settings()), Labels(_given(trial)), None
+    labels, outcome = Labels(_given(trial)), None
+    mitl = TagLearner(trial.views, labels.given.shape[0], Settings())
     for _ in range(iteration_limit("mitl", None)):
-        outcome = method.iterate(labels, outcome, Workers(1), Progress())
+        outcome = mitl.iterate(labels, outcome, Workers(1), Progress())
         if is_settled(int(outcome.figures.flips.sum()), labels.given.nnz):
             break
-    return _chances(trial, method, outcome)
+    return _chances(trial, mitl.method, outcome)
 
 
 def splitter(trial: Trial, rounds: list[int], recipe: Recipe, told: bool = True) -> np.ndarray:
@@ -104,10 +106,12 @@ def _given(trial: Trial) -> sparse.csr_array:
 
 def _chances(trial: Trial, method: Method, outcome: Outcome) -> np.ndarray:
     """What a reviewer would see. An image that lacks a view gets that view's mean chance."""
-    predicted, pairs = method.predict(outcome.model, trial.views, given=_given(trial)), outcome.pairs
-    chances = np.array([*(predicted.view_presence[name] for name in trial.views), predicted.presence])
+    rows, slots = np.indices((_given(trial).shape[0], len(trial.columns))).reshape(2, -1)
+    scorer = method.scorer(Labels(_given(trial), bags=trial.bags), outcome, Workers(1), Progress())
+    chances = np.full((len(trial.views) + 1, *_given(trial).shape), np.nan)
     places = [outcome.views.index(name) for name in trial.views]
-    chances[:, pairs.rows, pairs.columns] = [*pairs.view_presence[:, places].T, pairs.presence]
+    for pairs in (scorer.pairs(rows, np.asarray(trial.columns)[slots]), outcome.pairs):
+        chances[:, pairs.rows, pairs.columns] = [*pairs.view_presence[:, places].T, pairs.presence]
     chances = np.ma.masked_invalid(chances[:, :, trial.columns])
     return np.where(chances.mask, chances.mean(axis=1, keepdims=True).filled(0), chances.data)
 

@@ -3,6 +3,7 @@
 docs/benchmarks/quality.md describes the data folder and the noise recipes.
 """
 
+import csv
 import json
 import os
 import shutil
@@ -18,7 +19,7 @@ os.environ.setdefault("TAGFIX_PROJECTS", str(Path(tempfile.gettempdir(), "tagfix
 
 EVEN_NOISE = {"clean": (0.0, 0.0), "mixed": (0.3, 0.1), "missing": (0.4, 0.0), "wrong": (0.0, 0.3)}
 """The share of true tags dropped, and the wrong tags added as a share of the true ones."""
-RECIPES = (*EVEN_NOISE, "uneven", "few", "natural", "real")
+RECIPES = (*EVEN_NOISE, "uneven", "few", "natural", "real", "crowd")
 FEW_TAGGED = 0.02
 NATURAL_LEAST_USES = 20
 
@@ -35,6 +36,8 @@ class Benchmark:
     text: list[str]
     truth: np.ndarray
     given: np.ndarray
+    answers: np.ndarray | None = None
+    """For a crowd, images × annotators: the column of the class that each gave, or NaN."""
 
     def features(self, file: Path | None = None) -> np.ndarray:
         """The supplied DINOv2 features, or those of another .npz file, in the order of the images."""
@@ -43,12 +46,16 @@ class Benchmark:
             return archive["features"][[place[image] for image in self.images]]
 
     def lay_out(self, folder: Path, images: bool = False) -> None:
-        """Write metadata.jsonl with the given tags, dinov2.npz and, if asked, the photos."""
+        """Write metadata.jsonl or answers.csv with the given tags, dinov2.npz and, if asked, the photos."""
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(self.folder / "dinov2.npz", folder / "dinov2.npz")
+        for features in self.folder.glob("dinov2.npz"):
+            shutil.copyfile(features, folder / features.name)
         if images:
             with zipfile.ZipFile(self.folder / "images.zip") as photos:
                 photos.extractall(folder, self.images)
+        if self.answers is not None:
+            shutil.copyfile(self.folder / "answers.csv", folder / "answers.csv")
+            return
         has_text = any(self.text)
         lines = []
         for image, states, text in zip(self.images, self.given, self.text, strict=True):
@@ -106,6 +113,8 @@ def load(name: str, seed: int, data: Path) -> Benchmark:
     if recipe not in RECIPES:
         raise SystemExit(f"there is no noise recipe {recipe!r}: choose one of {', '.join(RECIPES)}")
     records = [json.loads(line) for line in source.read_text("utf-8").splitlines()]
+    if recipe in ("real", "crowd") and not (records := [record for record in records if "given" in record]):
+        raise SystemExit(f"{collection} has no tags as people gave them")
     true_tags = [record["tags"] for record in records]
     typed = [record.get("user_tags", []) for record in records]
     tags = sorted(set().union(*true_tags))
@@ -117,16 +126,24 @@ def load(name: str, seed: int, data: Path) -> Benchmark:
         tags, given = [tags[column] for column in used.nonzero()[0]], given[:, used]
         typed = [[word for word in words if word not in tags] for words in typed]
     truth = _matrix(true_tags, tags)
-    if recipe == "real":
-        if "given" not in records[0]:
-            raise SystemExit(f"{collection} has no tags as people gave them")
+    if recipe in ("real", "crowd"):
         given = _matrix([record["given"] for record in records], tags)
     elif recipe != "natural":
         # The shots of a burst were tagged together.
         firsts = [record.get("burst", row) for row, record in enumerate(records)]
         given = add_noise(truth, recipe, seed)[firsts]
     images = [record["file_name"] for record in records]
-    return Benchmark(source.parent, images, tags, [" ".join(words) for words in typed], truth, given)
+    answers = _answers(source.with_name("answers.csv"), images, tags) if recipe == "crowd" else None
+    return Benchmark(source.parent, images, tags, [" ".join(words) for words in typed], truth, given, answers)
+
+
+def _answers(file: Path, images: list[str], tags: list[str]) -> np.ndarray:
+    rows = list(csv.DictReader(file.read_text("utf-8").splitlines()))
+    people = sorted({row["annotator"] for row in rows})
+    answers = np.full((len(images), len(people)), np.nan)
+    for row in rows:
+        answers[images.index(row["image"]), people.index(row["annotator"])] = tags.index(row["tags"])
+    return answers
 
 
 def share_features(project_folder: Path, cache: Path | None) -> None:

@@ -42,7 +42,7 @@ def main() -> None:
             project.run(progress=tagfix.Progress(on_learned=learned))
             whole, suggested = time.perf_counter() - began, list(project.suggestions())
             print(f"\nThe early rounds took {sum(early):.1f} s: {sum(early) / (whole - sum(early)):.1%} more")
-            print(f"F1 from the pixels: {score(project, bench, np.zeros_like(bench.given))['f1_after']:.4f}")
+            print(f"F1 from the pixels: {score(project, bench)['f1_after']:.4f}")
             project.run(reset=True)
             print("The same suggestions as one run:", list(project.suggestions()) == suggested)
 

@@ -1,7 +1,11 @@
 """cleanlab on a benchmark, with a logistic regression that is tuned on the given tags."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 from cleanlab.filter import find_label_issues
+from cleanlab.multiannotator import get_label_quality_multiannotator
 from cleanlab.multilabel_classification.filter import find_multilabel_issues_per_class
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -21,13 +25,22 @@ def cleanlab_scores(bench: Benchmark, image: np.ndarray) -> Scores:
     """F1 comes from the pairs that cleanlab flags, and the rankings from its classifier's chances."""
     image = image.astype(np.float32)
     content = np.hstack([normalize(image - image.mean(0)), tfidf(bench.text).toarray()])
-    if (bench.given.sum(1) == 1).all():
+    if bench.answers is not None or (bench.given.sum(1) == 1).all():
         return _class_scores(bench, content)
     columns = np.flatnonzero(bench.given.sum(0) >= FOLDS)
     with threadpool_limits(1):  # NumPy's and SciPy's BLAS threads fight, and take several times as long.
         cost, with_tags = _tune(content, bench.given, columns)
         by_tag = [_chances(content, bench.given, c, cost, with_tags, FOLDS) for c in columns]
-    chances = np.column_stack(by_tag)
+    return _flagged(bench, columns, np.column_stack(by_tag))
+
+
+def cleanlab_on_scores(bench: Benchmark, file: Path) -> Scores:
+    """With a user's own chances in place of the classifier's."""
+    chances = pd.read_csv(file, index_col="image").loc[bench.images, bench.tags].to_numpy()
+    return _flagged(bench, np.arange(len(bench.tags)), chances)
+
+
+def _flagged(bench: Benchmark, columns: np.ndarray, chances: np.ndarray) -> Scores:
     given = bench.given[:, columns]
     flagged, doubt = np.zeros((2, *bench.given.shape))
     labels = [np.flatnonzero(row).tolist() for row in given]
@@ -37,7 +50,7 @@ def cleanlab_scores(bench: Benchmark, image: np.ndarray) -> Scores:
 
 
 def _class_scores(bench: Benchmark, content: np.ndarray) -> Scores:
-    """With one class for each image, a flagged image takes the class that the classifier predicts."""
+    """With one class for each image, a flagged image takes the predicted class. A crowd gets CROWDLAB."""
     classes = bench.given.argmax(1)
     classifiers = (LogisticRegression(C=cost, max_iter=200) for cost in COSTS)
     with threadpool_limits(1):
@@ -46,7 +59,11 @@ def _class_scores(bench: Benchmark, content: np.ndarray) -> Scores:
             for each in classifiers
         ]
     chances = min(tried, key=lambda each: log_loss(classes, each))
-    cleaned = np.where(find_label_issues(classes, chances, n_jobs=1), chances.argmax(1), classes)
+    if bench.answers is None:
+        cleaned = np.where(find_label_issues(classes, chances, n_jobs=1), chances.argmax(1), classes)
+    else:
+        consensus = get_label_quality_multiannotator(bench.answers, chances, verbose=False)
+        cleaned = consensus["label_quality"]["consensus_label"].to_numpy()
     flagged = np.eye(len(bench.tags), dtype=bool)[cleaned] != bench.given
     return _scores(bench, flagged.astype(float), np.abs(chances - bench.given))
 

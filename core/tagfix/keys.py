@@ -73,16 +73,17 @@ def places_of(ids: np.ndarray, count: int) -> np.ndarray:
 class Links:
     """For each tag, some other tags."""
 
-    def __init__(self, others: Mapping[int, Iterable[int]]) -> None:
+    def __init__(self, others: Mapping[int, Iterable[int]] | None = None) -> None:
+        others = others or {}
         links = np.array(sorted((tag, other) for tag in others for other in others[tag]), np.int64)
-        self._tags, self._others = np.ascontiguousarray(links.reshape(-1, 2).T)
+        self.tags, self.others = np.ascontiguousarray(links.reshape(-1, 2).T)
 
     def follow(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The place in `keys` that each link starts from, and the same image's pair that it leads to."""
-        starts, stops = (np.searchsorted(self._tags, tags_of(keys), side) for side in ("left", "right"))
+        starts, stops = (np.searchsorted(self.tags, tags_of(keys), side) for side in ("left", "right"))
         places = np.repeat(np.arange(len(keys)), stops - starts)
         links = np.arange(len(places)) + (stops - np.cumsum(stops - starts))[places]
-        return places, pair_keys(images_of(keys[places]), self._others[links])
+        return places, pair_keys(images_of(keys[places]), self.others[links])
 
     def reach(self, keys: np.ndarray) -> np.ndarray:
         """The sorted pairs that the links lead to."""

@@ -312,9 +312,8 @@ class Project:
         if query.get("live"):
             tag = query.get("tag")
             live = self._engine.live.pairs(state, stored, None if tag is None else lookup.tag_id(state, tag))
-        return review.Suggestions(
-            state, review.select(self._store, state, stored, query, live), stored, self.root
-        )
+        pairs = review.select(self._store, state, stored, query, live)
+        return review.Suggestions(state, pairs, stored, self.root, review.asks_questions(query))
 
     def review(self, verdicts: Iterable[Verdict] | Any) -> Review:
         """Record all the verdicts as one step, or none. A yes may bring in a new tag.
@@ -685,6 +684,9 @@ class Project:
         """The remembered settings with these changes."""
         if "views" in changes:
             changes["views"] = notebook.supplied_files(changes["views"], self.images_of_rows, self.folder)
+        if "scores" in changes:
+            scores = changes["scores"]
+            changes["scores"] = _absolute(scores if isinstance(scores, Mapping) else {"scores": scores})
         if changes.get("model_dir"):
             changes["model_dir"] = str(Path(changes["model_dir"]).absolute())
         if changes.get("method", "co-labeling") != "co-labeling":

@@ -1,12 +1,16 @@
 """What a run learns from, and how."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from tagfix.errors import TagfixError, require_choice
 
-DERIVED_VIEWS = ("tags", "neighbours", "name")
+DERIVED_VIEWS = ("tags", "neighbours", "name", "regions")
+STEPS = ("tagger", "twins", "classes", "verdicts", "rules")
+"""What moves a pair's log-odds after the views have spoken, in the order in which it does."""
+BASELINE = "baseline"
+"""A tag's log-odds before any of them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +30,8 @@ class Settings:
     text_view: str = "tfidf"
     views: Mapping[str, str] = field(default_factory=dict)
     """The user's own features, as name and .npz file. `image` and `text` replace those views."""
+    scores: Mapping[str, str] = field(default_factory=dict)
+    """What the user's own models say, as name and file. Each is shown as a view."""
     model_dir: str | None = None
     bags: str | None = None
     """Co-Labeling only: `folder`, or the column that names each image's album."""
@@ -55,6 +61,11 @@ class Settings:
             require_choice(name, value, choices)
         if taken := [name for name in self.views if name in DERIVED_VIEWS]:
             raise TagfixError(f"the view {taken[0]!r} is tagfix's own: give your features another name")
+        others = {"image", "text", *DERIVED_VIEWS, *STEPS, BASELINE, *self.IMAGE_VIEWS, *self.views}
+        if taken := [name for name in self.scores if name in others]:
+            raise TagfixError(f"the name {taken[0]!r} is in use: give your scores another")
+        if self.scores and self.method != "mitl":
+            raise TagfixError("--scores needs --method mitl; `--scores NAME=` forgets one")
         if self.bags is not None and self.method != "co-labeling":
             raise TagfixError("--bags needs --method co-labeling")
         for broken, rule in [
@@ -70,6 +81,13 @@ class Settings:
         ]:
             if broken:
                 raise TagfixError(rule)
+
+    def with_paths(self, changed: Callable[[str], str]) -> "Settings":
+        """With the path of each of the user's files and folders changed so."""
+        views, scores = (
+            {name: changed(path) for name, path in each.items()} for each in (self.views, self.scores)
+        )
+        return replace(self, views=views, scores=scores, model_dir=self.model_dir and changed(self.model_dir))
 
 
 def _inside(value: float | None, low: float, high: float) -> bool:

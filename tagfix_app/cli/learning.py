@@ -39,6 +39,12 @@ def run(
     image_view: ImageViews = None,
     text_view: Annotated[str | None, one_of(Settings.TEXT_VIEWS, "The text encoder.")] = None,
     view: Views = None,
+    scores: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=FILE", help="Your own model's chances; may be repeated. NAME= forgets one."
+        ),
+    ] = None,
     model_dir: ModelDir = None,
     bags: Annotated[
         str | None, typer.Option(metavar="folder|COLUMN", help="Co-Labeling: tags belong to these albums.")
@@ -72,6 +78,8 @@ def run(
         settings = changed_settings(project, image_view, view, **chosen)
         if bags:
             settings["bags"] = None if bags == "none" else bags
+        files = {**project.settings.scores, **named_files(scores, "--scores", "mine=scores.csv")}
+        settings["scores"] = {name: file for name, file in files.items() if file}
         settings["assume"] = _assumed(project.settings.assume, assume or ())
         _say_problems(project.problems)
         for done in project.run(iterations, reset=reset, progress=progress, **settings):

@@ -47,10 +47,10 @@ def changed_settings(
     return settings | {"views": {name: path for name, path in (own | named_files(views)).items() if path}}
 
 
-def named_files(views: list[str] | None) -> dict[str, str]:
-    parts = [view.partition("=") for view in views or ()]
+def named_files(
+    values: list[str] | None, flag: str = "--view", example: str = "image=features.npz"
+) -> dict[str, str]:
+    parts = [value.partition("=") for value in values or ()]
     if malformed := [name + path for name, sign, path in parts if not (name and sign)]:
-        raise tagfix.TagfixError(
-            f"--view {malformed[0]}: write it as NAME=FILE.npz, such as image=features.npz"
-        )
+        raise tagfix.TagfixError(f"{flag} {malformed[0]}: write it as NAME=FILE, such as {example}")
     return {name: path and str(Path(path).expanduser()) for name, _, path in parts}

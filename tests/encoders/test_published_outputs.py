@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 
 from tagfix.demo.landscape import paint
-from tagfix.encoders import models, name_evidence
+from tagfix.encoders import models
+from tagfix.encoders.choice import word_encoder
+from tagfix.encoders.names import embed_names
 from tagfix.encoders.pretrained import Dinov2, MiniLm, Siglip, Siglip2, Siglip2Text, SiglipText
 from tagfix.errors import TagfixError
 from tagfix.progress import Progress
 from tagfix.settings import Settings
+from tagfix.workers import Workers
 
 FOLDER = Path(__file__).with_name("published")
 OUTPUTS = dict(np.load(FOLDER / "outputs.npz"))
@@ -75,9 +78,9 @@ def test_siglip_matches_pictures_with_the_names_of_tags(album):
         paint(frozenset(tags), random.Random(0)).save(album.root / name)
     both = {"image_views": ("classic", "siglip")}
     built = album.build(["a.png", "b.png"], **both)
-    names = name_evidence(
-        built, ["sailing_boat", "hot-air balloon"], Settings(**both), album.cache, Progress()
-    )
-    assert (names.images @ names.tags.T).argmax(axis=0).tolist() == [0, 1]
-    np.testing.assert_array_equal(built.regions.vectors(np.s_[:])[:, 0], names.images)
-    np.testing.assert_allclose(np.linalg.norm(names.tags, axis=1), 1, atol=0.01)
+    words = ["sailing_boat", "hot-air balloon"]
+    names = embed_names(word_encoder("siglip", Settings(**both)), words, album.cache, Workers(1), Progress())
+    pictures = built.views["siglip"].features
+    assert (pictures @ names.T).argmax(axis=0).tolist() == [0, 1]
+    np.testing.assert_array_equal(built.regions.vectors(np.s_[:])[:, 0], pictures)
+    np.testing.assert_allclose(np.linalg.norm(names, axis=1), 1, atol=0.01)

@@ -116,7 +116,6 @@ from tagfix import encoders, progress, settings, workers
 given = encoders.ViewInput(pathlib.Path(), ["a.jpg", "x/b.jpg", "c"], [""] * 3, ["a b", "a", "b"], [()] * 3)
 chosen, cache = settings.Settings(views={"image": "mine.npz"}), pathlib.Path("cache")
 built = encoders.build_views(given, chosen, cache, workers.Workers(), progress.Progress())
-encoders.name_evidence(built, ["dog"], chosen, cache, progress.Progress())
 encoders.estimate_seconds(given, chosen, cache)
 print(*built.views, *{"onnx", "onnxruntime", "huggingface_hub", "sklearn", "PIL"} & set(sys.modules))
 """

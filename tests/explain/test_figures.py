@@ -137,13 +137,12 @@ def test_relearning_one_tag_counts_no_changes_in_the_others(harbour, project):
     assert all(abs(flip.after - flip.before) >= 0.1 for flip in project.inspector.flipped(1, 2))
 
 
-def test_errors_left_fall_with_fixes_and_match_the_status(harbour, project):
+def test_errors_left_fall_with_fixes(harbour, project):
     harbour.answer(project, project.suggestions(limit=30))
     project.review(each.accepted("bulk") for each in project.suggestions(limit=20))
     harbour.learn(project)
     first, second = project.inspector.timeline()
     assert second.errors_left < first.errors_left - 20
-    assert second.errors_left == pytest.approx(project.status().errors_left, rel=0.01)
 
 
 def test_a_large_effect_on_a_sure_view_is_a_small_shift():

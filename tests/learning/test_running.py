@@ -80,7 +80,7 @@ def test_a_retracted_verdict_brings_back_its_suggestion_and_not_its_pin(learned)
     learned.run(1)
     learned.review([Verdict(suggestion.image, suggestion.tag, "retract")])
     (again,) = learned.suggestions(image=suggestion.image, tag=suggestion.tag, min_probability=0)
-    assert again.probability == suggestion.probability
+    assert again.action == suggestion.action and 0.01 <= again.probability < 0.2
 
 
 def test_a_verdict_given_during_an_iteration_stays(learned):

@@ -24,8 +24,7 @@ def world():
 
 
 def run(name, world, previous=None, mode="both", **arguments):
-    method = method_class(name)(world.views, Settings(method=name, mode=mode))
-    return learn(world, previous, method=method, **arguments)
+    return learn(world, previous, method=name, mode=mode, **arguments)
 
 
 def test_it_keeps_each_pair_once_with_a_chance_and_leaves_fewer_errors(name, world):
@@ -65,8 +64,16 @@ def test_an_empty_tag_and_a_tag_on_every_image_do_no_harm(name, world):
     assert ((presence(run(name, odd), odd) > 0.5) == given)[:, 3:].all()
 
 
+def test_its_scorer_says_of_the_collection_what_the_iteration_said(name, world):
+    learner = world.learner(method=name)
+    outcome = learn(world, learner=learner)
+    scorer, pairs = learner.method.scorer(world.labels(), outcome, Workers(1), Progress()), outcome.pairs
+    again = scorer.pairs(pairs.rows, pairs.columns)
+    assert np.abs(again.presence[np.argsort(again.keys)] - pairs.presence).mean() < 0.05
+
+
 def test_it_can_be_stopped(name, world):
     progress = Progress(lambda *_: progress.cancel())
     method = method_class(name)(world.views, Settings(method=name))
     with pytest.raises(Cancelled):
-        method.iterate(Labels(sparse.csr_array(world.given), Verdicts(), None), None, Workers(1), progress)
+        method.iterate(Labels(sparse.csr_array(world.given)), None, Workers(1), progress)

@@ -7,10 +7,9 @@ import pytest
 from scipy import sparse
 
 from model.synthetic import World, dense, errors_left, learn, make_world, presence
-from tagfix.model.contract import KEPT_ERROR, NameEvidence, View
+from tagfix.model import batch
+from tagfix.model.contract import KEPT_ERROR, View
 from tagfix.model.features import projection
-from tagfix.model.mitl.scores import content, ridge
-from tagfix.model.numerics import unit_rows
 
 
 def test_most_errors_are_found_with_honest_chances():
@@ -97,16 +96,6 @@ def test_an_image_without_the_first_view_is_judged_by_the_others():
     assert errors_left(outcome, world, readable) < 0.2
 
 
-def test_names_find_what_the_features_cannot():
-    world = make_world(blur=1000)
-    likeness = world.truth + 0.2 * np.random.default_rng(4).normal(size=world.truth.shape)
-    # As with a real encoder, most of an image's vector has nothing to do with any name.
-    likeness = np.column_stack([likeness, np.full(400, 3)])
-    outcome = learn(world, names=NameEvidence(unit_rows(likeness), np.eye(5, 6)))
-    assert outcome.views[-1] == "name"
-    assert errors_left(outcome, world) < 0.5
-
-
 @pytest.mark.parametrize(("mode", "given"), [("missing", False), ("wrong", True)])
 def test_a_mode_keeps_one_kind_of_change(mode, given):
     world = make_world(wrong=0.1)
@@ -157,12 +146,9 @@ def test_tiny_collections_and_useless_views_change_next_to_nothing(seed):
 def test_the_ways_of_a_large_collection_give_the_same_suggestions(monkeypatch):
     world = make_world(images=1100, text=True)
     small = presence(learn(world), world)
-    monkeypatch.setattr(projection, "KEPT_BYTES", 0)
-    monkeypatch.setattr(content, "KEPT_PAIRS", 0)
-    monkeypatch.setattr(content, "BLOCK_PAIRS", 1)
+    monkeypatch.setattr(projection, "FLOAT32_IMAGES", 0)
+    monkeypatch.setattr(batch, "BLOCK_PAIRS", 1)
     assert presence(learn(world), world) == pytest.approx(small, abs=0.03)
-    monkeypatch.setattr(ridge, "EXACT_LEVERAGE_IMAGES", 0)
-    assert np.abs(presence(learn(world), world) - small).mean() < 0.002
 
 
 def test_the_index_finds_nearly_the_exact_neighbours():
@@ -175,7 +161,7 @@ from tagfix.progress import Progress
 from tagfix.workers import Workers
 
 work = Workers(2), Progress()
-view = projection.encode(make_world(images=3000).views["image"], 0, False, *work)
+view = projection.project(make_world(images=3000).views["image"], 0, *work)
 exact = neighbours.find_neighbours(view.reduced, view.present, 0, *work).rows
 neighbours.EXACT_IMAGES = 0
 first, second = (neighbours.find_neighbours(view.reduced, view.present, 0, *work).rows for _ in range(2))

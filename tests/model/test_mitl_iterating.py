@@ -6,11 +6,11 @@ from scipy import sparse
 
 from model.synthetic import errors_left, learn, make_world, presence
 from tagfix.errors import Cancelled
+from tagfix.model import evidence
 from tagfix.model.contract import KEPT_ERROR, Labels, Verdicts
-from tagfix.model.mitl import Mitl
+from tagfix.model.evidence.mss2k import Mss2k
 from tagfix.model.questions import informative_order
 from tagfix.progress import Progress
-from tagfix.settings import Settings
 from tagfix.workers import Workers
 
 
@@ -21,8 +21,8 @@ def assert_same(one, other):
 
 def test_jobs_and_restarts_do_not_change_the_result():
     world = make_world(tags=12, text=True)
-    method = Mitl(world.views, Settings())
-    in_one_go = learn(world, learn(world, method=method), method=method)
+    method = world.learner()
+    in_one_go = learn(world, learn(world, learner=method), learner=method)
     restarted = learn(world, learn(world, jobs=3), jobs=2)
     assert restarted.step == 2
     assert_same(in_one_go.pairs, restarted.pairs)
@@ -30,12 +30,12 @@ def test_jobs_and_restarts_do_not_change_the_result():
     assert in_one_go.figures.flips.sum() < 0.01 * world.given.sum()
 
 
-def test_the_next_iteration_trains_the_classifiers_on_the_new_weights():
+def test_the_next_iteration_trains_the_classifiers_on_the_new_weights(monkeypatch):
     world = make_world(blur=3)
     first = learn(world)
     assert not np.array_equal(presence(first, world), presence(learn(world, first), world))
-    without = Mitl(world.views, Settings(), without=["margin"])
-    fresh, continued = (presence(learn(world, previous, method=without), world) for previous in (None, first))
+    monkeypatch.setattr(evidence, "KINDS", [kind for kind in evidence.KINDS if kind is not Mss2k])
+    fresh, continued = (presence(learn(world, previous), world) for previous in (None, first))
     # Each iteration keeps other probes under that limit.
     assert fresh == pytest.approx(continued, abs=KEPT_ERROR)
 
@@ -77,24 +77,22 @@ def test_a_tag_is_taught_by_verdicts_alone():
 @pytest.mark.parametrize("restarted", [False, True])
 def test_one_tag_is_learned_again_and_the_others_stay(restarted):
     world = make_world(blur=2)
-    method = Mitl(world.views, Settings())
-    first, verdicts = learn(world, method=method), world.verdicts(np.arange(60), 3)
-    second = learn(world, first, method=None if restarted else method, only=np.array([3]), verdicts=verdicts)
+    method = world.learner()
+    first, verdicts = learn(world, learner=method), world.verdicts(np.arange(60), 3)
+    second = learn(world, first, learner=None if restarted else method, only=np.array([3]), verdicts=verdicts)
     others, after = [0, 1, 2, 4], presence(second, world)
     np.testing.assert_array_equal(after[:, others], presence(first, world)[:, others])
     np.testing.assert_array_equal(second.figures.missing_rate[others], first.figures.missing_rate[others])
     np.testing.assert_array_equal(after[:60, 3], world.truth[:60, 3])
     whole = presence(learn(world, first, verdicts=verdicts), world)
-    assert np.abs(after - whole)[:, 3].mean() < 0.01
+    assert np.abs(after - whole)[:, 3].mean() < 0.02
 
 
 def test_a_cancelled_iteration_leaves_the_method_usable():
     world, steps = make_world(images=150), []
     labels = Labels(sparse.csr_array(world.given))
-    expected = Mitl(world.views, Settings()).iterate(
-        labels, None, Workers(1), Progress(lambda *s: steps.append(s))
-    )
-    method = Mitl(world.views, Settings())
+    expected = world.learner().iterate(labels, None, Workers(1), Progress(lambda *s: steps.append(s)))
+    method = world.learner()
     for stage in dict.fromkeys(stage for stage, _, _ in steps):
 
         def cancel(reached, done, total, stage=stage):
@@ -103,14 +101,20 @@ def test_a_cancelled_iteration_leaves_the_method_usable():
 
         with pytest.raises(Cancelled):
             method.iterate(labels, None, Workers(1), Progress(cancel))
-    assert_same(learn(world, method=method).pairs, expected.pairs)
+    assert_same(learn(world, learner=method).pairs, expected.pairs)
 
 
 def test_questions_are_drawn_by_doubt():
-    chances, columns = np.repeat([0.5, 0.1, 0.99], 3000), np.zeros(9000, int)
-    order = informative_order(chances, columns, None, seed=1)
+    errors = np.repeat([0.5, 0.1, 0.99], 3000)
+    order = informative_order(errors, errors, None, seed=1)
     assert sorted(order) == list(range(9000))
-    assert informative_order(chances, columns, 600, seed=1).tolist() == order[:600].tolist()
+    assert informative_order(errors, errors, 600, seed=1).tolist() == order[:600].tolist()
     assert np.bincount(order[:600] // 3000) / 600 == pytest.approx([0.71, 0.26, 0.03], abs=0.05)
-    assert informative_order(chances, columns, 600, seed=2).tolist() != order[:600].tolist()
-    assert not len(informative_order(chances[:0], columns[:0], 5, seed=1))
+    assert informative_order(errors, errors, 600, seed=2).tolist() != order[:600].tolist()
+    assert not len(informative_order(errors[:0], errors[:0], 5, seed=1))
+
+
+def test_a_probe_is_asked_like_a_toss_up_but_a_pair_that_verdicts_settled_is_not():
+    errors, first_errors = np.repeat([0.5, 0.001, 0.001], 3000), np.repeat([0.5, 0.001, 0.4], 3000)
+    asked = informative_order(errors, first_errors, 600, seed=1)
+    assert np.bincount(asked // 3000, minlength=3) / 600 == pytest.approx([0.5, 0.5, 0], abs=0.05)

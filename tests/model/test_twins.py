@@ -2,10 +2,8 @@ import numpy as np
 import pytest
 
 from model.synthetic import World, dense, errors_left, learn, make_world, presence
-from tagfix.methods import method_class
 from tagfix.model.features.twins import twins_in
 from tagfix.progress import Progress
-from tagfix.settings import Settings
 from tagfix.workers import Workers
 
 SCENES = 400
@@ -41,10 +39,7 @@ def test_an_error_that_a_whole_burst_shares_is_found():
 
 def test_co_labeling_does_not_let_a_twin_vouch_either():
     world, _ = with_bursts(tags=2, wrong=0)
-    outcomes = (
-        learn(world, method=method_class("co-labeling")(world.views, Settings(assume={"twins": holds})))
-        for holds in (True, False)
-    )
+    outcomes = (learn(world, method="co-labeling", assume={"twins": holds}) for holds in (True, False))
     held_out, vouched = (errors_left(outcome, world) for outcome in outcomes)
     assert held_out < min(vouched, 0.7)
 

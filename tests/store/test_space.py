@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 
 from tagfix import TagfixError, Verdict
-from tagfix.learning.outcomes import stored_model
-from tagfix.model.mitl.model import families
 from tagfix_app.cli.app import run_command
 
 
@@ -91,5 +89,4 @@ def test_a_tag_with_one_example_takes_no_room_in_the_model(sample):
     with sample.open() as project:
         sample.learn(project)
         iteration = project._store.iterations.get()
-    assert sum(len(family.columns) for family in families(stored_model(iteration))) == 5
     assert max(array.size for array in iteration.arrays("model/per_tag/").values()) == 165

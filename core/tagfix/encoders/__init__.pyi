@@ -2,7 +2,6 @@ from .build import BuiltViews as BuiltViews
 from .build import ViewInput as ViewInput
 from .build import build_views as build_views
 from .build import estimate_seconds as estimate_seconds
-from .build import name_evidence as name_evidence
 from .build import name_vectors as name_vectors
 from .choice import device_name as device_name
 from .choice import name_reader as name_reader

@@ -12,17 +12,15 @@ from tagfix.encoders.cache import cache_errors, fingerprint
 from tagfix.encoders.choice import NAME_READERS, name_reader, pixel_encoder, pixel_views, word_encoder
 from tagfix.encoders.costs import encoding_seconds
 from tagfix.encoders.encoding import Encoder, encode_all, encode_missing, uncached
-from tagfix.encoders.names import embed_everyday_names, embed_names, embed_texts
+from tagfix.encoders.names import embed_everyday_names, embed_names
 from tagfix.encoders.supplied import load_supplied
 from tagfix.errors import TagfixError
-from tagfix.model.contract import NameEvidence, View
+from tagfix.model.contract import View
 from tagfix.model.features.regions import Regions
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
 
-TYPICAL_NAMES = ("house", "person", "table", "street", "horse", "mountain", "bread", "boat")
-"""Their mean is what any name has in common with the others, even where a collection has one tag."""
 MISSING = "no such image: put it back, or name its folder with --images"
 
 
@@ -87,21 +85,6 @@ def name_vectors(
     return embed_names(encoder, names, cache, workers, progress), everyday
 
 
-def name_evidence(
-    built: BuiltViews, words: list[str], settings: Settings, cache: Path, progress: Progress
-) -> NameEvidence | None:
-    """The words in the space of the SigLIP view, if there is one."""
-    kind = name_reader(settings)
-    view = next((name for name, each in pixel_views(settings).items() if each == kind), None)
-    if kind is None or view not in built.views:
-        return None
-    with cache_errors(cache):
-        vectors = embed_texts(
-            word_encoder(kind, settings), [*words, *TYPICAL_NAMES], cache, Workers(1), progress
-        )
-    return NameEvidence(built.views[view].features, vectors[: len(words)], vectors[len(words) :].mean(axis=0))
-
-
 def estimate_seconds(input: ViewInput, settings: Settings, cache: Path) -> float:
     """Roughly how long `build_views` needs on all the cores for what is not cached, downloads aside."""
     jobs = [(pixel_encoder(kind, settings, cache), input.digests) for kind in pixel_views(settings).values()]
@@ -159,6 +142,9 @@ class _Builder:
         view = encoder.store(self.cache).view(rows, self.progress)
         if kind == name_reader(self.settings) and view.present.any():
             self.regions = encoder.store(self.cache).regions(rows)
+        if self.settings.scores and not view.present.any():
+            self.progress.note("none of the images can be read, so their pixels are not learned from")
+            return
         self.problems |= failures | {row: MISSING for row, digest in enumerate(digests) if not digest}
         if self.earlier is None and digests and not view.present.any():
             raise TagfixError(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from tagfix.wording import counted
 
@@ -41,6 +42,17 @@ class Explanation:
     """The image's tags as they stand."""
     rules: tuple[str, ...] = ()
     """A sentence for each rule that ties this tag to another on the image."""
+    terms: Mapping[str, float] = field(default_factory=dict)
+    """The log-odds of `presence`, in parts that add up to it: the tag's `baseline`, each view, and then what
+    the `tagger`, the `twins`, the `classes`, the `verdicts` on similar images and the `rules` added."""
+    verdicts: Mapping[str, str] = field(default_factory=dict)
+    """The images whose verdicts are behind that term, the most similar first, each with its yes or no."""
+
+    @property
+    def steps(self) -> dict[str, float]:
+        """The chance after each of the `terms` in turn. The last is `presence`."""
+        sums = accumulate(self.terms.values())
+        return {name: 0.5 + 0.5 * math.tanh(total / 2) for name, total in zip(self.terms, sums, strict=True)}
 
     def shifts(self, view: str) -> dict[str, float]:
         """`words` for the view `text`, or `other_tags` for `tags`, as changes in the view's chance.

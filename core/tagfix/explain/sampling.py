@@ -1,6 +1,7 @@
 """A sample of an iteration's pairs, small enough to plot."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,9 +34,7 @@ def sample_pairs(
     kinds = 2 * (pairs.error >= LIKELY).astype(np.int8) + pairs.given
     places = [_spread(np.flatnonzero(kinds == kind), share) for kind in range(4)]
     pairs = pairs.take(np.concatenate(places))
-    pairs = StoredPairs(
-        in_current_ids(pairs.keys, iteration, state), pairs.given, pairs.error, pairs.view_presence
-    )
+    pairs = replace(pairs, keys=in_current_ids(pairs.keys, iteration, state))
     if tag is not None and column is not None and iteration.figures["learned"][column]:
         with suppress(Unavailable):
             pairs = _with_undoubted(pairs, sources, state, iteration, column, tag, share, progress)
@@ -57,17 +56,14 @@ def _with_undoubted(
     progress: Progress,
 ) -> StoredPairs:
     """Draw the pairs that stand from all the images, and ask the model about those that were not kept."""
-    frame, own = sources.frame(state), stored_pairs(iteration, state, tag)
-    replay = sources.replay(iteration, state, progress)
-    keys = pair_keys(frame.image_ids, tag)
-    given = holds(frame.given_keys, keys)
+    learned = sources.learned(iteration, state, progress)
+    frame, own = learned.frame, stored_pairs(iteration, state, tag)
+    if frame.column_of[tag] < 0:
+        return kept
+    given = holds(frame.given_keys, pair_keys(frame.image_ids, tag))
     rows = np.concatenate([_spread(np.flatnonzero(given == side), share) for side in (False, True)])
-    presence, views = replay.chances(rows, column)
-    error = np.where(given[rows], 1 - presence, presence)
-    lacking = np.full(len(rows), np.nan)
-    by_view = np.stack([views.get(view, lacking) for view in iteration.summary.views], axis=1)
     places = find(own.keys, pair_keys(frame.image_ids[rows], iteration.tag_ids[column]))
     stored = own.take(places[places >= 0])
-    error[places >= 0], by_view[places >= 0] = stored.error, stored.view_presence
-    standing = StoredPairs(keys[rows], given[rows], error, by_view).take(np.flatnonzero(error < LIKELY))
-    return standing.joined(kept.take(np.flatnonzero(kept.error >= LIKELY)))
+    stored = replace(stored, keys=pair_keys(images_of(stored.keys), tag))
+    standing = stored.joined(learned.first_pairs(rows[places < 0], frame.column_of[tag]))
+    return standing.take(standing.error < LIKELY).joined(kept.take(kept.error >= LIKELY))

@@ -2,18 +2,22 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from tagfix.encoders import BuiltViews
 from tagfix.errors import TagfixError
-from tagfix.explain.replay import Replay
 from tagfix.explain.results import Effect
 from tagfix.explain.similar import Similarity
+from tagfix.keys import tag_span
 from tagfix.learning.frame import Frame
+from tagfix.learning.learned import Learned
 from tagfix.learning.runner import Engine
 from tagfix.progress import Progress
+from tagfix.store.current_pairs import current_suggestions
 from tagfix.store.iterations import StoredIteration
 from tagfix.store.state import State
+from tagfix.store.stored_pairs import StoredPairs
 
 T = TypeVar("T")
 
@@ -48,22 +52,24 @@ class Sources:
     def similarity(self, built: BuiltViews, view: str) -> Similarity:
         return self._keep(f"similarity in {view}", (built,), lambda: Similarity(built.views[view]))
 
-    def replay(self, iteration: StoredIteration, state: State, progress: Progress) -> Replay:
-        if not iteration.has_model:
+    def learned(self, iteration: StoredIteration | None, state: State, progress: Progress) -> Learned:
+        if iteration and not iteration.has_model:
             raise Unavailable(
                 "This iteration's model is no longer kept, so only its stored chances are shown."
             )
-        built = self.views(state, progress)
-        if built.signature != iteration.signature:
+        self.views(state, progress)
+        learned = self._engine.live.at_hand(state, iteration, progress)
+        if learned is None or not learned.fits_features:
             raise Unavailable("The views have changed since this iteration, so its model cannot be asked.")
+        return learned
 
-        def make() -> Replay:
-            tags = [state.tags.names[tag] for tag in iteration.tag_ids]
-            settings = self.store.resolved(iteration.summary.settings)
-            names = self._engine.features.names(state, built, tags, settings, progress)
-            return Replay(iteration, settings, self.frame(state), built, names)
-
-        return self._keep("replay", (iteration, state.given, built), make)
+    def pairs(self, state: State, iteration: StoredIteration | None, tag: int) -> StoredPairs:
+        """One tag's. The last iteration's follow the later verdicts, as the live ranking does."""
+        if iteration is self.store.iterations.get():
+            with suppress(TagfixError):  # The stored chances stand without the features.
+                return self._engine.live.pairs(state, iteration, tag)
+        pairs = current_suggestions(iteration, state.given).pairs
+        return pairs.take(tag_span(pairs.keys, tag))
 
     def effects(self, state: State) -> dict[tuple[int, int | None], Effect]:
         """What each iteration did to each tag, as far as it has been worked out."""

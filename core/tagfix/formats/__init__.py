@@ -22,6 +22,7 @@ from tagfix.formats.keywords.keyword_list import KeywordList, indented_text, pla
 from tagfix.formats.reading.find_sources import candidate_sources, find_source, split_sources
 from tagfix.formats.reading.read import Stamped, read_collection, read_stamped, stamp_of
 from tagfix.formats.registry import FORMATS, SHARD_FORMATS, WRITABLE_FORMATS, format_named
+from tagfix.formats.tables.scores import ScoreTable, read_scores
 from tagfix.formats.tables.table import read_table
 from tagfix.formats.writing.copying import plan_copy
 from tagfix.formats.writing.in_place import plan_in_place
@@ -39,6 +40,7 @@ __all__ = [
     "Format",
     "KeywordList",
     "Removals",
+    "ScoreTable",
     "Stamped",
     "WritePlan",
     "candidate_sources",
@@ -62,6 +64,7 @@ __all__ = [
     "project_name",
     "read_collection",
     "read_keyword_list",
+    "read_scores",
     "read_stamped",
     "read_table",
     "split_keyword",

@@ -7,11 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tagfix.encoders import BuiltViews, ViewInput, build_views, estimate_seconds, name_evidence, reads_pixels
-from tagfix.model.contract import NameEvidence
+from tagfix.encoders import BuiltViews, ViewInput, build_views, estimate_seconds, reads_pixels
 from tagfix.progress import Progress
 from tagfix.settings import Settings
-from tagfix.store.decisions import new_tags
 from tagfix.store.slots import Slot, given_slots
 from tagfix.store.state import State
 from tagfix.store.store import Store
@@ -80,14 +78,6 @@ class Features:
             built = build_views(described, settings, self._store.cache, self._workers, progress)
             self._partly_built = _basis(state, settings), built
             return built
-
-    def names(
-        self, state: State, built: BuiltViews, tags: list[str], settings: Settings, progress: Progress
-    ) -> NameEvidence | None:
-        """The tags' descriptions, or else their names, beside the images. It needs SigLIP's view."""
-        described = {state.tags.names[tag]: words for tag, words in new_tags(state).items()}
-        words = [described.get(tag) or tag for tag in tags]
-        return name_evidence(built, words, settings, self._store.cache, progress)
 
     def forget(self) -> None:
         """Image files may have changed."""

@@ -7,23 +7,33 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.keys import images_of, pair_keys, places_of, tag_span, tags_of, union, without
-from tagfix.model.contract import Labels, NameEvidence, Verdicts
-from tagfix.store.decisions import asked_tags
-from tagfix.store.log import Answer
 from tagfix.store.state import State
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
     state: State
+    chosen: np.ndarray | None = None
+    """The places in `Images.in_order` of the images to learn on, unless those are all."""
 
-    @property
+    @classmethod
+    def to_learn_on(cls, state: State, sample: np.ndarray | bool = True) -> "Frame":
+        """Without the excluded images, and without those outside the `sample` mask."""
+        chosen = ~state.excluded[state.catalog.images.in_order] & sample
+        return cls(state, None if chosen.all() else np.flatnonzero(chosen))
+
+    @cached_property
     def image_ids(self) -> np.ndarray:
-        return self.state.catalog.images.in_order
+        listed = self.state.catalog.images.in_order
+        return listed if self.chosen is None else listed[self.chosen]
 
     @cached_property
     def tag_ids(self) -> np.ndarray:
         return np.array([tag for tag in self.state.vocabulary if not self.state.is_left_out(tag)], np.int64)
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.state.catalog.images.paths[image] for image in self.image_ids.tolist()]
 
     @property
     def tag_names(self) -> list[str]:
@@ -39,7 +49,9 @@ class Frame:
         return places_of(self.tag_ids, len(self.state.tags.names))
 
     def inside(self, keys: np.ndarray) -> np.ndarray:
-        return (self.row_of[images_of(keys)] >= 0) & (self.column_of[tags_of(keys)] >= 0)
+        """A later state may have tags that this one lacks."""
+        columns = self.column_of.take(tags_of(keys), mode="clip")
+        return (self.row_of[images_of(keys)] >= 0) & (columns >= 0) & (tags_of(keys) < len(self.column_of))
 
     def cells(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.row_of[images_of(keys)], self.column_of[tags_of(keys)]
@@ -62,21 +74,14 @@ class Frame:
 
     @cached_property
     def given(self) -> sparse.csr_array:
-        marks = np.ones(len(self.given_keys), bool)
-        return sparse.csr_array(
-            (marks, self.cells(self.given_keys)), (len(self.image_ids), len(self.tag_ids))
-        )
+        marks, shape = np.ones(len(self.given_keys), bool), (len(self.image_ids), len(self.tag_ids))
+        return sparse.csr_array((marks, self.cells(self.given_keys)), shape)
 
     @cached_property
-    def verdicts(self) -> Verdicts:
-        """The reviewers' answers, and the tags that the files call checked and absent."""
-        decided = self.state.decided
-        absent = without(without(self.state.catalog.absent, decided["key"]), self.given_keys)
-        keys = np.concatenate([decided["key"], absent])
-        present = np.concatenate([decided["answer"] == Answer.YES, np.zeros(len(absent), bool)])
-        seen = np.concatenate([decided["seen"], np.ones(len(absent), bool)])
-        inside = self.inside(keys)
-        return Verdicts(*self.cells(keys[inside]), present[inside], seen[inside])
+    def checked_absent(self) -> np.ndarray:
+        """The sorted pairs of which the files say that somebody looked and found nothing."""
+        absent = without(self.state.catalog.absent, self.given_keys)
+        return absent[self.inside(absent)]
 
     def albums(self, bags: str) -> np.ndarray:
         images = self.state.catalog.images
@@ -86,7 +91,3 @@ class Frame:
             # An image without an album is an album of its own.
             names = [images.albums[image] or f"\n{image}" for image in self.image_ids]
         return np.unique(names, return_inverse=True)[1]
-
-    def labels(self, names: NameEvidence | None, bags: str | None) -> Labels:
-        new = np.isin(self.tag_ids, asked_tags(self.state))
-        return Labels(self.given, self.verdicts, names, self.albums(bags) if bags else None, new)

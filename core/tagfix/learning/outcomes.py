@@ -1,34 +1,51 @@
 """Between a method's outcome, in rows and columns, and a stored iteration, in the project's ids."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from tagfix.keys import find, holds, pick, places_of, without
 from tagfix.learning.frame import Frame
-from tagfix.model.contract import Model, Outcome, Pairs, TagFigures
+from tagfix.model.contract import Model, Outcome, Pairs, TagFigures, Verdicts
 from tagfix.store.current_pairs import current_pairs, current_tag_ids
 from tagfix.store.iteration_files import under
 from tagfix.store.iterations import StoredIteration
 from tagfix.store.stored_pairs import StoredPairs
 
 
+def stored_pairs(pairs: Pairs, frame: Frame) -> StoredPairs:
+    """In the same order."""
+    keys = frame.keys(pairs.rows, pairs.columns)
+    given = holds(frame.given_keys, keys)
+    error = np.abs(given - pairs.presence).astype(np.float32)
+    return StoredPairs(
+        keys, given, error, pairs.view_presence.astype(np.float16), pairs.terms.astype(np.float16)
+    )
+
+
+def frame_pairs(pairs: StoredPairs, frame: Frame) -> Pairs:
+    """The reverse, for those that lie inside the frame."""
+    pairs = pairs.take(np.flatnonzero(frame.inside(pairs.keys)))
+    views, terms = pairs.view_presence.astype(np.float32), np.nan_to_num(pairs.terms.astype(np.float32))
+    return Pairs(*frame.cells(pairs.keys), pairs.presence, views, terms)
+
+
 def outcome_arrays(
-    outcome: Outcome, frame: Frame, earlier: StoredIteration | None, fitted: Mapping[str, np.ndarray]
+    outcome: Outcome,
+    frame: Frame,
+    verdicts: Verdicts,
+    earlier: StoredIteration | None,
+    fitted: Mapping[str, np.ndarray],
 ) -> dict[str, np.ndarray]:
-    verdicts = frame.verdicts
     pinned = frame.keys(verdicts.rows, verdicts.columns)
     by_key = np.argsort(pinned)
-    keys = frame.keys(outcome.pairs.rows, outcome.pairs.columns)
-    given = holds(frame.given_keys, keys)
-    error = np.where(given, 1 - outcome.pairs.presence, outcome.pairs.presence).astype(np.float32)
-    pairs = StoredPairs(keys, given, error, outcome.pairs.view_presence.astype(np.float16))
-    pairs = pairs.take(np.flatnonzero(~holds(pinned[by_key], keys)))
-    if earlier and len(pinned):
+    pairs = stored_pairs(outcome.pairs, frame)
+    # Some methods only repeat a verdict, which says nothing of the pair.
+    pairs = pairs.take(np.flatnonzero(~(holds(pinned[by_key], pairs.keys) & np.isin(pairs.error, (0, 1)))))
+    if earlier and len(lacking := np.setdiff1d(without(pinned, frame.checked_absent), pairs.keys)):
         # A reviewed pair keeps its last suggestion, to show again if the verdict is retracted.
         suggested = current_pairs(earlier, frame.state.given)
-        places = find(suggested.keys, without(pinned, frame.state.catalog.absent))
+        places = find(suggested.keys, lacking)
         pairs = pairs.joined(
             _in_views(suggested.take(places[places >= 0]), earlier.summary.views, outcome.views)
         )
@@ -63,12 +80,12 @@ def stored_model(iteration: StoredIteration) -> Model:
     return model
 
 
-def previous_outcome(iteration: StoredIteration, frame: Frame, signature: str) -> Outcome:
-    """The iteration in the frame's rows and columns, without its model if the features have changed."""
+def stored_outcome(iteration: StoredIteration, frame: Frame, pairs: StoredPairs, with_model: bool) -> Outcome:
+    """The iteration in the frame's rows and columns, with these of its pairs."""
     rows, columns = earlier_places(iteration, frame)
-    model = reordered(stored_model(iteration), rows, columns) if signature == iteration.signature else Model()
+    model = reordered(stored_model(iteration), rows, columns) if with_model else Model()
     figures = TagFigures(**{name: pick(values, columns, 0) for name, values in iteration.figures.items()})
-    return Outcome(iteration.summary.step, iteration.summary.views, _pairs(iteration, frame), figures, model)
+    return Outcome(iteration.summary.step, iteration.summary.views, frame_pairs(pairs, frame), figures, model)
 
 
 def earlier_places(iteration: StoredIteration, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
@@ -87,21 +104,8 @@ def reordered(model: Model, rows: np.ndarray, columns: np.ndarray) -> Model:
     )
 
 
-def _pairs(iteration: StoredIteration, frame: Frame) -> Pairs:
-    pairs = current_pairs(iteration, frame.state.given)
-    # A pin counts only while its verdict stands.
-    pinned, present = iteration.pinned["keys"], iteration.pinned["present"]
-    standing = frame.state.answers(pinned) == present
-    pinned, present = pinned[standing], present[standing]
-    given = holds(frame.given_keys, pinned)
-    views = pick(pairs.view_presence, find(pairs.keys, pinned), np.nan)
-    changed = StoredPairs(pinned, given, np.ones(len(pinned), np.float32), views).take(given != present)
-    pairs = pairs.take(np.flatnonzero(~holds(pinned, pairs.keys))).joined(changed)
-    pairs = pairs.take(np.flatnonzero(frame.inside(pairs.keys)))
-    presence = np.where(pairs.given, 1 - pairs.error, pairs.error)
-    return Pairs(*frame.cells(pairs.keys), presence, pairs.view_presence.astype(np.float32))
-
-
 def _in_views(pairs: StoredPairs, views: tuple[str, ...], wanted: tuple[str, ...]) -> StoredPairs:
+    if views == wanted:
+        return pairs
     places = np.array([views.index(view) if view in views else -1 for view in wanted], int)
-    return replace(pairs, view_presence=pick(pairs.view_presence.T, places, np.nan).T)
+    return StoredPairs(pairs.keys, pairs.given, pairs.error, pick(pairs.view_presence.T, places, np.nan).T)

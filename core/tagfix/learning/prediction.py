@@ -10,17 +10,15 @@ from tagfix.collection import Item, ReadOptions
 from tagfix.encoders import BuiltViews, ViewInput, build_views, reads_pixels
 from tagfix.errors import TagfixError, require_choice
 from tagfix.formats import find_source, is_image, read_collection
-from tagfix.learning.outcomes import stored_model
+from tagfix.learning.learned import Learned
 from tagfix.learning.runner import Engine
-from tagfix.methods import method_class
-from tagfix.model.contract import NameEvidence, View
+from tagfix.model.contract import NewImages, Prediction
+from tagfix.model.numerics import blocks
 from tagfix.progress import Progress
 from tagfix.settings import Settings
-from tagfix.store.current_pairs import current_tag_ids
 from tagfix.store.fingerprints import content_digest
-from tagfix.store.iterations import StoredIteration
 
-BLOCK = 2048
+BLOCK = 4096
 
 
 @dataclass(frozen=True)
@@ -40,35 +38,47 @@ def predict(
     floor: float,
     progress: Progress,
 ) -> Iterator[PredictedTag]:
-    store, state, iteration = engine.store, engine.store.state, engine.store.last_iteration()
-    settings = store.resolved(iteration.summary.settings)
-    settings = replace(settings, views={**settings.views, **views})
+    state, iteration = engine.store.state, engine.store.last_iteration()
     root, items = _new_images(images, progress)
-    built = _encoded(engine, iteration, settings, root, items, progress)
+    learned = engine.live.wait_for(state, iteration, progress)
+    setup, frame = learned.setup, learned.frame
+    settings = replace(setup.settings, views={**setup.settings.views, **views})
+    fitted = setup.built.fitted if learned.fits_features else iteration.arrays("fitted/")
+    built = _encoded(engine, fitted, settings, root, items, progress)
+    scores = setup.scores(root, [item.path for item in items], frame)
     for name in use or ():
-        require_choice("view of the new images", name, list(built.views))
-    chosen = {name: view for name, view in built.views.items() if not use or name in use}
-    if not any(view.present.any() for view in chosen.values()):
+        require_choice("view of the new images", name, [*built.views, *scores])
+    new = NewImages(
+        len(items),
+        {name: view for name, view in built.views.items() if not use or name in use},
+        None if use else built.regions,
+        {name: each for name, each in scores.items() if not use or name in use},
+    )
+    if not (known := new.described).any():
         raise TagfixError(
             f"{images}: no image has a view that was learned; give features with --view NAME=FILE.npz"
         )
-    tag_ids = current_tag_ids(iteration, state.given)
-    tags = [state.tags.names[tag] for tag in np.where(tag_ids >= 0, tag_ids, iteration.tag_ids)]
-    names = None if use else engine.features.names(state, built, tags, settings, progress)
-    model, method = stored_model(iteration), method_class(settings.method)
-    for start in range(0, len(items), BLOCK):
-        progress.step("Predicting", start, len(items))
-        rows = slice(start, start + BLOCK)
-        block = {name: View(view.features[rows], view.present[rows]) for name, view in chosen.items()}
-        predicted = method.predict(model, block, names and NameEvidence(names.images[rows], names.tags))
-        known = np.any([view.present for view in block.values()], 0)
-        found = np.argwhere((predicted.presence >= floor) & (tag_ids >= 0) & known[:, None])
+    tags = frame.tag_names
+    for rows, predicted in _predictions(learned, engine, new, progress):
+        found = np.argwhere((predicted.presence >= floor) & known[rows, None])
         for row, column in found[np.lexsort([-predicted.presence[tuple(found.T)], found[:, 0]])]:
             chances = {name: float(each[row, column]) for name, each in predicted.view_presence.items()}
             chances = {name: chance for name, chance in chances.items() if not np.isnan(chance)}
             yield PredictedTag(
-                items[start + row].path, tags[column], float(predicted.presence[row, column]), chances
+                items[rows.start + row].path, tags[column], float(predicted.presence[row, column]), chances
             )
+
+
+def _predictions(
+    learned: Learned, engine: Engine, new: NewImages, progress: Progress
+) -> Iterator[tuple[slice, Prediction]]:
+    columns = np.arange(len(learned.frame.tag_ids))
+    pairs = learned.pairs_of(columns)
+    posterior = learned.posterior(engine.store.state).weighed(pairs, columns)
+    for rows in blocks(new.count, BLOCK):
+        progress.step("Predicting", rows.start, new.count)
+        block = new.take(rows)
+        yield rows, posterior.predict(pairs, block, learned.scorer.predict(block))
 
 
 def _new_images(path: Path, progress: Progress) -> tuple[Path, list[Item]]:
@@ -80,7 +90,7 @@ def _new_images(path: Path, progress: Progress) -> tuple[Path, list[Item]]:
 
 def _encoded(
     engine: Engine,
-    iteration: StoredIteration,
+    fitted: Mapping[str, np.ndarray],
     settings: Settings,
     root: Path,
     items: list[Item],
@@ -91,9 +101,7 @@ def _encoded(
     if reads_pixels(settings):
         digests = [content_digest(root / p) for p in progress.track("Checking the images", paths, len(paths))]
     described = ViewInput(root, paths, digests, [item.text for item in items], [() for _ in items])
-    built = build_views(
-        described, settings, engine.store.cache, engine.workers, progress, iteration.arrays("fitted/")
-    )
+    built = build_views(described, settings, engine.store.cache, engine.workers, progress, fitted)
     for problem in built.problems:
         progress.note(str(problem))
     return built

@@ -5,26 +5,28 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from tagfix.encoders import BuiltViews, ModelUnavailable, cost_in_words, download_in_words, fetch_model
 from tagfix.errors import TagfixError
-from tagfix.learning.constraints import constrained
 from tagfix.learning.default_views import LATE_VIEW, remembering, with_default_view
 from tagfix.learning.features import SHORT_WAIT_SECONDS, Features
 from tagfix.learning.frame import Frame
 from tagfix.learning.live import Live
-from tagfix.learning.outcomes import earlier_places, outcome_arrays, previous_outcome
-from tagfix.learning.subset import OnSubset
-from tagfix.methods import iteration_limit
+from tagfix.learning.outcomes import earlier_places, outcome_arrays, stored_outcome
+from tagfix.learning.setup import Setup, Setups
+from tagfix.learning.user_scores import check_scores
+from tagfix.methods import KEEP_WEIGHTS, iteration_limit
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.store import lookup
+from tagfix.store.current_pairs import current_pairs
 from tagfix.store.database import now
 from tagfix.store.iterations import Iteration, StoredIteration
+from tagfix.store.state import State
 from tagfix.store.store import Store
-from tagfix.vocabulary.synonyms import other_spellings
 from tagfix.workers import Workers
 
 LISTED_PROBLEMS = 10
@@ -35,10 +37,11 @@ class Engine:
         self.store = store
         self.workers = workers
         self.features = Features(store, workers)
-        self.live = Live(store, self.features)
+        self._setups = Setups(store)
+        self.live = Live(store, self.features, self._setups)
         self._running = threading.Lock()
         self._download_failed = False
-        self._method: tuple[BuiltViews, Settings, OnSubset] | None = None
+        self._setup: Setup | None = None
 
     def run(
         self,
@@ -54,14 +57,16 @@ class Engine:
         made: list[Iteration] = []
         with self.alone(), remembering(self.store, settings, views_chosen), self.workers.limit_cores():
             self._read_albums(settings, progress)
+            for file in settings.scores.values():  # A mistake in one is reported before the long work.
+                check_scores(Path(file), self.store.root, Frame(self._state()), progress)
             self._learn_early(settings, progress)
             # Relearning during a review has to stay quick.
             if not (self._has_learned() and (tags or (count == 1 and self._download_failed))):
                 settings = self._join_default_view(settings, progress)
             for _ in range(limit):
-                frame = self._frame()
-                built = self.features.get(frame.state, settings, progress)
-                made.append(self._iterate(frame, built, settings, reset and not made, tags, progress))
+                state = self._state()
+                built = self.features.get(state, settings, progress)
+                made.append(self._iterate(state, built, settings, reset and not made, tags, progress))
                 if count is None and made[-1].settled:
                     break
         return made
@@ -78,7 +83,7 @@ class Engine:
     def release_features(self) -> None:
         """Drop all that maps a file of the cache, which Windows could not delete otherwise."""
         self.features.forget()
-        self.live, self._method = Live(self.store, self.features), None
+        self.live, self._setup = Live(self.store, self.features, self._setups), None
 
     def _read_albums(self, settings: Settings, progress: Progress) -> None:
         source = self.store.source
@@ -87,14 +92,14 @@ class Engine:
                 replace(source, options=replace(source.options, album_column=settings.bags)), progress
             )
 
-    def _frame(self) -> Frame:
-        frame = Frame(self.store.state)
-        if not len(frame.tag_ids):
+    def _state(self) -> State:
+        state = self.store.state
+        if not len(Frame(state).tag_ids):
             raise TagfixError(
                 f"{self.store.source.path}: there are no tags to learn from; tag some images first, "
                 "name some tags with `tagfix add-tag`, or divide the untagged images with `tagfix split`"
             )
-        return frame
+        return state
 
     def _has_learned(self) -> bool:
         """Whether there is an iteration that the next will not replace."""
@@ -106,20 +111,21 @@ class Engine:
         if self._has_learned():
             return
         last = self.store.iterations.get()
-        for sample in self.features.samples(self._frame().state, settings):
-            frame = self._frame()
+        for sample in self.features.samples(self._state(), settings):
+            state = self._state()
             if last and sample.sum() <= (last.summary.sampled or 0):
                 continue
             # A sample may be too little for a method. What is wrong with the whole is reported later.
             with suppress(TagfixError):
-                built = self.features.of_sample(frame.state, sample, settings, progress)
-                self._iterate(frame, built, settings, True, None, progress, sample)
+                built = self.features.of_sample(state, sample, settings, progress)
+                self._iterate(state, built, settings, True, None, progress, sample)
 
     def _join_default_view(self, settings: Settings, progress: Progress) -> Settings:
         """Add SigLIP 2 where it is the default and can be had. Until then, suggest without it."""
         if (wanted := with_default_view(self.store, settings)) == settings:
             return settings
-        self.features.get(self.store.state, settings, progress)
+        if "image" not in self.features.get(self.store.state, settings, progress).views:
+            return settings
         seconds = self.features.estimate_seconds(self.store.state, wanted)
         if seconds > SHORT_WAIT_SECONDS or download_in_words(wanted):
             self._learn_for_now(settings, None, progress)
@@ -148,14 +154,22 @@ class Engine:
             built = self.features.get(self.store.state, settings, progress)
         else:
             built = self.features.partly(self.store.state, LATE_VIEW, late_sample, settings, progress)
-        frame = self._frame()
+        state = self._state()
         # What is wrong with the tags or the settings is reported by the lasting iteration.
         with suppress(TagfixError):
-            self._iterate(frame, built, settings, True, None, progress, np.ones(len(frame.image_ids), bool))
+            self._iterate(
+                state,
+                built,
+                settings,
+                True,
+                None,
+                progress,
+                np.ones(len(state.catalog.images.in_order), bool),
+            )
 
     def _iterate(
         self,
-        frame: Frame,
+        state: State,
         built: BuiltViews,
         settings: Settings,
         reset: bool,
@@ -163,26 +177,23 @@ class Engine:
         progress: Progress,
         sample: np.ndarray | None = None,
     ) -> Iteration:
-        started, state = time.perf_counter(), frame.state
-        chosen = ~state.excluded[frame.image_ids] & (True if sample is None else sample)
-        if not chosen.any():
+        started, frame = time.perf_counter(), Frame.to_learn_on(state, True if sample is None else sample)
+        if not len(frame.image_ids):
             raise TagfixError("every image is excluded: take some back in with `tagfix exclude --take-back`")
-        method = self._method_for(built, settings, chosen, progress)
-        names = self.features.names(state, built, frame.tag_names, settings, progress)
+        setup = self._setup_for(built, settings, frame, progress)
         last = self.store.iterations.get()
         provisional = bool(last and last.summary.sampled)
         last = None if reset or provisional else last
-        earlier = last if last and _continues(last.summary.settings, settings) else None
-        previous = previous_outcome(earlier, frame, built.signature) if earlier else None
-        only = (
-            _columns(frame, tags, earlier)
-            if tags and earlier and earlier.signature == built.signature
-            else None
-        )
-        outcome = method.iterate(frame.labels(names, settings.bags), previous, self.workers, progress, only)
-        outcome = constrained(outcome, previous, frame, other_spellings(state, built), settings.mode)
+        previous = only = None
+        if last and _continues(last.summary.settings, settings):
+            same_features = last.signature == built.signature
+            previous = stored_outcome(last, frame, current_pairs(last, state.given), same_features)
+            only = _columns(frame, tags, last) if tags and same_features else None
+        labels = setup.labels(frame, progress)
+        outcome = setup.learner(frame).iterate(labels, previous, self.workers, progress, only)
         progress.step("Storing the iteration")
-        arrays = outcome_arrays(outcome, frame, last, built.fitted)
+        fitted = built.fitted if settings.method in KEEP_WEIGHTS else {}
+        arrays = outcome_arrays(outcome, frame, labels.verdicts, last, fitted)
         summary = Iteration(
             number=1 if provisional else len(self.store.iterations.all) + 1,
             step=outcome.step,
@@ -193,25 +204,20 @@ class Engine:
             given=len(frame.given_keys),
             verdicts=len(frame.state.decided),
             flips=int(outcome.figures.flips.sum()),
-            sampled=None if sample is None else int(chosen.sum()),
+            sampled=None if sample is None else len(frame.image_ids),
         )
         self.store.iterations.add(summary, frame.state.log.position, built.signature, arrays)
         progress.learned()
         return summary
 
-    def _method_for(
-        self, built: BuiltViews, settings: Settings, chosen: np.ndarray, progress: Progress
-    ) -> OnSubset:
-        known = self._method
-        if not (
-            known and known[0] is built and known[1] == settings and np.array_equal(known[2].chosen, chosen)
-        ):
+    def _setup_for(self, built: BuiltViews, settings: Settings, frame: Frame, progress: Progress) -> Setup:
+        if not (self._setup and self._setup.built is built):
             for problem in built.problems[:LISTED_PROBLEMS]:
                 progress.note(str(problem))
             if len(built.problems) > LISTED_PROBLEMS:
                 progress.note(f"{len(built.problems) - LISTED_PROBLEMS:,} more images could not be used")
-            known = self._method = built, settings, OnSubset(built.views, settings, chosen)
-        return known[2]
+        self._setup = self._setups.get(built, settings, frame)
+        return self._setup
 
 
 def _continues(earlier: Settings, settings: Settings) -> bool:

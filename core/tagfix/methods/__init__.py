@@ -12,6 +12,8 @@ METHOD_CLASSES = {
 }
 MOST_ITERATIONS = {"mitl": 5, "mitl-paper": 5, "co-labeling": 1}
 """Unless a number is asked for. One iteration of Co-Labeling holds all its rounds."""
+KEEP_WEIGHTS = ("mitl-paper", "co-labeling")
+"""These store weights, which fit only the features that they were learned on. MITL learns a tag again."""
 
 
 def iteration_limit(name: str, asked: int | None) -> int:

@@ -1,6 +1,7 @@
 """The small numerical tools that the methods share."""
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg.lapack import dtrtri
 
 LOGISTIC_STEPS = 20
@@ -24,6 +25,11 @@ def softplus(logits: np.ndarray) -> np.ndarray:
     return np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
 
 
+def ramp(values: np.ndarray | float, low: float, high: float) -> np.ndarray:
+    """0 up to `low` and 1 from `high` on, with a straight line between."""
+    return np.clip((values - low) / (high - low), 0, 1)
+
+
 def blocks(count: int, size: int = 1024) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
@@ -31,6 +37,14 @@ def blocks(count: int, size: int = 1024) -> list[slice]:
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     """Along the last axis. A row of zeros stays as it is."""
     return rows / np.maximum(np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None], 1e-12)
+
+
+def without_each(row: sparse.csr_array, columns: np.ndarray) -> sparse.csr_array:
+    """The row as it is, and then once without each of those columns."""
+    variants = row[np.zeros(len(columns) + 1, int)]
+    variants.data[variants.indices == np.repeat([-1, *columns], row.nnz)] = 0
+    variants.eliminate_zeros()
+    return variants
 
 
 def inverse_root(matrix: np.ndarray) -> np.ndarray:

@@ -4,14 +4,14 @@ import numpy as np
 
 from tagfix.model.contract import KEPT_ERROR
 
-PROBE_SHARE = 0.2
-"""Probes for each given tag. A third are among the given tags."""
+PROBE_GIVEN, PROBE_RATE, PROBE_CONTENT = 0.02, 0.1, 0.3
+"""The chance of being kept as a probe: of a given tag, and of another by its rate and by its content."""
 LIKELIEST = 5
 
 
 def probe_chances(given: np.ndarray, truth: np.ndarray, rates: np.ndarray) -> np.ndarray:
     """The chance of keeping each pair as a probe, from the chance that its content gives the tag."""
-    return np.float32(PROBE_SHARE / 3) * np.where(given, 1, (rates + truth) * (rates > 0))
+    return np.where(given, PROBE_GIVEN, PROBE_RATE * rates + PROBE_CONTENT * truth)
 
 
 def teaching_order(presence: np.ndarray, found: bool) -> np.ndarray:
@@ -26,15 +26,17 @@ def teaching_order(presence: np.ndarray, found: bool) -> np.ndarray:
     return np.argsort(distances)
 
 
-def informative_order(presence: np.ndarray, columns: np.ndarray, limit: int | None, seed: int) -> np.ndarray:
-    """Indices into the pairs, the best questions first.
+def informative_order(
+    errors: np.ndarray, first_errors: np.ndarray, limit: int | None, seed: int
+) -> np.ndarray:
+    """Indices into the pairs, the best questions first. `first_errors` are those before the verdicts.
 
     They are drawn in proportion to P(1 − P). The pairs nearest to one half would show where the border
     lies, but not how steep it is. A probe stands for many pairs that nobody has checked, so it is drawn
     like a toss-up.
     """
-    doubt = presence.astype(float) * (1 - presence)
-    doubt[doubt < 0.98 * KEPT_ERROR] = 0.25
+    doubt = errors.astype(float) * (1 - errors)
+    doubt[np.maximum(errors, first_errors) < KEPT_ERROR] = 0.25
     keys = np.random.default_rng(seed).exponential(size=len(doubt)) / np.maximum(doubt, 1e-12)
     if limit is None or limit >= len(keys):
         return np.argsort(keys)

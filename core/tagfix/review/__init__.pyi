@@ -8,6 +8,7 @@ from .questions import questions_csv as questions_csv
 from .suggestions import Suggestion as Suggestion
 from .suggestions import SuggestionFilter as SuggestionFilter
 from .suggestions import Suggestions as Suggestions
+from .suggestions import asks_questions as asks_questions
 from .suggestions import select as select
 from .verdict_files import record_files as record_files
 from .verdicts import Review as Review

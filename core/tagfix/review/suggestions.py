@@ -16,6 +16,7 @@ from tagfix.errors import TagfixError, require_choice
 from tagfix.keys import NO_KEYS, find, holds, images_of, pair_keys, pick, tag_span, tags_of
 from tagfix.lazy_list import LazyList
 from tagfix.review.replacements import replacements
+from tagfix.review.second_looks import doubted_verdicts, with_second_looks
 from tagfix.review.taught_tags import taught_tags
 from tagfix.review.verdicts import Verdict
 from tagfix.review.view_quality import disagreement, invisible_tags
@@ -48,12 +49,18 @@ class Suggestion:
     views_disagree: bool = False
     partner: str = ""
     """Where the tags are classes: the one that this addition replaces, or that replaces this removal."""
+    look: int = 1
+    """2 for an informative question that is asked again, since much else contradicts its answer."""
 
     def accepted(self, source: str = "seen") -> Verdict:
-        return Verdict(self.image, self.tag, "yes" if self.action == "add" else "no", source)
+        return self._verdict(self.action == "add", source)
 
     def rejected(self) -> Verdict:
-        return Verdict(self.image, self.tag, "no" if self.action == "add" else "yes")
+        return self._verdict(self.action != "add", "seen")
+
+    def _verdict(self, present: bool, source: str) -> Verdict:
+        look = self.look if self.look > 1 and source == "seen" else 0
+        return Verdict(self.image, self.tag, "yes" if present else "no", source, look=look)
 
 
 class SuggestionFilter(TypedDict, total=False):
@@ -79,8 +86,15 @@ class Suggestions(LazyList[Suggestion]):
     """A sequence of `Suggestion`, as they stood when it was made."""
 
     def __init__(
-        self, state: State, pairs: StoredPairs, iteration: StoredIteration | None, root: Path | None = None
+        self,
+        state: State,
+        pairs: StoredPairs,
+        iteration: StoredIteration | None,
+        root: Path | None = None,
+        questions: bool = False,
     ) -> None:
+        """Among `questions`, a pair that has a verdict is asked again."""
+
         def make(place: int) -> Suggestion:
             key = pairs.keys[place : place + 1]
             partner = classes[images_of(key)[0], int(pairs.given[place])] if len(classes) else -1
@@ -94,11 +108,15 @@ class Suggestions(LazyList[Suggestion]):
                 STATES[states[place]],
                 bool(disagree(tags_of(key), pairs.view_presence[place : place + 1])[0]),
                 state.tags.names[partner] if partner >= 0 else "",
+                int(looks[place]),
             )
 
         views = iteration.summary.views if iteration else ()
         states, disagree = _states(state, pairs.keys, pairs.given), disagreement(state, iteration)
+        again = questions & np.isin(states, (ACCEPTED, REJECTED))
+        states, looks = np.where(again, OPEN, states), 1 + again
         classes = replacements(iteration, state.given)
+        self._looks = looks if questions else None
         super().__init__(len(pairs.keys), make)
         self._state, self._pairs, self._iteration, self.root = state, pairs, iteration, root
         self.views = views
@@ -123,7 +141,13 @@ class Suggestions(LazyList[Suggestion]):
         images, tags = self._state.catalog.images.ids, self._state.tags.ids
         ids = np.array([(images.get(pair.image, -1), tags[pair.tag]) for pair in pairs], np.int64)
         kept = ~np.isin(self._pairs.keys, pair_keys(*ids.reshape(-1, 2).T))
-        return Suggestions(self._state, self._pairs.take(np.flatnonzero(kept)), self._iteration, self.root)
+        return Suggestions(
+            self._state,
+            self._pairs.take(np.flatnonzero(kept)),
+            self._iteration,
+            self.root,
+            self._looks is not None,
+        )
 
     def tag_counts(self) -> dict[str, int]:
         """How many of them each tag has, the most first."""
@@ -132,7 +156,8 @@ class Suggestions(LazyList[Suggestion]):
     def write_csv(self, file: TextIO, *, spreadsheet: bool = False) -> None:
         """For a spreadsheet, a name that would be taken for a formula starts with an apostrophe."""
         writer, shown = csv.writer(file, lineterminator="\n"), guarded if spreadsheet else str
-        writer.writerow(["image", "tag", "action", "probability", *(f"p_{view}" for view in self.views)])
+        header = ["image", "tag", "action", "probability", *(f"p_{view}" for view in self.views)]
+        writer.writerow(header if self._looks is None else [*header, "look"])
         paths, names = self._state.catalog.images.paths, self._state.tags.names
         for start in range(0, len(self), ROWS_AT_ONCE):
             pairs = self._pairs.take(slice(start, start + ROWS_AT_ONCE))
@@ -142,6 +167,7 @@ class Suggestions(LazyList[Suggestion]):
                 pairs.given,
                 pairs.error,
                 *pairs.view_presence.T,
+                *([] if self._looks is None else [self._looks[start : start + ROWS_AT_ONCE]]),
             ]
             writer.writerows(
                 [
@@ -154,8 +180,12 @@ class Suggestions(LazyList[Suggestion]):
             )
 
 
-def _printed(chance: float) -> str:
-    return "" if math.isnan(chance) else f"{chance:.5f}"
+def _printed(number: float) -> str:
+    return str(number) if isinstance(number, int) else "" if math.isnan(number) else f"{number:.5f}"
+
+
+def asks_questions(query: SuggestionFilter) -> bool:
+    return query.get("order") == "informative" and query.get("state", "open") == "open"
 
 
 def select(
@@ -187,7 +217,8 @@ def select(
         image_id = lookup.image_id(state.catalog.images, store.root, image)
         pairs = pairs.take(np.flatnonzero(images_of(pairs.keys) == image_id))
         reviewed = reviewed[images_of(reviewed["key"]) == image_id]
-    pairs = _in_state(state, pairs, reviewed, wanted, floor)
+    again = doubted_verdicts(state, iteration, pairs) if asks_questions(query) else NO_KEYS
+    pairs = _in_state(state, pairs, reviewed, wanted, floor).joined(_of_keys(state, pairs, again))
 
     keep = lookup.images_matching(state, query.get("folder"), query.get("text"))
     keep = keep & images_where(store, query.get("where"), state) & ~state.excluded
@@ -204,21 +235,22 @@ def select(
     if query.get("disagreement"):
         keep &= disagreement(state, iteration)(tags_of(pairs.keys), pairs.view_presence)
     pairs = pairs if keep.all() else pairs.take(np.flatnonzero(keep))
+    is_second = np.isin(pairs.keys, again)
+    pairs, second = (pairs.take(~is_second) if len(again) else pairs), pairs.take(is_second)
     if order == "informative" and tag is not None and tag_id in taught_tags(state):
         from tagfix.model.questions import teaching_order
 
         ranked = pairs.take(teaching_order(pairs.error, (reviewed["answer"] == Answer.YES).any()))
-        return _with_copies(store, ranked, copies).take(slice(limit))
+        return with_second_looks(_with_copies(store, ranked, copies), second, limit)
     if order == "likely" or iteration is None:
         ranked = pairs.take(np.argsort(-pairs.error, kind="stable")[: None if copies else limit])
         return _with_copies(store, ranked, copies).take(slice(limit))
     from tagfix.model.questions import informative_order
 
-    presence = np.nan_to_num(np.where(pairs.given, 1 - pairs.error, pairs.error), nan=0.5)
+    errors, first_errors = np.nan_to_num([pairs.error, pairs.first_error], nan=0.5)
     seed = iteration.summary.settings.seed + iteration.summary.step
-    return _with_copies(
-        store, pairs.take(informative_order(presence, tags_of(pairs.keys), limit, seed)), copies
-    )
+    ranked = pairs.take(informative_order(errors, first_errors, limit, seed))
+    return with_second_looks(_with_copies(store, ranked, copies), second, limit)
 
 
 def _with_copies(store: Store, pairs: StoredPairs, copies: str | None) -> StoredPairs:
@@ -236,11 +268,8 @@ def _in_state(
     state: State, pairs: StoredPairs, reviewed: np.ndarray, wanted: str, floor: float
 ) -> StoredPairs:
     keys = np.ascontiguousarray(reviewed["key"])
-    places = find(pairs.keys, keys)
-    given = holds(state.given.keys, keys)
-    error = pick(pairs.error, places, np.nan)
-    with_verdict = StoredPairs(keys, given, error, pick(pairs.view_presence, places, np.nan))
-    states = _states(state, keys, given)
+    places, with_verdict = find(pairs.keys, keys), _of_keys(state, pairs, keys)
+    error, states = with_verdict.error, _states(state, keys, with_verdict.given)
     if wanted == "open":
         with_verdict = with_verdict.take(np.flatnonzero((states == FLAGGED) & (error >= floor)))
     else:
@@ -253,6 +282,13 @@ def _in_state(
     unreviewed = pairs.error >= floor
     unreviewed[places[places >= 0]] = False
     return pairs.take(np.flatnonzero(unreviewed)).joined(with_verdict)
+
+
+def _of_keys(state: State, pairs: StoredPairs, keys: np.ndarray) -> StoredPairs:
+    """With NaN for a pair that was not kept."""
+    places = find(pairs.keys, keys)
+    chances = (pick(part, places, np.nan) for part in (pairs.error, pairs.view_presence, pairs.terms))
+    return StoredPairs(keys, holds(state.given.keys, keys), *chances)
 
 
 def _states(state: State, keys: np.ndarray, given: np.ndarray) -> np.ndarray:

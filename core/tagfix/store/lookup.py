@@ -19,7 +19,7 @@ def image_id(images: ImageTable, root: Path, path: str) -> int:
     """Also finds a path typed with backslashes, in full, or in another letter case, if only one fits."""
     if path in images.ids:
         return images.ids[path]
-    loose = _loose(path).removeprefix(_loose(str(root)) + "/")
+    loose = loose_path(path).removeprefix(loose_path(str(root)) + "/")
     found = _loose_ids(images).get(loose, [])
     if len(found) != 1:
         raise TagfixError(f"the collection has no image {path!r}; name it by its path within {root}")
@@ -91,7 +91,8 @@ def _folded_column(images: ImageTable, field: str) -> list[str]:
     return list(map(folded, images.texts if field == "text" else images.paths))
 
 
-def _loose(path: str) -> str:
+def loose_path(path: str) -> str:
+    """The same for every way of typing a path."""
     return unicodedata.normalize("NFC", str(PurePosixPath(path.strip().replace("\\", "/")))).casefold()
 
 
@@ -99,5 +100,5 @@ def _loose(path: str) -> str:
 def _loose_ids(images: ImageTable) -> dict[str, list[int]]:
     ids: dict[str, list[int]] = {}
     for image, path in enumerate(images.paths):
-        ids.setdefault(_loose(path), []).append(image)
+        ids.setdefault(loose_path(path), []).append(image)
     return ids

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -212,15 +212,7 @@ class Store:
         self.database.set_fact("settings", asdict(self.portable(settings)))
 
     def portable(self, settings: Settings) -> Settings:
-        views = {
-            name: location.portable_path(path, self.source.path) for name, path in settings.views.items()
-        }
-        model_dir = settings.model_dir and location.portable_path(settings.model_dir, self.source.path)
-        return replace(settings, views=views, model_dir=model_dir)
+        return settings.with_paths(lambda path: location.portable_path(path, self.source.path))
 
     def resolved(self, settings: Settings) -> Settings:
-        views = {
-            name: location.absolute_path(path, self.source.path) for name, path in settings.views.items()
-        }
-        model_dir = settings.model_dir and location.absolute_path(settings.model_dir, self.source.path)
-        return replace(settings, views=views, model_dir=model_dir)
+        return settings.with_paths(lambda path: location.absolute_path(path, self.source.path))

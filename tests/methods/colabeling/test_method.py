@@ -9,6 +9,7 @@ from tagfix.errors import Cancelled, TagfixError
 from tagfix.methods.colabeling import training
 from tagfix.methods.colabeling.method import CoLabelingMethod
 from tagfix.model.contract import Labels, Model, Verdicts, View
+from tagfix.model.learner import Learner
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
@@ -26,7 +27,7 @@ ALBUM_VIEWS = make_views(ALBUM_TRUTH)
 
 
 def learn(given, views=VIEWS, mode="both", previous=None, only=None, jobs=1, progress=None, **labels):
-    method = CoLabelingMethod(views, Settings(method="co-labeling", mode=mode))
+    method = Learner(views, len(given), Settings(method="co-labeling", mode=mode))
     labels = Labels(sparse.csr_array(given), **labels)
     return method.iterate(labels, previous, Workers(jobs), progress or Progress(), only)
 

@@ -7,6 +7,7 @@ from scipy import sparse
 from tagfix.errors import Cancelled, TagfixError
 from tagfix.methods.paper import PaperMitl, one_tag
 from tagfix.model.contract import KEPT_ERROR, Labels, Model, Verdicts, View
+from tagfix.model.learner import Learner
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
@@ -26,7 +27,7 @@ LABELS = Labels(sparse.csr_array(GIVEN))
 
 
 def run(views=VIEWS, labels=LABELS, iterations=2, previous=None, only=None, jobs=1, **settings):
-    method = PaperMitl(views, Settings(method="mitl-paper", **settings))
+    method = Learner(views, labels.given.shape[0], Settings(method="mitl-paper", **settings))
     for _ in range(iterations):
         previous = method.iterate(labels, previous, Workers(jobs), Progress(), only)
     return previous
@@ -119,9 +120,7 @@ def test_only_the_tags_asked_for_are_relearned():
     after = run(previous=before, iterations=1, only=np.array([2]))
     whole = run(previous=before, iterations=1)
     assert np.array_equal(presence(after), np.where(np.arange(4) == 2, presence(whole), presence(before)))
-    assert np.array_equal(
-        after.figures.flips, np.where(np.arange(4) == 2, whole.figures.flips, before.figures.flips)
-    )
+    assert np.array_equal(after.figures.flips, np.where(np.arange(4) == 2, whole.figures.flips, 0))
 
 
 def test_changed_features_start_over():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -15,11 +16,13 @@ from tagfix.methods.colabeling.rounds import Recipe
 from tagfix.methods.colabeling.tag_report import Report, Task, report_tag, stored_scorer
 from tagfix.methods.colabeling.training import Shared, Trained, own_slope, train_tag, were_picked
 from tagfix.methods.colabeling.weighting import rescale_weights, weigh_views
+from tagfix.methods.weights_scorer import WeightsScorer
 from tagfix.model.assumptions import as_arrays, of_twins
-from tagfix.model.contract import Labels, Model, NameEvidence, Outcome, Prediction, View
+from tagfix.model.contract import Labels, Model, Outcome, Prediction, View
 from tagfix.model.features.twins import Twins, twins_in
 from tagfix.model.numerics import softplus
 from tagfix.model.outcomes import in_mode, splice
+from tagfix.model.training import seen_votes
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
@@ -38,6 +41,7 @@ class CoLabelingMethod:
         self._components = [fit_components(view, rows, random) for view in views.values()]
         self._features = list(map(reduce, views.values(), self._components))
         self._pixels = views.get("image") or next(iter(views.values()))
+        self._all_views = views
         self._twins: Twins | None = None
 
     def iterate(
@@ -54,7 +58,9 @@ class CoLabelingMethod:
             raise TagfixError("there are no tags to learn: tag a few images, or split the untagged ones")
         mode, seed = self._settings.mode, self._settings.seed
         self._twins = self._twins or twins_in(self._pixels, seed, workers, progress)
-        twinned = of_twins(self._twins, labels.verdicts, self._settings.assume)
+        twinned = of_twins(
+            self._twins, seen_votes(labels.verdicts, given.shape), self._settings.assume
+        ).assumption
         shared = Shared(
             self._features,
             self._present,
@@ -76,7 +82,7 @@ class CoLabelingMethod:
         trained = list(progress.track("Learning", workers.map(train_tag, shared, columns), len(columns)))
         pooled, weights = self._pool(trained, kept)
         tasks = [
-            Task(column, each, own, float(pooled["slope"]), _flipped(previous, given, column))
+            Task(column, each, own, float(pooled["slope"]))
             for column, each, own in zip(columns.tolist(), trained, weights, strict=True)
         ]
         reports = list(progress.track("Scoring", workers.map(report_tag, shared, tasks), len(tasks)))
@@ -88,13 +94,12 @@ class CoLabelingMethod:
         )
         return Outcome(previous.step + 1 if previous else 1, self._names, pairs, figures, model)
 
+    def scorer(self, labels: Labels, outcome: Outcome, workers: Workers, progress: Progress) -> WeightsScorer:
+        return WeightsScorer(partial(self.predict, outcome.model), self._all_views, outcome.views, labels)
+
     @staticmethod
-    def predict(
-        model: Model,
-        views: Mapping[str, View],
-        names: NameEvidence | None = None,
-        given: sparse.csr_array | None = None,
-    ) -> Prediction:
+    def predict(model: Model, views: Mapping[str, View], given: sparse.csr_array | None = None) -> Prediction:
+        """Without `given` the images are new. With it, the result is the chance that a reviewer would see."""
         learned_from = model.shared["views"].tolist()
         passed = {v: views[name] for v, name in enumerate(learned_from) if name in views}
         if not passed:
@@ -185,11 +190,3 @@ def _warn(shared: Shared, progress: Progress) -> None:
             "the tagged images look picked rather than typical, so co-labeling's chances are rough: "
             "answer some informative questions, and run again"
         )
-
-
-def _flipped(previous: Outcome | None, given: sparse.csc_array, column: int) -> np.ndarray:
-    if previous is None:
-        return np.zeros(0, int)
-    mine = previous.pairs.columns == column
-    rows = previous.pairs.rows[mine]
-    return rows[(previous.pairs.presence[mine] > 0.5) != np.isin(rows, given[:, [column]].indices)]

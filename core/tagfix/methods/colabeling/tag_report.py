@@ -10,7 +10,7 @@ from tagfix.methods.colabeling.feasible import OPEN
 from tagfix.methods.colabeling.problem import view_scores
 from tagfix.methods.colabeling.scorer import Scorer
 from tagfix.methods.colabeling.training import Shared, Trained, calibrate, leaders, states_of
-from tagfix.model.contract import KEPT_ERROR, WEIGHT_BINS, Pairs, TagFigures
+from tagfix.model.contract import KEPT_ERROR, Pairs, TagFigures
 from tagfix.model.numerics import roc_auc
 from tagfix.model.outcomes import in_mode
 
@@ -20,8 +20,6 @@ class Task(NamedTuple):
     trained: Trained | None
     view_weights: np.ndarray
     pooled_slope: float
-    flipped_before: np.ndarray
-    """The rows whose weight had the other sign than the given tag."""
 
 
 class Report(NamedTuple):
@@ -71,8 +69,6 @@ def report_tag(shared: Shared, task: Task) -> Report:
         missing_rate=np.array([scale * errors[~states.given].sum() / max(presence.sum(), 1)]),
         wrong_rate=np.array([scale * errors[states.given].sum() / max(states.given.sum(), 1)]),
         view_quality=quality[None],
-        flips=np.array([len(np.setxor1d(np.flatnonzero(errors > 0.5), task.flipped_before))]),
-        weight_histogram=np.histogram(presence, WEIGHT_BINS, (0, 1))[0][None],
     )
     return Report(pairs, figures, model)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +11,8 @@ from tagfix.errors import TagfixError
 from tagfix.methods.paper.one_tag import Shared, Task, learn_tag
 from tagfix.methods.paper.step import Classifier, Rules
 from tagfix.methods.paper.two_views import OTHER_TAGS, centre_of, choose_views, lacking, other_tags, scaled
-from tagfix.model.contract import Labels, Model, NameEvidence, Outcome, Prediction, View
+from tagfix.methods.weights_scorer import WeightsScorer
+from tagfix.model.contract import Labels, Model, Outcome, Prediction, View
 from tagfix.model.outcomes import in_mode, splice
 from tagfix.progress import Progress
 from tagfix.settings import Settings
@@ -24,7 +26,7 @@ class PaperMitl:
     def __init__(self, views: Mapping[str, View], settings: Settings) -> None:
         if not any(view.present.any() for view in views.values()):
             raise TagfixError("no image has any features: check that the images can be read")
-        self._settings = settings
+        self._settings, self._all_views = settings, views
         chosen = {name: value for name in RULE_SETTINGS if (value := getattr(settings, name)) is not None}
         self._rules = Rules(**chosen, keeps_given=settings.mode == "missing")
         self._names = choose_views(views)
@@ -61,13 +63,12 @@ class PaperMitl:
         pairs, figures = [result.pairs for result in results], [result.figures for result in results]
         return Outcome(step, self._names, *splice(columns, pairs, figures, previous), self._model(histories))
 
+    def scorer(self, labels: Labels, outcome: Outcome, workers: Workers, progress: Progress) -> WeightsScorer:
+        return WeightsScorer(partial(self.predict, outcome.model), self._all_views, outcome.views, labels)
+
     @staticmethod
-    def predict(
-        model: Model,
-        views: Mapping[str, View],
-        names: NameEvidence | None = None,
-        given: sparse.csr_array | None = None,
-    ) -> Prediction:
+    def predict(model: Model, views: Mapping[str, View], given: sparse.csr_array | None = None) -> Prediction:
+        """Without `given` the images are new. With it, the result is the chance that a reviewer would see."""
         name_a, name_b = model.shared["views"].tolist()
         passed = {
             name: scaled(views[name], model.shared[f"centre_{side}"])

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from tagfix.methods.paper.step import Classifier, Rules, learn_step
 from tagfix.methods.paper.two_views import other_tags
-from tagfix.model.contract import KEPT_ERROR, WEIGHT_BINS, Pairs, TagFigures, Verdicts, View
+from tagfix.model.contract import KEPT_ERROR, Pairs, TagFigures, Verdicts, View
 from tagfix.model.numerics import roc_auc
 from tagfix.model.outcomes import in_mode
 
@@ -88,8 +88,6 @@ def learn_tag(shared: Shared, task: Task) -> Result:
         missing_rate=np.array(rates[:1]),
         wrong_rate=np.array(rates[1:]),
         view_quality=np.array([quality]),
-        flips=np.array([np.sum(weights * last < 0)]),
-        weight_histogram=np.histogram(weights, WEIGHT_BINS, (-1, 1))[0][None],
     )
     pairs = Pairs(
         kept, np.full(len(kept), column), shown[kept].astype(np.float32), presence[kept].astype(np.float32)

@@ -75,3 +75,17 @@ def _nearest(shared: tuple[np.ndarray, Any, int], rows: slice) -> tuple[np.ndarr
         cosines[(candidates == own) | (candidates < 0)] = -np.inf
     best = np.argpartition(cosines, -count, axis=1)[:, -count:]
     return np.take_along_axis(candidates, best, axis=1).clip(0), np.take_along_axis(cosines, best, axis=1)
+
+
+def neighbours_among(reduced: np.ndarray, present: np.ndarray, points: np.ndarray) -> Neighbours:
+    """The nearest images of the collection to each of some new `points`, which are reduced alike."""
+    points = unit_rows(points[:, :EXACT_DIMENSIONS])
+    rows, cosines = np.zeros((len(points), 0), np.int64), np.zeros((len(points), 0), np.float32)
+    members = np.flatnonzero(present)
+    for block in blocks(len(members), 4096):
+        known = unit_rows(reduced[members[block], :EXACT_DIMENSIONS].astype(np.float32))
+        cosines = np.hstack([cosines, points @ known.T])
+        rows = np.hstack([rows, np.broadcast_to(members[block], (len(points), len(known)))])
+        best = np.argpartition(-cosines, min(NEAREST, cosines.shape[1]) - 1, axis=1)[:, :NEAREST]
+        rows, cosines = np.take_along_axis(rows, best, axis=1), np.take_along_axis(cosines, best, axis=1)
+    return Neighbours(rows, cosines)

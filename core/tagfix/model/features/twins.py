@@ -13,7 +13,7 @@ from scipy.special import betaincinv
 from tagfix.model.contract import View
 from tagfix.model.features.groups import Groups
 from tagfix.model.features.neighbours import Neighbours, find_neighbours
-from tagfix.model.features.projection import encode
+from tagfix.model.features.projection import project
 from tagfix.model.numerics import blocks, unit_rows
 from tagfix.progress import Progress
 from tagfix.workers import Workers
@@ -41,7 +41,7 @@ class Twins(Groups):
 
 def twins_in(view: View, seed: int, workers: Workers, progress: Progress) -> Twins:
     """For a method that has no other use for the neighbours."""
-    reduced = encode(view, seed, False, workers, progress).reduced if view.present.sum() > 1 else None
+    reduced = project(view, seed, workers, progress).reduced if view.present.sum() > 1 else None
     if not isinstance(reduced, np.ndarray):
         return Twins.singles(len(view.present))
     return find_twins(reduced, find_neighbours(reduced, view.present, seed, workers, progress))
