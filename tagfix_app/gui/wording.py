@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import tagfix
+from tagfix import encoders
 from tagfix.wording import counted
 from tagfix_app.gui.shell.commands import key_of
 from tagfix_app.gui.shell.session import Session
@@ -25,7 +27,6 @@ OUTCOMES = {
 OTHER_STATES = {"open": "", "unsure": "? Unsure", "flagged": "! Flagged"}
 FEW_EXAMPLES = 5
 MOST_NAMED = 20
-USE_SIGLIP = "Use SigLIP, which reads names (a download of 0.8 GB)"
 ABOUT_AUC = "The AUC says how well a view predicts the tag: 0.5 is chance, and 1 is perfect."
 
 
@@ -40,6 +41,11 @@ def duration(seconds: float) -> str:
     if seconds < 5400:
         return f"about {counted(round(seconds / 60), 'minute')}"
     return f"about {counted(round(seconds / 3600), 'hour')}"
+
+
+def use_siglip(settings: tagfix.Settings) -> str:
+    download = encoders.download_in_words(replace(settings, image_views=("siglip2",), views={}))
+    return "Use SigLIP 2, which reads names" + (download and f" ({download})")
 
 
 def outcome(pair: tagfix.Suggestion) -> str:

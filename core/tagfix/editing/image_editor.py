@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 
 from tagfix.editing.browsing import ImageSet, image_ids
-from tagfix.errors import TagfixError
+from tagfix.editing.finding import replacer
+from tagfix.errors import TagfixError, require_choice
 from tagfix.formats import plain_tag
 from tagfix.keys import NO_KEYS, pair_keys
 from tagfix.limits import MAX_SIDECAR_BYTES
@@ -14,9 +15,9 @@ from tagfix.review.verdicts import Review, check_tag_name, log_verdicts, login_n
 from tagfix.review.wording import named
 from tagfix.search.query import images_where
 from tagfix.store import lookup
-from tagfix.store.arrangement import caption_decision, decided_orders, order_decision, pinned_decision
+from tagfix.store.arrangement import caption_decision, decided_orders, led_by, order_decision, pinned_decision
 from tagfix.store.log import Answer, Origin, new_verdicts
-from tagfix.store.slots import tags_on
+from tagfix.store.slots import tag_order, tags_on
 from tagfix.store.store import Store
 
 
@@ -73,6 +74,28 @@ class Editor:
             decision = order_decision({int(ids[0]): [tag for tag in leading if tag >= 0]}, login_name())
             self._store.append(f"Reorder the tags of {image}", decisions=[decision])
 
+    def sort_tags(self, by: str = "name", images: ImageSet | None = None, *, where: str | None = None) -> int:
+        """Sort each image's tags by `name`, or by `frequency` in the collection, the commonest first.
+
+        Pinned tags stay first, and each tag stays on its line. Returns how many images that changes.
+        """
+        require_choice("order of tags", by, ("name", "frequency"))
+        with self._store.lock:
+            state, orders = self._store.state, {}
+            counts = state.counts().tolist() if by == "frequency" else [0] * len(state.tags.names)
+            keys = [
+                (-count, name.casefold(), name) for count, name in zip(counts, state.tags.names, strict=False)
+            ]
+            for image in self._ids(images, where).tolist():
+                arranged = tag_order(state).of(image)
+                order = sorted(arranged.wanted, key=keys.__getitem__)
+                if any(line != led_by([*state.pinned, *order], line) for line in arranged.lines):
+                    orders[image] = order
+            if orders:
+                label = f"Sort the tags of {self._described(np.array(list(orders)))} by {by}"
+                self._store.append(label, decisions=[order_decision(orders, login_name())])
+        return len(orders)
+
     @property
     def pinned(self) -> list[str]:
         """The tags that come first on every image that has them."""
@@ -104,14 +127,11 @@ class Editor:
         dry_run: bool = False,
     ) -> dict[str, str]:
         """Replace plain text in the captions, and return the changed ones by path."""
-        if not old:
-            raise TagfixError("give the text to find")
-        border = (r"(?<!\w)", r"(?!\w)") if whole_words else ("", "")
-        pattern = re.compile(re.escape(old).join(border), 0 if match_case else re.IGNORECASE)
+        replace = replacer(old, new, match_case, whole_words)
         with self._store.lock:
-            state, literal = self._store.state, new.replace("\\", r"\\")
+            state = self._store.state
             texts = state.texts
-            results = ((i, pattern.sub(literal, texts[i])) for i in self._ids(images, where).tolist())
+            results = ((i, replace(texts[i])) for i in self._ids(images, where).tolist())
             changed = {image: text.strip() for image, text in results if text != texts[image]}
             if not dry_run:
                 changed = self._recaption(f"Replace “{old}” with “{new}” in", changed)

@@ -28,6 +28,7 @@ from tagfix.store.arrangement import FORMER_CAPTION, caption_decision
 from tagfix.store.log import NO_VERDICTS, Answer, Origin, new_verdicts
 from tagfix.store.store import Store
 from tagfix.store.tag_edits import edited
+from tagfix.store.unexported import note_copy
 from tagfix.wording import counted, some_of
 
 _PART_WRITTEN = {"order": "order", "caption": "text"}
@@ -59,7 +60,7 @@ class ExportPlan:
     ) -> None:
         if (with_images or without_leaks) and not out:
             raise TagfixError("--with-images and --without-leaks make a new data set: use them with --out")
-        self._store, self._out, self._accept_above = store, out, accept_above
+        self._store, self._out, self._accept_above, self._where = store, out, accept_above, where
         with store.reading:
             collection = store.refresh(progress)
             leaks = duplicates.leaked_images(store, progress) if without_leaks else None
@@ -124,6 +125,8 @@ class ExportPlan:
         number = None
         if self._out:
             journal.write_new(self._plan, progress, self._out)
+            if not self._where:
+                note_copy(self._store, self._state)
         elif self.files:
             with self._store.reading:
                 number = self._write_in_place(progress)

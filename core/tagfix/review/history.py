@@ -18,6 +18,7 @@ from tagfix.store.log import Answer
 from tagfix.store.lookup import folded, images_containing
 from tagfix.store.state import State
 from tagfix.store.store import Store
+from tagfix.store.unexported import unexported_images
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,10 @@ class History:
         """The steps that can be redone, the next last."""
         undone = self._labelled(self._store.state.log.undone, words)
         return LazyList(len(undone), lambda place: self._step(undone[place]))
+
+    def unexported_images(self) -> int:
+        """How many images have changes that no export of the whole collection has written yet."""
+        return unexported_images(self._store)
 
     def undo(self) -> Step | None:
         """Take back the latest step and return it, if there is one."""

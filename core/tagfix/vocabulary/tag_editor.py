@@ -1,13 +1,16 @@
 """Edits of the tags themselves. Each is one step to undo, and reaches the export."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
-from tagfix.editing.browsing import ImageSet, image_ids
+from tagfix.editing.browsing import Images, ImageSet, image_ids
+from tagfix.editing.finding import replacer
 from tagfix.errors import TagfixError
 from tagfix.formats import KeywordList, indented_text, plain_tag, plain_text, read_keyword_list
 from tagfix.keys import holds, pair_keys, tags_of, union
@@ -32,6 +35,7 @@ from tagfix.vocabulary.tag_list import (
     listed_synonyms,
     listed_tags,
 )
+from tagfix.wording import counted
 
 
 class Vocabulary:
@@ -60,6 +64,36 @@ class Vocabulary:
     def rename(self, tag: str, new_name: str, images: ImageSet | None = None) -> None:
         """A new name that is already a tag merges the two."""
         self._rename(f"Rename {tag} to {new_name}", [(tag, new_name, self._scope(images, [tag]))])
+
+    def replace_in_names(
+        self,
+        old: str,
+        new: str,
+        images: ImageSet | None = None,
+        *,
+        match_case: bool = True,
+        whole_words: bool = False,
+        dry_run: bool = False,
+    ) -> dict[str, str]:
+        """Replace plain text in the tags' names, and return the new names by the old.
+
+        Tags that end with the same name are merged. No name is left empty, and an emoticon such as `^_^`
+        or `o_o` changes only if `old` is all of it.
+        """
+        state, replace = self._store.state, replacer(old, new, match_case, whole_words)
+        names = {state.tags.names[tag] for tag in state.vocabulary}.difference(state.catalog.internal_tags)
+        if images is not None:
+            names.intersection_update(Images(self._store, state, image_ids(self._store, images)).tag_counts())
+        results = {name: replace(name) for name in sorted(names) if name == old or not _is_emoticon(name)}
+        results = {name: plain_tag(result.strip()) for name, result in results.items() if result != name}
+        renamed = {name: result for name, result in results.items() if result not in ("", name)}
+        for result in renamed.values():
+            check_tag_name(result)
+        if renamed and not dry_run:
+            scope = self._scope(images, list(renamed))
+            label = f"Replace “{old}” with “{new}” in {counted(len(renamed), 'tag name')}"
+            self._rename(label, [(name, renamed[name], scope) for name in _freeing_order(renamed)])
+        return renamed
 
     def merge(self, tags: Iterable[str], into: str, images: ImageSet | None = None) -> None:
         """Where the merged tags have opposite verdicts on an image, yes stands."""
@@ -313,6 +347,20 @@ class Vocabulary:
                         f"change it for the whole collection, or change {leaf!r} on these images"
                     )
         return scope
+
+
+def _is_emoticon(name: str) -> bool:
+    """Two eyes, such as `^`, `o` or `<|>`, with an underscore between them."""
+    return bool(re.fullmatch(r"\W*[0-9A-Za-z]?\W*_+\W*[0-9A-Za-z]?\W*", name))
+
+
+def _freeing_order(renamed: Mapping[str, str]) -> list[str]:
+    """A tag moves on before another takes its name, or else the two would merge."""
+    try:
+        order = list(TopologicalSorter({old: [new] for old, new in renamed.items()}).static_order())
+    except CycleError:
+        raise TagfixError("that would swap the names of some tags; rename those one at a time") from None
+    return [name for name in order if name in renamed]
 
 
 def _decision(kind: str, tags: Sequence[int], value: object = None) -> Decision:

@@ -192,7 +192,7 @@ class Export(Dialog):
         where = "in place" if self.in_place.isChecked() else f"to {self.out.path()}"
         self.accept()
         self._controller.take_in(keep_lists=True)
-        self._controller.said.emit(f"Exported {counted(len(plan.changes), 'change')} {where}")
+        self._controller.announced.emit(f"Exported {counted(len(plan.changes), 'change')} {where}")
         if missed := plan.skipped[self._known_skips :]:
             Message(self._controller.widget, "Not everything was written", "\n".join(missed)).open()
 

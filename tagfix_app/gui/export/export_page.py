@@ -1,8 +1,10 @@
 """The end of the work: the ways in which decisions leave the project."""
 
+from tagfix.wording import counted
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import column, frame, label, row
 from tagfix_app.gui.widgets.page import Page
+from tagfix_app.gui.widgets.tasks import Task
 
 OTHER_WAYS = {
     "report": ("Save a report…", "What was changed and how clean the tags are, as a web page"),
@@ -14,7 +16,7 @@ OTHER_WAYS = {
 class ExportPage(Page):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.title = label("Write the tags", "title", wrap=True)
+        self.title = label("…", "title", wrap=True)
         self.about = label("You see each change before anything is written.", wrap=True)
         self.home = self.export = controller.button("export", "Export…", "primary", show_key=True)
         self.export.setAutoDefault(True)
@@ -25,7 +27,11 @@ class ExportPage(Page):
             way, explanation = controller.button(command, text), label(about, "muted", wrap=True)
             way.setMinimumWidth(170)
             others.addLayout(row(way, explanation, spacing=14, grow=explanation))
+        self._task = Task(self)
         self.setLayout(column(main, others, None))
 
     def rebuild(self) -> None:
-        pass
+        self._task.start(lambda _: self.controller.project.history.unexported_images(), self._show)
+
+    def _show(self, images: int) -> None:
+        self.title.setText(f"Changes to {counted(images, 'image')} wait" if images else "No change waits")

@@ -53,7 +53,9 @@ class NewTagPage(Page):
         self.grid, self.tally = SuggestionGrid(controller), ShortLabel()
         self.grid.card_width = CARD_WIDTH
         self.question = label(role="title", wrap=True)
-        self.use_siglip = button(wording.USE_SIGLIP, controller.learn_with_siglip)
+        self.use_siglip = button(
+            wording.use_siglip(controller.project.settings), controller.learn_with_siglip
+        )
         self._buttons = [
             controller.button(name, text, show_key=True)
             for name, text in {"yes": "Yes", "no": "No", "reject_rest": "The rest are wrong"}.items()
@@ -104,9 +106,7 @@ class NewTagPage(Page):
 
     def restate(self) -> None:
         self.grid.redraw()
-        self.use_siglip.setVisible(
-            bool(self.tag) and "siglip" not in self.controller.project.settings.image_views
-        )
+        self.use_siglip.setVisible(bool(self.tag) and not self.session.reads_names)
 
     def _start(self) -> None:
         def add() -> None:
@@ -140,7 +140,7 @@ class NewTagPage(Page):
     def _why_empty(self) -> str:
         if not self.session.iteration:
             return f"tagfix has to look at the images first. {key_of('learn')} starts that."
-        if "siglip" in self.controller.project.settings.image_views or self.session.tags[self.tag].count:
+        if self.session.reads_names or self.session.tags[self.tag].count:
             return "No further image seems to show it."
         return "A name alone needs SigLIP. Or give the tag to a few images in Browse, and come back."
 

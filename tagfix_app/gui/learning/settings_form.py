@@ -12,8 +12,9 @@ from tagfix_app.gui.widgets.dialog import form
 from tagfix_app.gui.widgets.fields import PathField
 
 IMAGE_VIEWS = {
-    "dinov2": "DINOv2: the usual choice",
-    "siglip": "SigLIP: reads tag names, slow",
+    "dinov2": "DINOv2: quick",
+    "siglip2": "SigLIP 2: finds small things, reads tag names",
+    "siglip": "SigLIP: reads tag names",
     "classic": "Classic: fast, no download",
     "sift": "SIFT: as in the paper",
 }

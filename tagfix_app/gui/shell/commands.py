@@ -78,7 +78,7 @@ PLACES: dict[str, list[Command]] = {
         page("inspect", "Inspect", "explain.inspect_page:InspectPage", "Ctrl+5"),
     ],
     "Export": [
-        page("hand_over", "Hand over", "export.export_page:ExportPage"),
+        page("hand_over", "Hand over", "export.export_page:ExportPage", "", waiting.unexported_images),
     ],
 }
 """In the order of the work. One line here puts a page in the side bar, the Go menu and the sheet of keys."""
@@ -117,6 +117,7 @@ MENUS: dict[str, list[Command | None]] = {
         Command("earlier", "Move the tag up", ("Alt+Up",), repeats=True, at_cursor=True),
         Command("later", "Move the tag down", ("Alt+Down",), repeats=True, at_cursor=True),
         Command("pin", "Pin the tag first, or unpin it", ("P",), at_cursor=True),
+        Command("sort_tags", "Sort each image’s tags…", target="editing.sort_tags_dialog:SortTags"),
         None,
         Command("caption", "Edit the caption", ("E",)),
         Command(
@@ -145,6 +146,9 @@ MENUS: dict[str, list[Command | None]] = {
         Command("teach_these", "Teach a new tag from these images"),
         Command("add_names", "Add a list of names…", target="vocabulary.add_names_dialog:AddNames"),
         None,
+        Command(
+            "replace_names", "Replace in names…", target="vocabulary.replace_names_dialog:ReplaceInNames"
+        ),
         Command("drop_rare", "Drop the rare tags…", target="vocabulary.tag_dialogs:DropRare"),
         Command("split_untagged", "Split the untagged images in two…"),
         None,

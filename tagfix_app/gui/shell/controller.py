@@ -129,8 +129,8 @@ class Controller(QObject):
         """Add the encoder that reads the names of tags to the chosen settings, and start a run."""
         chosen = self.session.chosen_settings
         views = chosen.get("image_views", self.project.settings.image_views)
-        chosen["image_views"] = tuple(dict.fromkeys([*views, "siglip"]))
-        self.learning.learn(**self.session.changed_settings())
+        chosen["image_views"] = tuple(dict.fromkeys([*views, "siglip2"]))
+        self.asked.emit("learn")
 
     def toggle_pins(self, tags: Sequence[str]) -> None:
         pinned = self.project.edit.pinned

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import tagfix
-from tagfix import editing
+from tagfix import editing, encoders
 from tagfix_app.gui.search.filters import Filters
 
 if TYPE_CHECKING:
@@ -68,6 +68,11 @@ class Session:
     def is_large(self) -> bool:
         """Whether an edit of the vocabulary takes long enough to be felt."""
         return len(self.tags) > MANY_TAGS or sum(tag.count for tag in self.tags.values()) > MANY_PAIRS
+
+    @property
+    def reads_names(self) -> bool:
+        """Whether the last run's encoders find a tag's images by its name."""
+        return bool(encoders.name_reader(self.project.settings))
 
     def changed_settings(self) -> dict[str, Any]:
         """Those of the chosen settings that differ from the last run's."""

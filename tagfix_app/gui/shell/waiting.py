@@ -16,5 +16,9 @@ def spelling_variants(session: Session) -> int:
     return len(session.project.vocabulary.spelling_variants())
 
 
+def unexported_images(session: Session) -> int:
+    return session.project.history.unexported_images()
+
+
 def audit_questions(session: Session) -> int:
     return sum(audit.remaining for audit in session.project.audits()[-1:])

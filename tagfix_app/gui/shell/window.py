@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,7 +25,8 @@ from tagfix_app.gui.shell.preferences import Preferences
 from tagfix_app.gui.shell.request import Request
 from tagfix_app.gui.shell.session import Session
 from tagfix_app.gui.shell.start_page import StartPage
-from tagfix_app.gui.widgets.basics import ShortLabel, frame, label, row
+from tagfix_app.gui.widgets.basics import ShortLabel, button, frame, label, row
+from tagfix_app.gui.widgets.dialog import Message
 from tagfix_app.gui.widgets.tasks import describe
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 USUAL_SIZE = QSize(1440, 900)
 TITLE_BAR = QSize(0, 40)
+UNEXPORTED = "Your changes to {} are saved in the project, but no export has written them to files yet."
 
 
 class Window(QMainWindow):
@@ -93,6 +95,10 @@ class Window(QMainWindow):
                 handler()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        """The title bar's button asks first. A call of `close` does not."""
+        if event.spontaneous() and self._warn_of_unexported(self.close):
+            event.ignore()
+            return
         self.preferences.keep_layout("window", self.saveGeometry())
         self.preferences.save()
         self.hide()  # An iteration may take a moment to stop.
@@ -112,6 +118,24 @@ class Window(QMainWindow):
         self.open(Request(paths[0] if len(paths) == 1 else paths[0].parent))
         event.acceptProposedAction()
 
+    def _leave(self, close: Callable[[], object]) -> None:
+        if not self._warn_of_unexported(close):
+            close()
+
+    def _warn_of_unexported(self, close: Callable[[], object]) -> bool:
+        """Whether there was anything to warn of. The dialog then calls `close`, or does not."""
+        if not self.workspace:
+            return False
+        self.workspace.controller.settling.emit()
+        if images := self.workspace.controller.project.history.unexported_images():
+            text = UNEXPORTED.format(counted(images, "image"))
+            question = Message(self, "Not yet exported", text, "Close", close)
+            export = button("Export…", question.reject)
+            export.clicked.connect(lambda: self.perform("export"))
+            question.foot.insertWidget(0, export)
+            question.open()
+        return bool(images)
+
     def _handlers(self) -> Handlers:
         own: Handlers = {
             "open_folder": lambda: self._open_chosen(QFileDialog.getExistingDirectory(self, "Open a folder")),
@@ -120,11 +144,15 @@ class Window(QMainWindow):
             "demo": self._open_demo,
             "keys": lambda: Keys(self).open(),
             "about": lambda: About(self).open(),
-            "quit": self.close,
+            "quit": lambda: self._leave(self.close),
         }
         if self.workspace and self.workspace.controller.project.is_inside_collection:
             own = {**own, "move_project": self._move_project}
-        return {**own, "close": self.close_collection, **self.workspace.handlers()} if self.workspace else own
+        return (
+            {**own, "close": lambda: self._leave(self.close_collection), **self.workspace.handlers()}
+            if self.workspace
+            else own
+        )
 
     def _offer_menu(self, commands: Sequence[str], place: QPoint) -> None:
         offered = self._handlers()

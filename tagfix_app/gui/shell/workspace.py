@@ -45,7 +45,7 @@ class Workspace(QWidget):
         self.early = label(role="warning", wrap=True)
         self.why = WhyPanel(controller.project, controller.thumbnails)
         self.why.image_chosen.connect(controller.image_chosen)
-        self._explained: tuple[str, str, int] | None = None
+        self._explained: tuple[str, str, int, str] | None = None
         self._stack = QStackedWidget()
         self._pages: dict[str, Page] = {}
         self._file_commands = file_commands(controller)
@@ -152,11 +152,11 @@ class Workspace(QWidget):
         shown = self.page.reviews and self.controller.preferences.show_why and iteration > 0
         self.why.setVisible(shown)
         pair = self.page.pair() if shown else None
-        wanted = (pair.image, pair.tag, iteration) if pair else None
+        wanted = (pair.image, pair.tag, iteration, pair.state) if pair else None
         if wanted != self._explained:
             self._explained = wanted
             if wanted:
-                self.why.show_pair(*wanted)
+                self.why.show_pair(*wanted[:3])
             else:
                 self.why.clear()
         early, session = wording.early(self.controller.session), self.controller.session

@@ -6,7 +6,7 @@ from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import label
 from tagfix_app.gui.widgets.dialog import Dialog
 from tagfix_app.gui.widgets.typed_tags import split_tags
-from tagfix_app.gui.wording import USE_SIGLIP
+from tagfix_app.gui.wording import use_siglip
 
 
 class AddNames(Dialog):
@@ -15,13 +15,13 @@ class AddNames(Dialog):
         self._controller = controller
         self.names = QPlainTextEdit(tabChangesFocus=True)
         self.names.setAccessibleName("Names")
-        self.siglip = QCheckBox(USE_SIGLIP)
+        self.siglip = QCheckBox(use_siglip(controller.project.settings))
         self.siglip.setChecked(True)
         about = label(
             "One on each line, or with commas between. Each gets suggestions from its name.", wrap=True
         )
         self.fill(about, self.names, self.siglip, grow=self.names)
-        self.siglip.setVisible("siglip" not in controller.project.settings.image_views)
+        self.siglip.setVisible(not controller.session.reads_names)
 
     def confirm(self) -> None:
         controller = self._controller
@@ -29,8 +29,11 @@ class AddNames(Dialog):
         names = controller.project.vocabulary.add([name for line in lines for name in split_tags(line)])
         controller.edited()
         self.accept()
-        if self.siglip.isChecked():
+        if self.siglip.isChecked() and not controller.session.reads_names:
             controller.learn_with_siglip()
         else:
+            controller.session.chosen_settings.setdefault(
+                "image_views", controller.project.settings.image_views
+            )
             controller.asked.emit("learn")
         controller.show_page("by_tag").tags.choose(names[0])

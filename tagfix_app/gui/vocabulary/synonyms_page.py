@@ -33,7 +33,7 @@ class SynonymsPage(Page):
         super().__init__(controller)
         self.pairs: list[Synonym] = []
         self.rows, self.title = TextRows("Synonyms", self._line_at), ShortLabel(role="title")
-        self.meaning = QCheckBox("Also compare what the names mean (downloads 90 MB once)")
+        self.meaning = QCheckBox("Also compare what the names mean (with a model of 90 MB)")
         self.basis, self.task = label(role="muted", wrap=True), Task(self)
         self._samples = [
             (ShortLabel(role="heading"), Samples(controller, f"Images of tag {n}")) for n in (1, 2)

@@ -31,7 +31,12 @@ BUTTONS = {
     "move": "Move under…",
     "leave_out": "Leave out",
 }
-FOR_ALL = {"drop_rare": "Drop rare…", "import_keywords": "Import list…", "export_keywords": "Export list…"}
+FOR_ALL = {
+    "replace_names": "Replace in names…",
+    "drop_rare": "Drop rare…",
+    "import_keywords": "Import list…",
+    "export_keywords": "Export list…",
+}
 
 
 class VocabularyPage(Page):

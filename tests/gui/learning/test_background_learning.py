@@ -48,7 +48,7 @@ def test_a_run_can_be_stopped(user, held):
 def test_closing_during_a_run_keeps_the_verdicts_and_frees_the_project(user, held, sample):
     user.press("Ctrl+L")
     user.until(held.began.is_set)
-    user.press("A", "Ctrl+Q")
+    user.press("A", "Ctrl+Q", "Return")
     with sample.open() as project:
         assert (len(project.history.verdicts()), len(project.iterations)) == (1, 1)
 

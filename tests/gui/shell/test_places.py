@@ -1,3 +1,6 @@
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QApplication
+
 from tagfix_app.gui.review.by_tag_page import ByTagPage
 from tagfix_app.gui.shell.commands import PLACES
 
@@ -18,3 +21,17 @@ def test_the_first_page_leads_on_and_the_places_count_what_waits(start, sample):
     user.click(bar.places["Start"])
     user.click(bar.places["Review"])
     assert isinstance(user.page, ByTagPage)
+
+
+def test_closing_says_when_changes_are_not_yet_exported(user):
+    user.press("A", "A", "Ctrl+W")
+    assert "changes to 2 images" in user.dialog.text.text()
+    user.press("Esc")
+    QApplication.sendEvent(user.window.windowHandle(), QCloseEvent())  # As the title bar does.
+    user.settle()
+    user.click(user.button("Export…"))
+    user.until(lambda: user.dialog.plan)
+    user.press("Return")
+    user.until(lambda: not user.dialog)
+    user.press("Ctrl+W")
+    assert (user.dialog, user.workspace) == (None, None)
