@@ -37,7 +37,7 @@ JOBS: dict[str, list[Callable[..., None]]] = {
     "Start": [window.open, window.demo, formats.inspect],
     "Learn": [learning.run, learning.predict],
     "Review": [review.suggestions, review.review, review.verdicts, review.undo, review.redo],
-    "Work as a team": [team.assign],
+    "Work as a team": [team.assign, team.reviewers],
     "Find and edit images": [
         editing.images,
         search.search,

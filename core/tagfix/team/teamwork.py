@@ -3,12 +3,16 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tagfix.search.query import images_where
 from tagfix.store.store import Store
 from tagfix.team.assigning import Assignment, assign, assignments
 from tagfix.team.disputes import Dispute, list_disputes
 from tagfix.team.share_queue import ShareQueue
+
+if TYPE_CHECKING:
+    from tagfix.team.reliability import Person
 
 
 class Team:
@@ -45,3 +49,9 @@ class Team:
         """The pairs on which reviewers differ, the ties first."""
         state = self._store.state
         return list_disputes(state, images_where(self._store, where, state))
+
+    def people(self) -> "list[Person]":
+        """How reliable each annotator and reviewer is, by the others' answers and the last iteration."""
+        from tagfix.team.reliability import list_people  # It loads SciPy, which the window can do without.
+
+        return list_people(self._store)
