@@ -41,7 +41,8 @@ class AuditPage(Page):
     def rebuild(self) -> None:
         project = self.controller.project
         if self._asking:
-            self.questions.show_audit(project.audits()[self._asking - 1])
+            audit = project.audits()[self._asking - 1]
+            self.questions.show_questions(audit.questions, audit.second_looks)
         else:
             self.results.tag.offer(list(self.session.tags))
             self.task.start(lambda _: [summary(each) for each in project.audits()[::-1]], self._show_results)
@@ -65,7 +66,7 @@ class AuditPage(Page):
         self._asking, self.home = audit.number, self.questions.viewer
         self._stack.setCurrentWidget(self.questions)
         self.home.setFocus()
-        self.questions.show_audit(audit, resume=True)
+        self.questions.show_questions(audit.questions, audit.second_looks, resume=True)
         self.controller.moved.emit()
 
     def _leave_questions(self) -> None:

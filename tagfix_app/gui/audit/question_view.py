@@ -1,4 +1,4 @@
-"""An audit's questions, one at a time. Nothing here betrays the tag's state or the model's opinion."""
+"""Blind questions, one at a time. Nothing here betrays the tag's state or the model's opinion."""
 
 from __future__ import annotations
 
@@ -17,7 +17,6 @@ from tagfix_app.gui.widgets.basics import ShortLabel, button, column, label, row
 from tagfix_app.gui.widgets.viewer import Viewer
 
 if TYPE_CHECKING:
-    from tagfix.audit import Audit
     from tagfix.review import Question
 
 
@@ -56,8 +55,10 @@ class Questions(QWidget):
         steps = {"next": partial(self._step, 1), "previous": partial(self._step, -1)}
         return {**answers, **steps, **self.viewer.handlers()}
 
-    def show_audit(self, audit: Audit, resume: bool = False) -> None:
-        first, second = audit.questions, audit.second_looks
+    def show_questions(
+        self, first: Sequence[Question], second: Sequence[Question] = (), resume: bool = False
+    ) -> None:
+        """`second` are an audit's second looks. `resume` turns to the first open question."""
         self._first_looks = count = len(first)
         self.questions = LazyList(
             count + len(second), lambda at: first[at] if at < count else second[at - count]

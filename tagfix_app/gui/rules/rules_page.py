@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QPushButton, QTabBar
+from PySide6.QtWidgets import QPushButton, QStackedLayout, QTabBar
 
 import tagfix
 from tagfix.wording import counted
 from tagfix_app.gui import theme
+from tagfix_app.gui.rules.exclusion_check import ExclusionCheck
 from tagfix_app.gui.shell.commands import Handlers, key_of
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import ShortLabel, button, choice, column, frame, no_mnemonic, row
@@ -27,9 +28,19 @@ if TYPE_CHECKING:
     from tagfix.editing import Images
 
 
-TABS = ("Rules", "Proposed")
-EMPTY = ("There are no rules yet. Type one above, or see Proposed.", "The tags suggest no further rule.")
+TABS = ("Rules", "Proposed", "To check")
+IN_FORCE, PROPOSED, TO_CHECK = range(len(TABS))
+EMPTY = (
+    "There are no rules yet. Type one above, or see Proposed.",
+    "The tags suggest no further rule.",
+    "No two tags are suspected of excluding each other.",
+)
+UNCHECKED = (
+    "These two tags hardly ever meet, but a tagger who wrote one may just have left out the other. "
+    "Check asks about the images that most likely have both."
+)
 LONGEST_NAME = 18
+Lists = list[list[tagfix.Rule]]
 
 
 class CounterExamples(ImageGrid):
@@ -55,7 +66,8 @@ class RulesPage(Page):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.lists: tuple[list[tagfix.Rule], list[tagfix.Rule]] = [], []
+        self.lists: Lists = [[] for _ in TABS]
+        self.check = ExclusionCheck(controller)
         self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("List")
         self.rows, self.grid = TextRows("Rules", self._line_at), CounterExamples(controller)
@@ -63,7 +75,7 @@ class RulesPage(Page):
         self.relation = choice("Relation", [(name, name) for name in ("implies", "excludes")])
         self.title, self.task = ShortLabel(role="heading"), Task(self)
         self._on_rules = {
-            "accept": self._button(f"Accept  ({key_of('accept')})", partial(self._decide, "add")),
+            "accept": self._button("", self._accept),
             "reject": self._button(f"Dismiss  ({key_of('reject')})", partial(self._decide, "dismiss")),
             "no": self._button("Remove  (Del)", partial(self._decide, "remove")),
         }
@@ -72,6 +84,7 @@ class RulesPage(Page):
         }
         self.mend = self._button("Add to all", self._mend)
         self._lay_out()
+        self.check.left.connect(self._leave_check)
         self._show_rule()
         self.task.failed.connect(lambda error: controller.warned.emit(describe(error)))
         self.tabs.currentChanged.connect(lambda: self._show_list(0))
@@ -93,7 +106,9 @@ class RulesPage(Page):
         rules = column(new_rule, self.tabs, self.rows, row(*self._on_rules.values(), None), grow=self.rows)
         answers = row(*self._on_images.values(), None, self.mend)
         images = column(self.title, self.grid, answers, grow=self.grid)
-        self.setLayout(column(self.controller.splitter("rules", (frame(rules), 450), (frame(images), None))))
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.controller.splitter("rules", (frame(rules), 450), (frame(images), None)))
+        self._stack.addWidget(self.check)
         self.home = self.rows
 
     def _button(self, wording: str, action: Callable[[], object]) -> QPushButton:
@@ -111,39 +126,56 @@ class RulesPage(Page):
 
     def handlers(self) -> Handlers:
         """The same keys answer on the rules or on the images, whichever has the focus."""
+        if self.check.rule:
+            return self.check.handlers()
         keys = {name: partial(self._press, name) for name in self._on_rules} if self.rule else {}
         return {**keys, **self.grid.handlers()}
 
     def takes_key(self, command: str) -> bool:
-        return self.rows.hasFocus() or self.grid.hasFocus()
+        return self.home.hasFocus() or self.grid.hasFocus()
 
-    def rebuild(self) -> None:
+    def return_to(self, image: str, tag: str) -> None:
+        if self.check.rule:
+            self.check.return_to(image, tag)
+
+    def rebuild(self, checked: tagfix.Rule | None = None) -> None:
+        if self.check.rule:
+            self.check.follow()
+            return
         for field in (self.tag, self.other):
             field.offer(self.session.commonest_tags())
         place, rules = next(iter(self.rows.selection.places()), 0), self.controller.project.rules
         self.rows.empty_text = "Counting…"
         self.rows.set_count(0)
-        self.task.start(lambda _: (rules.all(), rules.propose()), partial(self._show_lists, place))
+        show = partial(self._show_lists, place, checked)
+        self.task.start(lambda _: [rules.all(), rules.propose(), rules.unchecked()], show)
 
     def restate(self) -> None:
         """The images keep their places while they are answered, and only the figures change."""
         self.grid.restate()
-        if self.task.busy and not self.rows.count:
+        if self.check.rule or (self.task.busy and not self.rows.count):
             self.rebuild()
             return
         rules, lists = self.controller.project.rules, self.lists
-        self.task.start(lambda _: (rules.counted(lists[0]), rules.counted(lists[1])), self._show_figures)
+        self.task.start(lambda _: [rules.counted(each) for each in lists], self._show_figures)
 
-    def _show_figures(self, lists: tuple[list[tagfix.Rule], list[tagfix.Rule]]) -> None:
+    def _show_figures(self, lists: Lists) -> None:
         self.lists = lists
         self.rows.redraw()
 
-    def _show_lists(self, place: int, lists: tuple[list[tagfix.Rule], list[tagfix.Rule]]) -> None:
+    def _show_lists(self, place: int, checked: tagfix.Rule | None, lists: Lists) -> None:
         first_time, self.lists = not any(self.lists), lists
         for tab, (name, rules) in enumerate(zip(TABS, lists, strict=True)):
             self.tabs.setTabText(tab, f"{name}  {len(rules):,}")
-        if first_time and not lists[0]:
-            self.tabs.setCurrentIndex(1)
+        if first_time and any(lists):
+            self.tabs.setCurrentIndex(next(tab for tab, rules in enumerate(lists) if rules))
+        if checked and _place_of(checked, lists[TO_CHECK]) is None:
+            if (proposed := _place_of(checked, lists[PROPOSED])) is None:
+                self.controller.announced.emit(f"“{checked}” is not proposed: the tags meet after all")
+            else:
+                self.controller.announced.emit(f"No image had both tags, so “{checked}” is proposed")
+                self.tabs.setCurrentIndex(PROPOSED)
+                place = proposed
         self._show_list(place)
 
     def _show_list(self, place: int) -> None:
@@ -153,15 +185,19 @@ class RulesPage(Page):
     def _line_at(self, place: int) -> Line:
         rule = self.listed[place]
         figure = f"{rule.support:,} keep it, {rule.counter_examples:,} break it"
+        if rule.source == "unchecked":
+            return Line(f"{rule}?")
         return Line(str(rule), "in the files" * (rule.source == "files"), figure)
 
     def _show_rule(self) -> None:
         rule, project = self.rule, self.controller.project
         broken = project.rules.broken([rule], where=self.session.filters.where) if rule else ()
-        self.grid.empty_text = "No image breaks this rule." if rule else ""
+        unchecked = self.tabs.currentIndex() == TO_CHECK
+        self.grid.empty_text = (UNCHECKED if unchecked else "No image breaks this rule.") if rule else ""
+        self._on_rules["accept"].setText(f"{'Check' if unchecked else 'Accept'}  ({key_of('accept')})")
         self.grid.show_images(project.images(among=(each.image for each in broken)))
         for name, control in self._on_rules.items():
-            control.setVisible((name == "no") == (self.tabs.currentIndex() == 0))
+            control.setVisible((name == "no") == (self.tabs.currentIndex() == IN_FORCE))
             control.setEnabled(rule is not None)
         for control in self._on_images.values():
             control.setVisible(bool(broken))
@@ -185,6 +221,23 @@ class RulesPage(Page):
         if control and control.isVisible():
             control.click()
 
+    def _accept(self) -> None:
+        if not (self.rule and self.rule.source == "unchecked"):
+            self._decide("add")
+            return
+        self._stack.setCurrentWidget(self.check)
+        self.home = self.check.viewer
+        self.home.setFocus()
+        self.check.start(self.rule)
+        self.controller.moved.emit()
+
+    def _leave_check(self) -> None:
+        checked, self.check.rule, self.home = self.check.rule, None, self.rows
+        if checked:
+            self._stack.setCurrentIndex(0)
+            self.home.setFocus()
+            self.rebuild(checked)
+
     def _decide(self, action: str) -> None:
         rules = [self.listed[place] for place in self.rows.selection.places()]
         self.controller.edit_vocabulary(partial(getattr(self.controller.project.rules, action), rules))
@@ -195,7 +248,7 @@ class RulesPage(Page):
             self.controller.edit_vocabulary(partial(self.controller.project.rules.add, [rule]), self._added)
 
     def _added(self) -> None:
-        self.tabs.setCurrentIndex(0)
+        self.tabs.setCurrentIndex(IN_FORCE)
         self.tag.clear()
         self.other.finish()
         self.tag.setFocus()
@@ -218,3 +271,9 @@ class RulesPage(Page):
         if self.rule:
             mend = partial(self.controller.project.rules.mend, [self.rule], where=self.session.filters.where)
             self.controller.change(mend, self.grid.count)
+
+
+def _place_of(exclusion: tagfix.Rule, rules: list[tagfix.Rule]) -> int | None:
+    """An exclusion is the same rule either way round."""
+    ways = exclusion, tagfix.Rule(exclusion.other, exclusion.relation, exclusion.tag)
+    return next((place for place, rule in enumerate(rules) if rule in ways), None)

@@ -48,6 +48,7 @@ STATES = [
     ("Rejected", "rejected"),
     ("Unsure", "unsure"),
     ("Flagged", "flagged"),
+    ("Disputed", "disputed"),
     ("Any state", "any"),
 ]
 
