@@ -70,11 +70,14 @@ PLACES: dict[str, list[Command]] = {
         page("by_tag", "By tag", "review.by_tag_page:ByTagPage", "Ctrl+2", waiting.suggestions),
         page("by_image", "By image", "review.by_image_page:ByImagePage", "Ctrl+3"),
         page("teach", "Questions", "review.teach_page:TeachPage", "Ctrl+4"),
+        page("share", "My share", "team.share_page:SharePage"),
         page("history", "History", "review.history_page:HistoryPage", "Ctrl+6"),
     ],
     "Check": [
         page("status", "Status", "audit.status_page:StatusPage", "Ctrl+I"),
         page("audit", "Audit", "audit.audit_page:AuditPage", "Ctrl+U", waiting.audit_questions),
+        page("team", "Team", "team.team_page:TeamPage"),
+        page("disputes", "Disputes", "team.disputes_page:DisputesPage", "", waiting.disputes),
         page("inspect", "Inspect", "explain.inspect_page:InspectPage", "Ctrl+5"),
     ],
     "Export": [
@@ -97,6 +100,8 @@ MENUS: dict[str, list[Command | None]] = {
         Command("export", "Export…", ("Ctrl+E",), target="export.export_dialog:Export"),
         Command("restore", "Restore the files of the last export…"),
         None,
+        Command("assign", "Divide the work…", target="team.assign_dialog:Assign"),
+        Command("open_share", "Open a share…", target="team.share_page:open_share"),
         Command("import_verdicts", "Import verdicts…"),
         Command("save_verdicts", "Save the verdicts as CSV…"),
         Command("report", "Save a report…"),

@@ -55,16 +55,16 @@ def _restore(controller: Controller) -> None:
 def _import_verdicts(controller: Controller) -> None:
     def imported(review: Review) -> None:
         controller.take_in()
-        controller.said.emit(f"Imported {counted(review.recorded, 'verdict')}")
-        lines = [
-            f"{new.tag} on {new.image}: {new.present} ({new.reviewer}), not {old.present} ({old.reviewer})"
-            for new, old in review.conflicts
-        ]
+        controller.said.emit(title := f"Imported {counted(review.recorded, 'verdict')}")
+        lines = list(review.notes)
+        if disputes := len(controller.project.team.disputes()):
+            lines.append(
+                f"Reviewers differ on {counted(disputes, 'pair')}. Until you settle, the vote decides."
+            )
         if lines:
+            settle = partial(controller.show_page, "disputes")
             Message(
-                controller.widget,
-                counted(len(lines), "conflict"),
-                _listed("The vote decides. On a tie, the file stands.", lines),
+                controller.widget, title, "\n".join(lines), "See the disputes" * bool(disputes), settle
             ).open()
 
     kinds = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"

@@ -22,3 +22,7 @@ def unexported_images(session: Session) -> int:
 
 def audit_questions(session: Session) -> int:
     return sum(audit.remaining for audit in session.project.audits()[-1:])
+
+
+def disputes(session: Session) -> int:
+    return len(session.project.team.disputes())

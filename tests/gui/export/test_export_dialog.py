@@ -102,7 +102,8 @@ def test_verdicts_go_out_and_come_in_with_their_conflicts(user, tmp_path, file_d
     assert table.read_text("utf-8").startswith("\ufeffimage,")
     table.write_text(f"image,tag,present,reviewer\n{image},{tag},no,second\n", "utf-8")
     user.menu("import_verdicts")
-    user.until(lambda: user.dialog and user.dialog.windowTitle() == "1 conflict")
+    user.until(lambda: user.dialog and user.dialog.windowTitle() == "Imported 1 verdict")
+    assert "Reviewers differ on 1 pair" in user.dialog.text.text()
     assert user.verdicts() == [(image, tag, "yes"), (image, tag, "no")]
 
 

@@ -1,0 +1,1 @@
+"""A team's review: the shares, the disputes, and how reliable each person is."""
