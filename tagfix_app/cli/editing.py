@@ -62,6 +62,20 @@ def reorder(
 
 
 @on_collection
+def sort_tags(
+    target: Target,
+    by: Annotated[str, typer.Option(metavar="name|frequency", help="What to sort by.")] = "name",
+    where: Where = None,
+) -> None:
+    """Sort the tags within each image. Pinned tags stay first."""
+    with target.opened() as (project, _):
+        if project.edit.sort_tags(by, where=where):
+            say_done(project)
+        else:
+            typer.echo("The tags are in that order already.")
+
+
+@on_collection
 def pin(
     target: Target,
     tags: Annotated[list[str] | None, typer.Argument(metavar="[TAGS...]", help="In their order.")] = None,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import tagfix
+from tagfix.wording import counted
 from tagfix_app.cli.options import (
     Folder,
     ImageViews,
@@ -100,6 +101,26 @@ def add_tag(
         say_done(project)
         if not example and "siglip" not in project.settings.image_views:
             say("To find its images by the name, run with --image-view dinov2 --image-view siglip.")
+
+
+@on_collection
+def replace_in_tags(
+    target: Target,
+    old: Annotated[str, typer.Argument(help="The text to find.")],
+    new: Annotated[str, typer.Argument(help="What takes its place.")],
+    where: Where = None,
+    ignore_case: Annotated[bool, typer.Option("--ignore-case", help="In any letter case.")] = False,
+    whole_words: Annotated[bool, typer.Option("--whole-words", help="Not within a longer word.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Change nothing.")] = False,
+) -> None:
+    """Find and replace in the tags' names, and print the new ones as CSV."""
+    with target.opened(read_only=dry_run) as (project, _):
+        images = _scope(project, None, None, None, where)
+        renamed = project.vocabulary.replace_in_names(
+            old, new, images, match_case=not ignore_case, whole_words=whole_words, dry_run=dry_run
+        )
+    print_csv(["tag", "new_name"], renamed.items())
+    say(f"{counted(len(renamed), 'tag name')} {'would change' if dry_run else 'changed'}.")
 
 
 @on_collection
