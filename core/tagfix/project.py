@@ -18,11 +18,13 @@ from weakref import WeakValueDictionary
 
 from tagfix import (
     audit,
+    checklist,
     duplicates,
     editing,
     explain,
     export,
     learning,
+    likeness,
     model,
     notebook,
     review,
@@ -42,12 +44,14 @@ from tagfix.settings import Settings
 from tagfix.store import lookup
 
 if TYPE_CHECKING:
-    from tagfix.audit import Audit, ErrorsLeft, NewBatch, SpotCheck, Status
+    from tagfix.audit import Audit, ErrorsLeft, NewBatch, NextStep, SpotCheck, Status
+    from tagfix.checklist import Checklist, Checklists
     from tagfix.duplicates import DuplicateGroup, ExclusionCandidate, Leaks
     from tagfix.editing import Editor, Image, Images, ImageSet, Tag
     from tagfix.explain import Inspector
     from tagfix.export import ExportPlan, Restored
     from tagfix.learning import Engine, PredictedTag
+    from tagfix.likeness import CollectionMap, Likeness
     from tagfix.model import Assumption
     from tagfix.notebook import Snapshot
     from tagfix.review import DoubtfulPicture, History, Review, SuggestionFilter, Suggestions, Verdict
@@ -296,7 +300,8 @@ class Project:
     def suggestions(self, *, iteration: int | None = None, **query: Unpack[SuggestionFilter]) -> Suggestions:
         """The changes that an iteration (by default the last) suggests; none before the first.
 
-        order: `likely` errors first (the default), or the most `informative` questions first.
+        order: `likely` errors first (the default), the most `informative` questions first, or `similar`
+            images together, among the likely ones and then among the others.
         min_probability: 0.5 for open likely ones, else none. Pairs under 0.01 are never listed.
         limit: at most so many.
         tag, action, image, folder, text, where: only those; as in `images` and `Suggestion`.
@@ -312,8 +317,33 @@ class Project:
         if query.get("live"):
             tag = query.get("tag")
             live = self._engine.live.pairs(state, stored, None if tag is None else lookup.tag_id(state, tag))
-        pairs = review.select(self._store, state, stored, query, live)
+        if query.get("order") == "similar":
+            likely = review.select(self._store, state, stored, query | {"order": "likely"}, live)
+            pairs = self._likeness.together(state, likely)
+        else:
+            pairs = review.select(self._store, state, stored, query, live)
         return review.Suggestions(state, pairs, stored, self.root, review.asks_questions(query))
+
+    def checklists(
+        self,
+        count: int,
+        *,
+        folder: str | None = None,
+        text: str | None = None,
+        where: str | None = None,
+        among: ImageSet | None = None,
+    ) -> Checklists:
+        """Those of the `count` unfinished images that teach the most. The filters are those of `images`."""
+        return checklist.most_instructive(self._engine, self._likeness, count, folder, text, where, among)
+
+    def checklist(self, image: str) -> Checklist:
+        """The image's tags and its likeliest candidates, ticked as the model believes."""
+        return checklist.for_image(self._engine, image)
+
+    def finish(self, checklist: Checklist, present: Iterable[str], *, unsure: Iterable[str] = ()) -> Review:
+        """Record a seen yes for each tag that is `present`, and a no for the other rows, as one step."""
+        verdicts = self.with_copies(checklist.verdicts(present, unsure))
+        return review.record(self._store, verdicts, label=f"Finish {checklist.image}")
 
     def review(self, verdicts: Iterable[Verdict] | Any) -> Review:
         """Record all the verdicts as one step, or none. A yes may bring in a new tag.
@@ -370,9 +400,14 @@ class Project:
         where: a query, such as `dog -animals`.
         among: only these paths.
         order: by `folder` and then name, by file `name`, the latest `date` first, the fewest `tags` first,
-            or the most likely `errors` first.
+            the most likely `errors` first, or `similar` ones together.
         """
-        return editing.list_images(self._store, tag, folder, text, where, among, order)
+        likeness_ranks = self._likeness.ranks(self._store.state) if order == "similar" else None
+        return editing.list_images(self._store, tag, folder, text, where, among, order, likeness_ranks)
+
+    def map(self, *, progress: Progress | None = None) -> CollectionMap:
+        """The images laid out by likeness. It first computes the features that are missing."""
+        return self._likeness.map(self.settings, progress or Progress())
 
     def image(self, path: str) -> Image:
         """One image by its path, with the verdicts and edits applied."""
@@ -573,6 +608,10 @@ class Project:
         """Whether the images that came since the last export are much noisier than the rest."""
         return audit.compare_new_batch(self._store, where)
 
+    def next_step(self) -> NextStep:
+        """What is expected to fix the most errors for each look, learning included."""
+        return self.status().advice
+
     def audits(self) -> list[Audit]:
         """The oldest first, each with the answers that it has now."""
         return audit.list_audits(self._store, self._store.state)
@@ -675,6 +714,10 @@ class Project:
         with self._store.lock:
             self._started_engine = self._started_engine or engine(self._store, self._store.workers)
         return self._started_engine
+
+    @cached_property
+    def _likeness(self) -> Likeness:
+        return likeness.Likeness(self._engine)
 
     @cached_property
     def _searcher(self) -> Searcher:

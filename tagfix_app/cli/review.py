@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,6 +16,9 @@ from tagfix_app.cli.options import (
 from tagfix_app.cli.target import Target, on_collection
 from tagfix_app.cli.terminal import by_rules, deliver, say
 
+if TYPE_CHECKING:
+    from tagfix.checklist import Checklists
+
 
 @on_collection
 def suggestions(
@@ -24,7 +27,10 @@ def suggestions(
         float | None, typer.Option(metavar="P", help="The floor: 0.5 for likely, none for informative.")
     ] = None,
     order: Annotated[
-        str, typer.Option(metavar="likely|informative", help="Errors to fix, or questions that teach.")
+        str,
+        typer.Option(
+            metavar="likely|informative|similar", help="Errors to fix, questions that teach, or by likeness."
+        ),
     ] = "likely",
     limit: Annotated[int | None, typer.Option(metavar="N", min=0, help="At most so many.")] = None,
     tag: Annotated[str | None, typer.Option(metavar="NAME", help="Only this tag.")] = None,
@@ -44,25 +50,41 @@ def suggestions(
         ),
     ] = None,
     where: Where = None,
+    whole_images: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=0, help="With --order informative: all the rows of N images' checklists."
+        ),
+    ] = None,
 ) -> None:
     """Print the suggested changes as CSV."""
+    chooses_pairs = (min_probability, limit, tag, action, state, disagreement) != (*[None] * 4, "open", False)
+    if whole_images is not None and (order != "informative" or chooses_pairs):
+        raise typer.BadParameter(
+            "--whole-images goes with --order informative, and of the filters only with --folder, --text "
+            "and --where"
+        )
     with target.opened(read_only=True) as (project, _):
         if not project.iterations and state != "disputed":
             raise tagfix.TagfixError(
                 f"{project.source}: nothing has been learned yet; start with `tagfix run`"
             )
-        found = project.suggestions(
-            min_probability=min_probability,
-            order=order,
-            limit=limit,
-            tag=tag,
-            action=action,
-            folder=folder,
-            text=text,
-            where=where,
-            state=state,
-            disagreement=disagreement,
-        )
+        found: tagfix.Suggestions | Checklists
+        if whole_images is not None:
+            found = project.checklists(whole_images, folder=folder, text=text, where=where)
+        else:
+            found = project.suggestions(
+                min_probability=min_probability,
+                order=order,
+                limit=limit,
+                tag=tag,
+                action=action,
+                folder=folder,
+                text=text,
+                where=where,
+                state=state,
+                disagreement=disagreement,
+            )
     found.write_csv(sys.stdout, spreadsheet=order == "informative" if spreadsheet is None else spreadsheet)
 
 

@@ -20,26 +20,26 @@ def finish(project, count, also=()):
 
 def test_without_tags_the_first_step_is_to_name_some(opened):
     project = opened({"a.png": [], "b.png": []})
-    assert project.status().advice.step == "propose"
+    assert project.next_step().step == "propose"
     project.vocabulary.add("cat")
-    assert project.status().advice.step == "learn"
+    assert project.next_step().step == "learn"
 
 
 def test_the_model_is_tested_on_whole_images_before_its_suggestions_are_followed(sample, learned):
-    first = learned.status().advice
+    first = learned.next_step()
     assert (first.step, learned.status().next_step, learned.status().reason) == ("finish", *first[:2])
     finish(learned, 40)
-    assert learned.status().advice.step == "learn"
+    assert learned.next_step().step == "learn"
     sample.learn(learned)
-    assert learned.status().advice.step == "review"
+    assert learned.next_step().step == "review"
     learned.review(each.accepted("bulk") for each in learned.suggestions())
-    assert learned.status().advice.step == "audit"
+    assert learned.next_step().step == "audit"
 
 
 def test_errors_that_the_model_did_not_suspect_call_for_more_whole_images(sample, learned):
     finish(learned, 40, also=["tree"])
     sample.learn(learned)
-    advice = learned.status().advice
+    advice = learned.next_step()
     assert advice.step == "finish"
     assert "did not suspect" in advice.reason
 
@@ -49,6 +49,6 @@ def test_disputes_are_settled_before_the_export(sample, learned):
     sample.learn(learned)
     image, time = sample.holding("cat"), "2020-01-01T00:00:00Z"
     learned.review(Verdict(image, "cat", answer, reviewer=answer, time=time) for answer in ("yes", "no"))
-    assert learned.status().advice.step == "disputes"
+    assert learned.next_step().step == "disputes"
     learned.review([Verdict(image, "cat", "yes", settles=True)])
-    assert learned.status().advice.step in ("audit", "stop")
+    assert learned.next_step().step in ("audit", "stop")

@@ -22,7 +22,7 @@ from tagfix.store.slots import tags_on
 from tagfix.store.state import State
 from tagfix.store.store import Store
 
-ORDERS = ("folder", "name", "date", "tags", "errors")
+ORDERS = ("folder", "name", "date", "tags", "errors", "similar")
 
 
 @dataclass(frozen=True)
@@ -116,6 +116,7 @@ def list_images(
     where: str | None,
     among: ImageSet | None,
     order: str,
+    likeness_ranks: np.ndarray | None = None,
 ) -> Images:
     """The images that fit every filter that is given. `Project.images` describes them."""
     state = store.state
@@ -125,16 +126,20 @@ def list_images(
         ids = ids[np.isin(ids, lookup.holders(state, lookup.tag_id(state, tag)))]
     if among is not None:
         ids = ids[np.isin(ids, image_ids(store, among))]
-    return Images(store, state, _sorted(store, state, ids, order))
+    return Images(store, state, _sorted(store, state, ids, order, likeness_ranks))
 
 
-def _sorted(store: Store, state: State, ids: np.ndarray, order: str) -> np.ndarray:
+def _sorted(
+    store: Store, state: State, ids: np.ndarray, order: str, likeness_ranks: np.ndarray | None
+) -> np.ndarray:
     """`ids` are by path, which settles ties."""
     require_choice("order", order, ORDERS)
     images = state.catalog.images
     if order == "folder":
         return ids
-    if order == "name":
+    if likeness_ranks is not None:
+        keys = likeness_ranks
+    elif order == "name":
         keys = _name_ranks(images)
     elif order == "date":
         keys = -_dates(store, images)

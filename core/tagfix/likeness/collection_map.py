@@ -100,5 +100,5 @@ class Likeness:
     def _space_of(self, state: State, built: BuiltViews) -> Space:
         with self._lock:
             if self._space is None or self._space[0] is not built:
-                self._space = built, Space.of(state.catalog.images.in_order, built.views.values())
+                self._space = built, Space.of(state.catalog.images.in_order, built.views)
             return self._space[1]

@@ -1,6 +1,6 @@
 """The images as points in a few dimensions, where a dot product says how alike two of them are."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,8 +8,9 @@ import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from tagfix.model.contract import View
+from tagfix.model.features.looks import Looks
+from tagfix.model.numerics import unit_rows
 
-DIMENSIONS = 48
 LANDMARKS = 2000
 NEIGHBOURS = 4
 ROWS_AT_ONCE = 4096
@@ -25,19 +26,17 @@ class Space:
     """(images, dimensions), with rows of unit length."""
 
     @classmethod
-    def of(cls, image_ids: np.ndarray, views: Iterable[View]) -> "Space":
-        """Word counts are used only where there is nothing else."""
-        views = [view for view in views if view.present.any()]
-        views = [view for view in views if isinstance(view.features, np.ndarray)] or views
-        if not views:
-            return cls(image_ids[:0], np.zeros((0, 1), np.float32))
-        present = np.any([view.present for view in views], axis=0)
-        return cls(image_ids[present], _unit_rows(np.hstack([_reduced(view)[present] for view in views])))
+    def of(cls, image_ids: np.ndarray, views: Mapping[str, View]) -> "Space":
+        """Images are alike here as they are when a verdict speaks for similar ones."""
+        points = Looks(views, len(image_ids), seed=0).points[:, 1:]
+        dense = [view.present for view in views.values() if isinstance(view.features, np.ndarray)]
+        present = np.any([np.zeros(len(image_ids), bool), *dense], axis=0)
+        return cls(image_ids[present], unit_rows(points[present]))
 
     @cached_property
     def landmarks(self) -> np.ndarray:
         """The rows of a random sample, or all of them in a small collection."""
-        return _sample(np.arange(len(self.points)))
+        return np.sort(np.random.default_rng(0).permutation(len(self.points))[:LANDMARKS])
 
     @cached_property
     def nearest_landmarks(self) -> np.ndarray:
@@ -58,24 +57,3 @@ class Space:
             return np.zeros(len(self.points), np.int64)
         landmark_ranks = np.argsort(leaves_list(linkage(self.points[self.landmarks], "ward")))
         return np.argsort(np.lexsort(landmark_ranks[self.nearest_landmarks].T[::-1]))
-
-
-def _reduced(view: View) -> np.ndarray:
-    """On the principal axes of a sample, at unit length. Zeros for an image that lacks the view."""
-    sample = view.features[_sample(np.flatnonzero(view.present))].astype(np.float32)
-    mean = np.asarray(sample.mean(axis=0)).ravel()
-    # Subspace iteration needs only products, so it serves sparse and very wide features too.
-    axes = np.random.default_rng(0).standard_normal((len(mean), DIMENSIONS), np.float32)
-    for _ in range(3):
-        axes = np.linalg.qr(sample.T @ (sample @ axes - mean @ axes))[0]
-    starts = range(0, len(view.present), ROWS_AT_ONCE)
-    parts = [view.features[start : start + ROWS_AT_ONCE].astype(np.float32) @ axes for start in starts]
-    return _unit_rows(np.concatenate(parts) - mean @ axes) * view.present[:, None]
-
-
-def _sample(rows: np.ndarray) -> np.ndarray:
-    return np.sort(np.random.default_rng(0).permutation(rows)[:LANDMARKS])
-
-
-def _unit_rows(rows: np.ndarray) -> np.ndarray:
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-12))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QTabBar
+from PySide6.QtWidgets import QCheckBox, QTabBar
 
 import tagfix
 from tagfix_app.gui import wording
@@ -67,6 +67,9 @@ class ByTagPage(Page):
         self._unsure = controller.button("unsure", "Unsure", show_key=True)
         self._so_far = controller.button("accept_so_far", "Accept up to here")
         self._bulk = controller.button("accept_above", "Accept above…")
+        self.by_likeness = QCheckBox("Similar together")
+        self.by_likeness.setToolTip("Order the cards by likeness, to answer for a kind of picture at once")
+        self.by_likeness.clicked.connect(self._reorder)
         self._chose_tagged, self._folding = False, True
         self._counted = self.session.tags
         self._ranking = Task(self)
@@ -89,7 +92,7 @@ class ByTagPage(Page):
 
     def _lay_out(self) -> None:
         heading = row(4, self.title, self.lists, 8, grow=self.title)
-        figures = row(4, self.figures, self.position, self._bulk, 8, grow=self.figures)
+        figures = row(4, self.figures, self.position, self.by_likeness, self._bulk, 8, grow=self.figures)
         buttons = row(*self._buttons.values(), self._unsure, None, self._so_far, 8, spacing=4)
         main = frame(column(heading, figures, self.grid, buttons, spacing=6, grow=self.grid))
         self.setLayout(column(self.controller.splitter("by_tag", (self.tags, 180), (main, None))))
@@ -192,7 +195,24 @@ class ByTagPage(Page):
     def _query(self, name: str) -> dict[str, Any]:
         tag = self.tags.tag
         floor = {"min_probability": 0 if tag else LEAST_OF_ALL_TAGS} if self._goes_on else {}
-        return {"tag": tag, "action": ACTIONS[name], "copies": "fold" if self._folding else "gather", **floor}
+        order = "similar" if self.by_likeness.isChecked() else "likely"
+        copies = "fold" if self._folding else "gather"
+        return {"tag": tag, "action": ACTIONS[name], "order": order, "copies": copies, **floor}
+
+    def _reorder(self, by_likeness: bool) -> None:
+        """The order is worked out once for all the images, which takes seconds in a large collection."""
+
+        def show(_: object = None) -> None:
+            self.by_likeness.setChecked(by_likeness)
+            self._fill()
+            self.grid.setFocus()
+
+        if by_likeness:
+            self.by_likeness.setChecked(False)
+            project = self.controller.project
+            self.controller.wait("Ordering by likeness", lambda _: project.images(order="similar"), show)
+        else:
+            show()
 
     def _rank_again(self) -> None:
         """The cards not yet shown follow the verdicts at once."""
@@ -224,7 +244,8 @@ class ByTagPage(Page):
             queue.divider = count_likely(suggestions) if self._goes_on else None
             self.grid.show_queue(queue, suggestions.views, tag is None)
         else:
-            queue = Queue.of(self.session) if tag is None else Queue.tagged(self.session, tag)
+            tagged = Queue.tagged_by_likeness if self.by_likeness.isChecked() else Queue.tagged
+            queue = Queue.of(self.session) if tag is None else tagged(self.session, tag)
             self.grid.show_queue(queue, self.session.views, name_tags=False, tagged=True)
         self._describe()
 

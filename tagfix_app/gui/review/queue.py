@@ -88,6 +88,11 @@ class Queue:
 
         return cls(session, len(images), make, known=False)
 
+    @classmethod
+    def tagged_by_likeness(cls, session: Session, tag: str) -> Queue:
+        paths = session.project.images(tag=tag, order="similar", **session.filters.for_images()).paths()
+        return cls(session, len(paths), lambda place: unsuggested(paths[place], tag), known=False)
+
     def __len__(self) -> int:
         return self._count
 
