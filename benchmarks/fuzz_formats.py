@@ -16,6 +16,7 @@ import time
 import traceback
 import zipfile
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -97,6 +98,7 @@ OTHERS = [
     ),
     Sample("csv", {"answers.csv": 'image,annotator,tags\na.jpg,ann,"dog, sea"\na.jpg,bob,dog\nb.jpg,bob,\n'}),
 ]
+ALL = (*SAMPLES.values(), *DATA_SETS, *OTHERS)
 SLOW_SECONDS = 2
 TABLES = (*LAYOUTS, "xlsx", "label-studio-csv")
 
@@ -146,7 +148,7 @@ def mutated_file(rng: random.Random, name: str, data: bytes) -> bytes:
     return mutated_bytes(rng, data)
 
 
-def run_case(seed: int, folder: Path, samples: list[Sample]) -> str:
+def run_case(seed: int, folder: Path, samples: Sequence[Sample] = ALL) -> str:
     """How far the case got. Anything wrong is raised."""
     rng = random.Random(seed)
     sample = rng.choice(samples)
@@ -273,8 +275,7 @@ def main() -> int:
     parser.add_argument("--shards", action="store_true", help="Parquet shards and tars instead")
     parser.add_argument("--formats", nargs="+", help="only these, instead of all")
     arguments = parser.parse_args()
-    samples = [*SAMPLES.values(), *DATA_SETS, *OTHERS]
-    samples = [sample for sample in samples if sample.format in (arguments.formats or [sample.format])]
+    samples = [sample for sample in ALL if sample.format in (arguments.formats or [sample.format])]
     run = run_shard_case if arguments.shards else partial(run_case, samples=samples)
     outcomes: Counter[str] = Counter()
     faults: dict[str, int] = {}

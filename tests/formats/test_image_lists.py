@@ -39,6 +39,11 @@ def test_a_list_of_names_beside_it_names_the_classes(tmp_path, labels):
         export_in_place(path, {"img/b.jpg": Edit(add=("fox",))})
 
 
+def test_a_list_of_any_name_is_found_where_nothing_else_holds_tags(tmp_path):
+    listed(tmp_path, " 1", " 2", " 2", name="photos.txt")
+    assert tags_of(read(tmp_path))["img/b.jpg"] == ["2"]
+
+
 def test_names_that_do_not_fit_the_numbers_are_not_used(tmp_path):
     collection = read(listed(tmp_path, " 1", " 2", " 2", labels="cat\ndog\n"))
     assert tags_of(collection)["img/b.jpg"] == ["2"]

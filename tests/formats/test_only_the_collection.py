@@ -44,6 +44,19 @@ def test_vocs_withheld_test_labels_are_unknown_and_a_difficult_object_is_there(t
     assert "are withheld" in messages(collection)
 
 
+def test_a_test_split_whose_every_class_is_minus_one_is_unknown_and_keeps_its_file(tmp_path):
+    files = {"train.csv": "image,label\na.jpg,0\nb.jpg,1\n", "test.csv": "image,label\nc.jpg,-1\n"}
+    collection = read(lay_out(tmp_path, files, ["a.jpg", "b.jpg", "c.jpg"]))
+    assert (tags_of(collection)["c.jpg"], collection.unread) == ([], {"c.jpg"})
+    assert len(export_in_place(tmp_path, {"a.jpg": Edit(rename={"0": "-1"})}).files) == 1
+    assert tags_of(read(tmp_path))["c.jpg"] == ["-1"]
+
+
+def test_cocos_list_of_test_images_is_unknown(tmp_path):
+    lay_out(tmp_path, {"test.json": '{"images": [{"id": 1, "file_name": "a.jpg"}]}'}, ["a.jpg"])
+    assert read(tmp_path).unread == {"a.jpg"}
+
+
 def test_trash_and_thumbnail_folders_are_left_out_but_not_a_class_called_trash(tmp_path):
     system = [
         "#recycle",

@@ -18,6 +18,7 @@ TITLES = [
     ["1boy", "a distant harbour town uniform", "black hair", "solo", "!?", "outdoors"],
     ["the tale of seven lanterns iv", "2girls", "smile"],
     ["1girl", "boku no tonari no neko wa mada nemuranai.", "outdoors"],
+    ["smile", "that day i woke up as a heron", "outdoors"],
     ["no humans", "sky", "sora no mukou ni aru machi de kimi to deatta hi no koto"],
 ]
 
@@ -61,14 +62,15 @@ def test_hydrus_tags_of_several_words_stay_whole(tmp_path):
     assert list(tags_of(read(tmp_path)).values()) == tags
 
 
-def test_captions_without_full_stops_are_text_with_all_their_clauses(tmp_path):
+@pytest.mark.parametrize("count", [2, 5])
+def test_captions_without_full_stops_are_text_with_all_their_clauses(tmp_path, count):
     captions = [
         "a horse stands in a field\na grey horse, seen from behind, in fog",
         "a tram crosses a bridge\na yellow tram over a river, at dusk",
         "a cook slices an onion\nhands on a board, close up",
         "a child builds a tower\nwooden blocks, soft light",
         "a fox sleeps under a tree\nred fox against the snow",
-    ]
+    ][:count]
     collection = read(sidecars(tmp_path, *captions))
     assert [(item.tags, item.text) for item in collection.items] == [((), text) for text in captions]
 

@@ -54,13 +54,23 @@ def test_several_columns_are_read_and_each_tag_is_written_to_its_own(tmp_path):
     [
         "image,tag,confidence\na.jpg,dog,0.98\na.jpg,cat,0.01\n",
         "image,label,score\na.jpg,dog,0.98\nb.jpg,cat,0.4\n",
+        "image,labels,confidence\na.jpg,dog,0.98\nb.jpg,cat,0.4\n",
+        "image,prediction,probability\na.jpg,dog,0.98\nb.jpg,cat,0.4\n",
         "image,dog,cat\na.jpg,0.98,0.01\nb.jpg,0,1\n",
     ],
 )
-def test_scores_are_refused_as_tags(tmp_path, rows):
+@pytest.mark.parametrize("opened", ["", "model.csv"])
+def test_scores_are_refused_as_tags(tmp_path, rows, opened):
     lay_out(tmp_path, {"model.csv": rows}, ["a.jpg", "b.jpg"])
     with pytest.raises(TagfixError, match="--scores NAME=FILE"):
-        read(tmp_path / "model.csv")
+        read(tmp_path / opened)
+
+
+def test_a_pictures_own_score_beside_its_tags_is_no_models_opinion(tmp_path):
+    lay_out(
+        tmp_path, {"tags.csv": 'image,tags,score\na.jpg,"dog, sea",0.9\nb.jpg,cat,0.4\n'}, ["a.jpg", "b.jpg"]
+    )
+    assert tags_of(read(tmp_path)) == {"a.jpg": ["dog", "sea"], "b.jpg": ["cat"]}
 
 
 def test_roboflows_unlabeled_is_no_tag_and_follows_the_others(tmp_path):

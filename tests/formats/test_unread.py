@@ -13,7 +13,7 @@ from formats.samples import SAMPLES, jpeg, xmp
         ("data.arrow", b"ARROW1"),
         ("catalog.lrcat", b"SQLite"),
         ("index.json", '{"a.jpg": ["dog"]}'),
-        ("list.txt", "a.jpg 3\n"),
+        ("list.txt", "a.jpg dog\n"),
         ("a.yaml", "tags: [dog]\n"),
         ("gallery.xml", '<photo src="a.jpg"><keyword>dog</keyword></photo>'),
     ],

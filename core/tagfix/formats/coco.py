@@ -69,7 +69,11 @@ def parse(source: Source, data: bytes) -> Document:
         )
     lost = unnamed + sum(map(len, tags.values()))
     notes = [f"skipped {counted(lost, 'annotation')} whose category or image is not listed"] if lost else []
-    return Document(entries, notes=notes, other_data=["the boxes and outlines"], companions=[captions])
+    # The challenge's lists of test images have no annotations at all.
+    unknown = set() if annotations or "annotations" in loaded else {entry.path for entry in entries}
+    return Document(
+        entries, notes=notes, unknown=unknown, other_data=["the boxes and outlines"], companions=[captions]
+    )
 
 
 FORMAT = tag_file_format("coco", parse, file_name="instances.json", suffixes=(".json",))

@@ -38,7 +38,9 @@ _BOUNDARY = re.compile(
     rf"{_MARK.pattern}|\s(?:(?<={_STOP}\s)|(?<={_STOP}[{_QUOTES}]\s)){_NO_ABBREVIATION}"
     rf"|(?<=[{_WIDE_STOPS}])(?![{_QUOTES}{_WIDE_STOPS}\s{re.escape(MARKS)}])"
 )
-_BOORU_TAG = re.compile(r"\d\+?(?:girl|boy|other)s?|solo|no[ _]humans|multiple[ _](?:girls|boys)")
+_BOORU_TAG = re.compile(
+    r"\d\+?(?:girl|boy|other)s?|solo|no humans|multiple (?:girls|boys)|scenery|highres|absurdres|anthro|feral"
+)
 """Nearly every post of a booru has one of these."""
 _NAMESPACE = re.compile(r"[\w ]{1,20}:\S")
 
@@ -124,8 +126,10 @@ class Clues(dict[str, Clue]):
 
     @cached_property
     def _among_booru_tags(self) -> set[str]:
-        marks = {text for text in self._files if _BOORU_TAG.fullmatch(text)}
-        return set().union(*(texts for texts in self._lists if not marks.isdisjoint(texts)))
+        """What stands in a list, if many lists are a booru's."""
+        marks = {text for text in self._files if _BOORU_TAG.fullmatch(text.replace("_", " "))}
+        marked = sum(not marks.isdisjoint(texts) for texts in self._lists)
+        return set(self._lists_with) if 3 * marked > len(self._lists) else set()
 
     @cached_property
     def _lists_with(self) -> Counter[str]:
@@ -156,10 +160,10 @@ def _is_booru_title(text: str) -> bool:
     if not text.isascii() or text != text.lower():
         return False
     words = [word for word in spaced_words(text) if word not in known.ROMAJI_PARTICLES]
-    small = sum(word in known.SMALL for word in words)
+    small = sum(word in known.SMALL and word != "i" for word in words)
     if text.endswith("."):
         return not small and len(words) < len(spaced_words(text))
-    participles = sum(len(word) > 5 and word.endswith("ing") for word in words)
+    participles = len(re.findall(r"(?<!the )\b\w{3,}ing\b", text))
     return small + participles + (not (known.INDEFINITE | known.VERBS).isdisjoint(words)) < 3
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
 from statistics import median
@@ -40,8 +40,11 @@ _SIMPLER = 1.5
 """What the layout `tags`, which is the most common by far, starts ahead of the others."""
 _UNCLEAR = 0.3
 """Below this lead for each file that two layouts read differently, the user is asked."""
+_TRAILING = ("text-tags", "amid")
+"""The shapes in which a caption's last clauses could pass for tags."""
+_MOSTLY = 2 / 3
 _ENOUGH_FILES = 4
-"""Fewer say nothing about whether tags recur."""
+"""Fewer say nothing about whether tags recur, unless they hold several captions each."""
 
 _FILLED_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 
@@ -140,7 +143,12 @@ def find_layout(path: Path, sample: Sequence[str], clues: Clues, chosen: str | N
     }
     captions = [reading.score for reading in free if reading.last]
     threshold = min(max(0.3 * median(captions or [0]), 0.3), _EXCEPTION[0])
-    return CaptionFinder(clues, layout, exceptions, threshold, _own_line(files, sample, layout))
+    finder = CaptionFinder(clues, layout, exceptions, threshold, _own_line(files, sample, layout))
+    if layout == "text" and exceptions:
+        runs = [[finder.best(line)[1][2:] for line in lines] for lines in files]
+        if _share_of_clauses(sample, files, runs, clues) > _MOSTLY:
+            return replace(finder, exceptions=exceptions | dict.fromkeys(_TRAILING, math.inf))
+    return finder
 
 
 def _own_line(files: list[list[_Line]], sample: Sequence[str], layout: str) -> int | None:
@@ -171,13 +179,11 @@ def _likeliest(path: Path, files: list[list[_Line]], sample: Sequence[str], clue
         )
     winner, *others = sorted(LAYOUTS, key=lambda layout: -totals[layout])
     rivals: list[str] = []
-    if winner in ("text-tags", "amid") and 2 * sum(
-        not set(FULL_STOPS).isdisjoint(each) for each in sample
-    ) < len(sample):
-        share = _share_of_clauses(_tags_of(sample, files, readings[winner]), clues)
-        if share > 2 / 3:
+    if winner in (*_TRAILING, "lines"):
+        share = _share_of_clauses(sample, files, readings[winner], clues)
+        if share > _MOSTLY and winner != "lines":
             return "text"
-        rivals += ["text"] * (share > 1 / 2)
+        rivals += ["text"] * (share > (0.9 if winner == "lines" else 0.5))
     for rival in others:
         differing = [i for i, each in enumerate(readings[rival]) if each != readings[winner][i]]
         close = totals[winner] - totals[rival] < _UNCLEAR * len(differing)
@@ -207,11 +213,20 @@ def _tags_of(sample: Sequence[str], files: list[list[_Line]], captions: list[lis
     ]
 
 
-def _share_of_clauses(tags: list[list[str]], clues: Clues) -> float:
-    """Of what would be tags after open-ended captions: those that never recur, or are like `at night`."""
+def _share_of_clauses(
+    sample: Sequence[str], files: list[list[_Line]], captions: list[list[Span]], clues: Clues
+) -> float:
+    """Of what would be tags beside captions without full stops: what never recurs, or is like `at night`."""
+    if 2 * sum(not set(FULL_STOPS).isdisjoint(content) for content in sample) >= len(sample):
+        return 0
+    tags = _tags_of(sample, files, captions)
+    has_variants = 2 * sum(sum(last > 0 for _, last in runs) > 1 for runs in captions) > len(captions)
+    if sum(map(bool, tags)) < (1 if has_variants and sample[1:] else _ENOUGH_FILES):
+        return 0
     uses = [tag for own in tags for tag in own]
-    clauses = sum(clues.files_with(tag) < 2 or not SMALL.isdisjoint(tag.lower().split()) for tag in uses)
-    return clauses / len(uses) if sum(map(bool, tags)) >= _ENOUGH_FILES else 0
+    return sum(clues.files_with(tag) < 2 or not SMALL.isdisjoint(tag.lower().split()) for tag in uses) / len(
+        uses
+    )
 
 
 def _misfit(layout: str, shapes: set[str]) -> float:

@@ -233,7 +233,9 @@ def _have_spaced_lines(path: Path, sample: Sequence[str]) -> bool:
 
 
 def _is_bare(phrase: Sequence[str]) -> bool:
-    return not phrase[0][0].isupper() and words.SMALL.isdisjoint(phrase)
+    """Unlike a sentence."""
+    is_joined = 3 * sum(map(bool, map(_UNDERSCORE.search, phrase))) > len(phrase)
+    return is_joined or (not phrase[0][0].isupper() and words.SMALL.isdisjoint(phrase))
 
 
 def _has_joined_words(phrase: Sequence[str]) -> bool:

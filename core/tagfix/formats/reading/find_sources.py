@@ -11,7 +11,7 @@ from tagfix.collection import ReadOptions, Source
 from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats import class_folders, coco, voc, yolo
 from tagfix.formats.captions import sidecar
-from tagfix.formats.common.disk import Listing, is_file, is_folder, is_hidden, list_folder
+from tagfix.formats.common.disk import Listing, head_of, is_file, is_folder, is_hidden, list_folder
 from tagfix.formats.common.ignoring import ignored_by
 from tagfix.formats.common.image_paths import images_near
 from tagfix.formats.common.per_image import pair
@@ -31,7 +31,7 @@ from tagfix.formats.keywords import embedded, xmp
 from tagfix.formats.reading.sniffing import could_be_tag_file, lists_images, sniff
 from tagfix.formats.registry import FORMATS, format_named
 from tagfix.formats.shards import reading as shards
-from tagfix.formats.tables import table
+from tagfix.formats.tables import image_list, table
 
 _FIRST_ENTRIES = 5_000
 _FIRST_FOLDERS = 100
@@ -206,6 +206,10 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
         # Reading a table with unusual column names asks which is which: better than finding no tags.
         tables = [folder / name for name in listing.other_files if "/" not in name]
         files = [Source(path, "csv", options) for path in tables if lists_images(path)]
+        lists = (path for path in tables[:_MOST_TAG_FILES] if path.suffix.lower() == ".txt")
+        files += [
+            Source(path, "image-list", options) for path in lists if image_list.recognises(head_of(path))
+        ]
         names = [] if files else ["sidecar"]
     if options.sidecar_extension and (chosen := {"sidecar", "json"}.intersection(names)):
         return [Source(folder, chosen.pop(), options)]

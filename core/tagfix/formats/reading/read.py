@@ -19,6 +19,8 @@ from tagfix.formats.common.split_names import (
     is_data_set,
     split_opened_alone,
     splits_by_folder,
+    unlabelled_splits,
+    withheld_note,
 )
 from tagfix.formats.reading.data_set import read_data_set
 from tagfix.formats.reading.unread_files import unread_sources
@@ -26,6 +28,7 @@ from tagfix.formats.registry import format_named
 from tagfix.progress import Progress
 
 T = TypeVar("T")
+_DUMMY = "-1"
 
 
 def read_collection(source: Source, progress: Progress) -> Collection:
@@ -42,7 +45,7 @@ def read_collection(source: Source, progress: Progress) -> Collection:
             problems=collection.problems + unread_sources(collection),
             splits=collection.splits or _splits_by_name(collection),
         )
-        return _in_valid_unicode(with_plain_tags(collection, tags))
+        return _in_valid_unicode(with_plain_tags(_without_dummies(collection, tags), tags))
 
 
 def _without_ignored(collection: Collection) -> Collection:
@@ -56,6 +59,24 @@ def _without_ignored(collection: Collection) -> Collection:
             f"{source.path}: lists no images that --ignore leaves in; give another pattern, or '' for none"
         )
     return _with_items(collection, items)
+
+
+def _without_dummies(collection: Collection, tags: set[str]) -> Collection:
+    """Many data sets withhold a test split's labels by giving every image the class -1."""
+    if _DUMMY not in tags or not collection.splits:
+        return collection
+    members = [(path, split) for split, paths in collection.splits.items() for path in paths]
+    dummies = {item.path for item in collection.items if _DUMMY in item.tags}
+    labelled = {item.path for item in collection.items if item.tags != (_DUMMY,)}
+    withheld = unlabelled_splits(members, labelled)
+    if not withheld or not dummies.issubset(withheld):
+        return collection
+    return replace(
+        collection,
+        items=[item._replace(tags=()) if item.path in dummies else item for item in collection.items],
+        unread=collection.unread | dummies,
+        problems=[*collection.problems, Problem(collection.source.path.name, withheld_note(withheld))],
+    )
 
 
 def _splits_by_name(collection: Collection) -> Splits:

@@ -131,7 +131,7 @@ def _table_format(path: Path, head: str, options: ReadOptions, named: bool) -> s
         layout = tags.layout()
     except TagfixError:
         return doubtful
-    if not named and not options.tags_column and tags.score_column(layout):
+    if not named and not options.tags_column and tags.score_column():
         return None
     if not tags.tags and layout == "csv":
         return doubtful

@@ -114,7 +114,7 @@ def _shards_of(source: Source, progress: Progress) -> tuple[Path, dict[str, Shar
                 f"{source.path}: the name of a {source.format} shard ends in {suffix}; rename it"
             )
         return source.path.parent, {source.path.name: kind.at(source.path)}
-    names = _nearest(list_folder(source.path, progress), suffix)
+    names = _nearest(list_folder(source.path, progress, source.options.ignore), suffix)
     if not names:
         raise TagfixError(f"{source.path}: holds no {suffix} file; check the path, or --input-format")
     folders = {re.sub(r"\b\d+\b", "", pattern_of(folder)): folder for folder in map(posixpath.dirname, names)}

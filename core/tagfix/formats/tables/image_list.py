@@ -21,7 +21,7 @@ from tagfix.limits import MAX_SIDECAR_BYTES
 from tagfix.wording import some_of
 
 USUAL_NAME = re.compile(rf"(?:{'|'.join(SPLIT_NAMES)})(?:[-_]?(?:list|labels?))?\.txt", re.IGNORECASE)
-"""Of a list that is taken for a folder's tags. Any other has to be opened by its name."""
+"""Of a list that rivals a folder's other sources of tags."""
 _SUFFIX = "|".join(map(re.escape, sorted(IMAGE_SUFFIXES)))
 _LINE = re.compile(
     rf'\s*+"?(?P<name>.*?(?:{_SUFFIX}))"?(?P<numbers>(?:[ \t,;]++-?[0-9]{{1,9}}+)*+)[\s,;]*+', re.IGNORECASE

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tagfix.collection import ReadOptions
-from tagfix.errors import ChoiceNeeded
+from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.formats.common import columns
 from tagfix.formats.common.disk import is_file
 from tagfix.formats.common.image_paths import is_outside
@@ -57,6 +57,8 @@ def _file_column(path: Path, header: Sequence[str], sample: Rows) -> int:
     ]
     shown = [name if column in named or not named else "" for column, name in enumerate(header)]
     if not (found := columns.matching(shown, columns.IMAGE) or named):
+        if len(header) == 1:
+            raise TagfixError(f"{path}: has only one column; put a comma between each image and its tags")
         raise ChoiceNeeded(f"{path}: no column is called image or file_name", "image_column", header)
     return found[0]
 

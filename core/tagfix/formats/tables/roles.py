@@ -181,11 +181,11 @@ class TagTable:
             return "csv"
         return "csv-long" if repeats or not lists else "csv"
 
-    def require_one_reading(self, layout: str) -> None:
+    def require_one_reading(self) -> None:
         """Unless the user has chosen the tags, refuse scores, and ask if another column could hold them."""
         if self.options.tags_column or self.options.input_format == "csv-wide":
             return
-        if scores := self.score_column(layout):
+        if scores := self.score_column():
             columns.refuse_scores(self.table.grid.path, scores, *(self.table.header[i] for i in self.tags))
         if self.tags:
             return
@@ -203,7 +203,7 @@ class TagTable:
                 "the tags could be the columns of yes and no, or in another", rivals, marks
             )
 
-    def score_column(self, layout: str) -> str | None:
+    def score_column(self) -> str | None:
         """The name of a column that says how sure each row's tag is, or that is a tag's own chance."""
         header, rows = self.table.header, self.rows[:1000]
         if not self.tags:
@@ -214,15 +214,26 @@ class TagTable:
             }
             shares = [i for i, own in numbers.items() if own and all(0 <= number <= 1 for number in own)]
             chances = [i for i in shares if numbers[i] - {0, 1}]
+            named = [i for i in columns.matching(header, columns.SCORE[:1]) if i in chances]
+            if named and len(chances) == len(shares):
+                return header[named[0]]
             return header[chances[0]] if 2 * len(chances) > len(numbers) else None
-        if layout == "csv-long":
+        if self._has_a_tag_a_row():
             for column in columns.matching(self._without(self.tags), columns.SCORE):
                 cells = set(self.cells(column)) - {""}
                 denies = any(mark_of(cell) is False for cell in cells) and self.holds_only_marks(column)
                 # People may say how sure they are, and their answers are answers all the same.
-                if denies or (self.annotator is None and _numbers(cells) - {1}):
+                doubts = _numbers(cells) - {1}
+                if self.layout() != "csv-long" and not all(0 <= number <= 1 for number in doubts):
+                    continue
+                if denies or (self.annotator is None and doubts):
                     return header[column]
         return None
+
+    def _has_a_tag_a_row(self) -> bool:
+        """A score beside a whole list of tags is the picture's own, such as a booru's."""
+        cells = self.cells(self.tags[0])[:1000]
+        return self.layout() == "csv-long" or not any(re.search(r"[\s,;|]", cell) for cell in cells)
 
     def _which_tags(self, cause: str, possible: Sequence[int], marks: Sequence[int]) -> ChoiceNeeded:
         header, rows = self.table.header, self.rows[:1000]

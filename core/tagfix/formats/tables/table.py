@@ -80,7 +80,7 @@ def parse(source: Source, data: bytes, row_per_image: bool = False) -> Document:
     layout = next(named, None) or found.layout()
     if layout == "csv-wide" and found.tags:
         layout = "csv" if options.tags_column else found.layout()
-    found.require_one_reading(layout)
+    found.require_one_reading()
     if row_per_image and layout != "csv-wide" and not found.repeats_images:
         return layouts.read_lists(replace(found, options=replace(options, input_format="csv")), typed=True)
     return LAYOUTS[layout](found)
