@@ -39,10 +39,8 @@ class ChoiceNeeded(TagfixError):
 class FeaturesNeeded(TagfixError):
     """A search needs features that no image has yet. `encode=True` computes them in about `seconds`."""
 
-    def __init__(self, encoder: str, images: int, seconds: float) -> None:
-        time = "under a minute" if seconds < 60 else f"about {round(seconds / 60):,} min"
-        download = " and a download of 0.8 GB, once" if encoder == "siglip" else ""
-        self.cost = f"this search needs {encoder} features: for {images:,} images, they take {time}{download}"
+    def __init__(self, encoder: str, images: int, seconds: float, takes: str) -> None:
+        self.cost = f"this search needs {encoder} features: for {images:,} images, they take {takes}"
         self.seconds = seconds
         super().__init__(f"{self.cost}; add --encode to compute them")
 

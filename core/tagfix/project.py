@@ -27,6 +27,7 @@ from tagfix import (
     likeness,
     model,
     notebook,
+    places,
     review,
     rules,
     search,
@@ -54,12 +55,13 @@ if TYPE_CHECKING:
     from tagfix.likeness import CollectionMap, Likeness
     from tagfix.model import Assumption
     from tagfix.notebook import Snapshot
+    from tagfix.places import Locator, Place
     from tagfix.review import DoubtfulPicture, History, Review, SuggestionFilter, Suggestions, Verdict
     from tagfix.rules import Rules
     from tagfix.search import Matches, Searcher
     from tagfix.store import Iteration, Space, Store
     from tagfix.team import Team
-    from tagfix.vocabulary import Split, Synonym, Vocabulary
+    from tagfix.vocabulary import ProposedTag, Split, Synonym, Vocabulary
 
 AnyPath = str | os.PathLike[str]
 _OPEN_FRAMES: WeakValueDictionary[Path, Project] = WeakValueDictionary()
@@ -220,7 +222,7 @@ class Project:
         with self._engine.alone():
             if "cache" in parts:
                 self._engine.release_features()
-                for holder in ("inspector", "_searcher"):
+                for holder in ("inspector", "_searcher", "_locator"):
                     vars(self).pop(holder, None)
                 gc.collect()
             return store.free_space(self._store, parts or ("models",))
@@ -294,6 +296,12 @@ class Project:
     def inspector(self) -> Inspector:
         """Why a change is suggested, and how the iterations went."""
         return explain.Inspector(self._engine)
+
+    def locate(
+        self, pairs: Iterable[tuple[str, str]], *, progress: Progress | None = None
+    ) -> list[Place | None]:
+        """Where each (image, tag) is seen. `None` where no place stands out, or the image has no regions."""
+        return self._locator.locate(pairs, progress or Progress())
 
     # Review
 
@@ -467,6 +475,15 @@ class Project:
     def vocabulary(self) -> Vocabulary:
         """Renames, merges, deletes, adds and arranges the tags themselves."""
         return vocabulary.Vocabulary(self._store)
+
+    def propose_tags(
+        self, limit: int | None = None, *, progress: Progress | None = None, **settings: Any
+    ) -> list[ProposedTag]:
+        """The built-in names that the pictures show and the collection lacks, the commonest first.
+
+        It encodes up to 1,000 images with SigLIP 2. Pass the names that you want to `vocabulary.add`.
+        """
+        return vocabulary.propose_tags(self._store, limit, self._changed(settings), progress or Progress())
 
     def synonyms(self, *, meaning: bool = False, progress: Progress | None = None) -> Records[Synonym]:
         """Pairs of tags to offer for merging, first the likely ones with many images.
@@ -722,6 +739,10 @@ class Project:
     @cached_property
     def _searcher(self) -> Searcher:
         return search.Searcher(self._store)
+
+    @cached_property
+    def _locator(self) -> Locator:
+        return places.Locator(self._store)
 
     def _changed(self, changes: dict[str, Any]) -> Settings:
         """The remembered settings with these changes."""

@@ -19,6 +19,8 @@ from tagfix_app.cli import (
     export,
     formats,
     learning,
+    places,
+    proposals,
     report,
     review,
     rules,
@@ -35,7 +37,7 @@ from tagfix_app.log import log_path, start_logging
 
 JOBS: dict[str, list[Callable[..., None]]] = {
     "Start": [window.open, window.demo, formats.inspect],
-    "Learn": [learning.run, learning.predict],
+    "Learn": [learning.run, learning.predict, places.locate],
     "Review": [review.suggestions, review.review, review.verdicts, review.undo, review.redo],
     "Work as a team": [team.assign, team.reviewers],
     "Find and edit images": [
@@ -51,6 +53,7 @@ JOBS: dict[str, list[Callable[..., None]]] = {
     "Tidy the tags": [
         vocabulary.tags,
         vocabulary.add_tag,
+        proposals.propose_tags,
         vocabulary.rename,
         vocabulary.replace_in_tags,
         vocabulary.merge,

@@ -20,7 +20,7 @@ from tagfix_app.cli.terminal import print_csv
 def search(
     target: Target,
     words: Annotated[
-        list[str] | None, typer.Argument(metavar="[WORDS]", help="What the images show, in English.")
+        list[str] | None, typer.Argument(metavar="[WORDS]", help="What the images show.")
     ] = None,
     like: Annotated[
         list[str] | None,

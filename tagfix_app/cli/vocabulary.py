@@ -99,8 +99,8 @@ def add_tag(
     with target.opened() as (project, _):
         project.vocabulary.add(names, description, example or ())
         say_done(project)
-        if not example and "siglip" not in project.settings.image_views:
-            say("To find its images by the name, run with --image-view dinov2 --image-view siglip.")
+        if not example and (advice := project.advice()):
+            say(advice)
 
 
 @on_collection

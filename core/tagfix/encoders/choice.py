@@ -1,8 +1,10 @@
 """Which encoders the settings choose. Each is imported only when it is chosen."""
 
+from itertools import chain
 from pathlib import Path
 
 from tagfix.encoders.encoding import Encoder
+from tagfix.encoders.models import is_in_folder
 from tagfix.settings import Settings
 
 NAME_READERS = ("siglip2", "siglip")
@@ -45,6 +47,13 @@ def pixel_encoder(kind: str, settings: Settings, cache: Path) -> Encoder:
 def name_reader(settings: Settings) -> str | None:
     """The best of the chosen encoders that put pictures and names in one space."""
     return next((kind for kind in NAME_READERS if kind in pixel_views(settings).values()), None)
+
+
+def name_reader_at_hand(settings: Settings, cache: Path) -> str:
+    """The chosen one, or else one that has features, or one that the model folder holds, or the best."""
+    encoded = (kind for kind in NAME_READERS if len(pixel_encoder(kind, settings, cache).store(cache)))
+    held = (kind for kind in NAME_READERS if settings.model_dir and is_in_folder(kind, settings.model_dir))
+    return name_reader(settings) or next(chain(encoded, held, NAME_READERS))
 
 
 def word_encoder(kind: str, settings: Settings) -> Encoder:

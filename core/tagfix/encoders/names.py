@@ -22,8 +22,22 @@ MARKS = ("P", "Sm", "Sc", "Sk", "Cc")
 @cache
 def everyday_names() -> tuple[str, ...]:
     """The built-in names, in the order of their vectors."""
-    lines = files(__package__).joinpath("everyday_names.txt").read_text("utf-8").splitlines()
-    return tuple(name.strip() for line in lines if line and line[0] != "#" for name in line.split(","))
+    return _listed_names(_built_in_list())
+
+
+@cache
+def whole_picture_names() -> frozenset[str]:
+    """Those of the built-in names, such as `night` or `kitchen`, that have no place in a picture."""
+    return frozenset(_listed_names(_built_in_list().partition("\n# Whole pictures\n")[2]))
+
+
+def _built_in_list() -> str:
+    return files(__package__).joinpath("everyday_names.txt").read_text("utf-8")
+
+
+def _listed_names(text: str) -> tuple[str, ...]:
+    lines = (line for line in text.splitlines() if line and line[0] != "#")
+    return tuple(name.strip() for line in lines for name in line.split(","))
 
 
 def plain_words(name: str) -> str:

@@ -96,8 +96,9 @@ class Engine:
         state = self.store.state
         if not len(Frame(state).tag_ids):
             raise TagfixError(
-                f"{self.store.source.path}: there are no tags to learn from; tag some images first, "
-                "name some tags with `tagfix add-tag`, or divide the untagged images with `tagfix split`"
+                f"{self.store.source.path}: there are no tags to learn from yet. "
+                "`tagfix propose-tags COLLECTION --add` takes some from what the pictures show, "
+                "`tagfix add-tag` takes your own names, and `tagfix split` divides the images in two"
             )
         return state
 

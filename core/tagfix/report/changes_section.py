@@ -1,26 +1,21 @@
 """The report's account of what was changed, by whom and how."""
 
-import base64
-import io
 import math
 from collections import Counter
-from html import escape
-from pathlib import Path
 
 import numpy as np
 
 from tagfix.audit.status import Status, decided
-from tagfix.errors import TagfixError
 from tagfix.keys import holds, images_of, tag_span, tags_of
 from tagfix.report.markup import Markup, grid, headlines, paragraphs, section, table
 from tagfix.report.shown_names import REMOVED, ShownNames
+from tagfix.report.thumbnails import Thumbnails
 from tagfix.store.log import Origin
 from tagfix.store.state import State
 from tagfix.store.tag_edits import edited_tags
 
 ILLUSTRATED_TAGS = 30
 EXAMPLES = 3
-THUMBNAIL_SIDE = 128
 ORIGINS = {
     Origin.SEEN: "By eye, in review",
     Origin.AUDIT: "By eye, in an audit",
@@ -87,8 +82,7 @@ def _edit_rows(state: State, shown: ShownNames) -> list[list[str]]:
     return [[what, f"{tag} × {n:,}" if n > 1 else tag, new] for (what, tag, new), n in counts.items()]
 
 
-def changes_by_tag(state: State, shown: ShownNames, root: Path | None) -> str:
-    """`root` is where the images are, or None for no thumbnails."""
+def changes_by_tag(state: State, shown: ShownNames, thumbnails: Thumbnails | None) -> str:
     seen = np.ascontiguousarray(state.decided["key"][state.decided["seen"]])
     kinds = [
         keys[holds(seen, keys) == by_eye] for by_eye in (True, False) for keys in (state.added, state.removed)
@@ -102,7 +96,8 @@ def changes_by_tag(state: State, shown: ShownNames, root: Path | None) -> str:
     def examples(keys: np.ndarray, tag: int, rank: int) -> str:
         images = images_of(keys[tag_span(keys, tag)])
         chosen = random.permutation(images[~state.excluded[images]])[: EXAMPLES * (rank < ILLUSTRATED_TAGS)]
-        return Markup("".join(_thumbnail(root, state.catalog.images.paths[i]) for i in chosen if root))
+        paths = [state.catalog.images.paths[image] for image in chosen]
+        return Markup("".join(thumbnails(paths, state.tags.names[tag])) if thumbnails else "")
 
     rows = (
         [
@@ -110,22 +105,19 @@ def changes_by_tag(state: State, shown: ShownNames, root: Path | None) -> str:
             f"{after[tag] - counts[tag] @ (1, -1, 1, -1):,}",
             f"{after[tag]:,}",
             *(f"+{added:,} −{removed:,}" for added, removed in counts[tag].reshape(2, 2)),
-            *(examples(keys, tag, rank) for keys in (state.added, state.removed) if root),
+            *(examples(keys, tag, rank) for keys in (state.added, state.removed) if thumbnails),
         ]
         for rank, tag in enumerate(tags.tolist())
     )
-    heads = ["Tag", "Before", "After", "By eye", "Unseen", *(["Added to", "Removed from"] if root else [])]
-    note = "The most changed first." + (" The examples are drawn at random." if root else "")
+    heads = [
+        "Tag",
+        "Before",
+        "After",
+        "By eye",
+        "Unseen",
+        *(["Added to", "Removed from"] if thumbnails else []),
+    ]
+    note = "The most changed first." + (
+        " The examples are drawn at random. A frame marks where the tag is seen most." if thumbnails else ""
+    )
     return table("Changes by tag", note, heads, rows, 1)
-
-
-def _thumbnail(root: Path, path: str) -> str:
-    from tagfix.images import load_image
-
-    content = io.BytesIO()
-    try:
-        load_image(root / path, THUMBNAIL_SIDE).save(content, "JPEG", quality=70)
-    except TagfixError:
-        return ""
-    data = base64.b64encode(content.getvalue()).decode()
-    return f'<img alt="{escape(path)}" title="{escape(path)}" src="data:image/jpeg;base64,{data}">'

@@ -10,6 +10,7 @@ from tagfix.report.cleanliness_section import audit_section, errors_left_section
 from tagfix.report.learning_section import Learning, learning_parts
 from tagfix.report.markup import when
 from tagfix.report.shown_names import ShownNames
+from tagfix.report.thumbnails import Thumbnails
 from tagfix.store.database import now
 from tagfix.store.store import Store
 
@@ -30,7 +31,7 @@ def report_html(store: Store, learning: Learning | None, thumbnails: bool) -> st
         audit_section(standing.audit, list_audits(store, state), shown),
         errors_left_section(standing),
         decisions(state, shown),
-        changes_by_tag(state, shown, store.root if thumbnails else None),
+        changes_by_tag(state, shown, Thumbnails(store) if thumbnails else None),
         *(learning_parts(store, learning, shown) if learning else ()),
     ]
     style = files(__package__).joinpath("style.css").read_text("utf-8")

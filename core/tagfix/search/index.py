@@ -6,9 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from tagfix.model.features.regions import Regions
+from tagfix.model.numerics import unit_rows
+
 BLOCK_ROWS = 128
 """Few enough to stay in the processor's cache."""
 ROWS_FOR_MEAN = 2_000
+LOOKED_INTO = 2_000
+"""The regions of so many images, those that fit best as a whole, are searched too."""
+REGION_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,18 @@ class SearchIndex:
         features = np.asarray(self.features)
         for start in range(0, len(features), BLOCK_ROWS):
             yield _as_float32(features[start : start + BLOCK_ROWS])
+
+
+def with_best_regions(scores: np.ndarray, regions: Regions, direction: np.ndarray) -> np.ndarray:
+    """The whole pictures' scores, raised where one region fits the direction, as a small thing's does."""
+    if regions.count == 1:
+        return scores
+    best = np.argsort(-scores)[: min(LOOKED_INTO, np.isfinite(scores).sum())]
+    centre, chosen, raised = regions.sample(ROWS_FOR_MEAN).mean(axis=0), regions.take(best), scores.copy()
+    for rows in chosen.blocks(4 * BLOCK_ROWS):
+        cosines = unit_rows(chosen.vectors(rows) - centre) @ unit_rows(direction)
+        raised[best[rows]] += REGION_WEIGHT * cosines.max(axis=1).clip(0)
+    return raised
 
 
 def _as_float32(block: np.ndarray) -> np.ndarray:

@@ -5,22 +5,22 @@ It takes no lock and no model from a run, so both can go on at once.
 
 import threading
 from collections.abc import Sequence
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from tagfix.editing.browsing import Images
-from tagfix.encoders import is_in_folder, name_reader, plain_words
+from tagfix.encoders import everyday_names, plain_words
 from tagfix.encoders.cache import cache_errors, fingerprint
-from tagfix.encoders.choice import NAME_READERS, pixel_encoder, pixel_views, word_encoder
-from tagfix.encoders.costs import encoding_seconds
+from tagfix.encoders.choice import NAME_READERS, name_reader_at_hand, pixel_encoder, pixel_views, word_encoder
+from tagfix.encoders.costs import cost_in_words, encoding_seconds
 from tagfix.encoders.encoding import Encoder, Unreadable, encode_missing
 from tagfix.encoders.names import embed_texts
 from tagfix.encoders.supplied import load_supplied
 from tagfix.errors import FeaturesNeeded, TagfixError
 from tagfix.progress import Progress
-from tagfix.search.index import SearchIndex
+from tagfix.search.index import SearchIndex, with_best_regions
 from tagfix.search.query import images_where
 from tagfix.settings import Settings
 from tagfix.store import lookup
@@ -30,6 +30,9 @@ from tagfix.store.store import Store
 from tagfix.wording import counted
 from tagfix.workers import Workers
 
+NAME_STRIDE = 64
+"""A few of the built-in names are enough to show what all words have in common."""
+
 
 class Matches(Images):
     """The images that a search found, the best first."""
@@ -37,7 +40,7 @@ class Matches(Images):
     def __init__(self, store: Store, state: State, ids: np.ndarray, scores: np.ndarray) -> None:
         super().__init__(store, state, ids)
         self.scores = scores
-        """A cosine for each. They rank the images of one search, and are no chances."""
+        """They rank the images of one search, and are no chances."""
 
 
 class Searcher:
@@ -64,33 +67,36 @@ class Searcher:
         if limit is not None and limit < 0:
             raise TagfixError("the limit must be 0 or more")
         state = self._store.state
-        images, wanted = state.catalog.images, images_where(self._store, where, state)
+        images = state.catalog.images
+        wanted = images_where(self._store, where, state)[images.in_order]
         if words:
-            scores = self._by_words(images, words, settings, encode, progress)
+            scores = self._by_words(images, wanted, words, settings, encode, progress)
         else:
             scores = self._by_examples(images, examples, settings, encode, progress)
-        places = np.flatnonzero(wanted[images.in_order] & ~np.isnan(scores))
+        places = np.flatnonzero(wanted & ~np.isnan(scores))
         places = places[np.argsort(-scores[places], kind="stable")[:limit]]
         return Matches(self._store, state, images.in_order[places], scores[places])
 
     def _by_words(
-        self, images: ImageTable, words: str, settings: Settings, encode: bool, progress: Progress
+        self,
+        images: ImageTable,
+        wanted: np.ndarray,
+        words: str,
+        settings: Settings,
+        encode: bool,
+        progress: Progress,
     ) -> np.ndarray:
         if not plain_words(words):
             raise TagfixError(f"{words!r} holds no word to search for")
-        kind, cache = self._name_reader(settings), self._store.cache
+        cache = self._store.cache
+        kind = name_reader_at_hand(settings, cache)
         index = self._encoded(images, kind, settings, encode, progress)
-        encoder = word_encoder(kind, settings).resident()
+        encoder, texts = word_encoder(kind, settings).resident(), [words, *everyday_names()[::NAME_STRIDE]]
         with cache_errors(cache):
-            return index.dot(embed_texts(encoder, [words], cache, Workers(1), progress)[0])
-
-    def _name_reader(self, settings: Settings) -> str:
-        """The chosen SigLIP, or else one that has features, or one that the model folder holds."""
-        encoded = (kind for kind in NAME_READERS if self._count(kind, settings))
-        at_hand = (
-            kind for kind in NAME_READERS if settings.model_dir and is_in_folder(kind, settings.model_dir)
-        )
-        return name_reader(settings) or next(chain(encoded, at_hand, NAME_READERS))
+            vectors = embed_texts(encoder, texts, cache, Workers(1), progress)
+        scores = np.where(wanted, index.dot(vectors[0]), np.nan)
+        regions = self._encoder(kind, settings).store(cache).regions(index.rows)
+        return with_best_regions(scores, regions, vectors[0] - vectors[1:].mean(axis=0))
 
     def _by_examples(
         self,
@@ -157,7 +163,9 @@ class Searcher:
         if encode and lacking == len(index.rows):
             raise TagfixError(f"{self._store.root}: none of the images can be read; see `tagfix inspect`")
         if lacking == len(index.rows):
-            raise FeaturesNeeded(kind, lacking, encoding_seconds(encoder, lacking))
+            seconds = encoding_seconds(encoder, lacking)
+            alone = replace(settings, image_views=(kind,), views={})
+            raise FeaturesNeeded(kind, lacking, seconds, cost_in_words(seconds, alone))
         if lacking:
             cause = "cannot be read" if encode else f"have no {kind} features yet, or cannot be read"
             progress.note(

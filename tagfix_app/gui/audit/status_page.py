@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 STEPS = {
-    "propose": ("Name the tags", {"add_names": "Add a list of names…"}),
+    "propose": (
+        "Name the tags",
+        {"propose_tags": "Tag this folder for me", "add_names": "Add a list of names…"},
+    ),
     "learn": ("Learn", {"learn": "Learn"}),
     "finish": ("Finish some images", {"by_image": "Finish images"}),
     "disputes": ("Settle the disputes", {"history": "Settle them"}),

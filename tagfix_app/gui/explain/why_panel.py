@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 from tagfix import Explanation, Progress, Project
 from tagfix_app.gui.explain.why_charts import Bars, WeightLine
 from tagfix_app.gui.explain.why_pictures import Picture, Pictures
+from tagfix_app.gui.places.marks import Marks
 from tagfix_app.gui.widgets.basics import ShortLabel, column, frame, label
 from tagfix_app.gui.widgets.tasks import Task, describe
 from tagfix_app.gui.widgets.thumbnails import Thumbnails
+from tagfix_app.gui.widgets.viewer import Viewer
 from tagfix_app.gui.wording import percent
 
 WIDTH = 300
@@ -38,7 +40,7 @@ def conclusion(explanation: Explanation) -> str:
 class WhyPanel(QScrollArea):
     image_chosen = Signal(str)
 
-    def __init__(self, project: Project, thumbnails: Thumbnails) -> None:
+    def __init__(self, project: Project, thumbnails: Thumbnails, marks: Marks) -> None:
         super().__init__()
         self._project = project
         self._asked: tuple[str, str, int | None] | None = None
@@ -64,10 +66,13 @@ class WhyPanel(QScrollArea):
         for pictures in (self._with, self._without):
             pictures.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             pictures.chosen.connect(self.image_chosen)
-        self._weights = WeightLine()
+        self._weights, self.picture = WeightLine(), Viewer(thumbnails, marks=marks)
+        self.picture.setFixedHeight(self.picture.minimumHeight())
+        marks.changed.connect(self._show_place)
         self._sections: dict[QWidget, QFrame] = {
             part: frame(column(label(title, "muted"), part, *more, spacing=3))
             for title, part, *more in (
+                ("Where it is seen most", self.picture),
                 ("The image's tags", self._own_tags),
                 ("Rules", self._rules),
                 ("Each view's chance that it is there", self._views, self._disagreement),
@@ -107,7 +112,8 @@ class WhyPanel(QScrollArea):
     def shutdown(self) -> None:
         self.clear()
         self._until_shutdown.cancel()
-        self._task.shutdown()
+        for task in self.findChildren(Task):
+            task.shutdown()
 
     def _ask(self) -> None:
         if asked := self._asked:
@@ -130,6 +136,9 @@ class WhyPanel(QScrollArea):
         self._note.setText(message)
         self._note.show()
 
+    def _show_place(self) -> None:
+        self._sections[self.picture].setVisible(bool(self.explanation and self.picture.mark))
+
     def _show(self, explanation: Explanation) -> None:
         self._stale.stop()
         self.explanation = explanation
@@ -137,6 +146,8 @@ class WhyPanel(QScrollArea):
         self._image.setText(explanation.image)
         self._conclusion.setText(conclusion(explanation))
         self._head.show()
+        self.picture.show_image(explanation.image, tag=explanation.tag)
+        self._show_place()
         self._views.show_chances(explanation.views)
         self._disagreement.setVisible(explanation.views_disagree)
         self._with.show_pictures(_pictures(explanation.similar_with))

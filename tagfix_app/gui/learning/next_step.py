@@ -10,8 +10,7 @@ from tagfix_app.gui.widgets.basics import button, column, label, row
 from tagfix_app.gui.widgets.tasks import Task, describe
 from tagfix_app.gui.wording import duration, sentence
 
-NAME_THE_TAGS = ("Name the tags", {"add_names": "Add a list of names…"})
-NO_TAGS = "No image has a tag yet. Say which tags you want, and tagfix finds their images."
+NO_TAGS = "No image has a tag yet. tagfix proposes some from what the pictures show, and you choose."
 MEANWHILE = "You can browse and review meanwhile."
 
 
@@ -29,7 +28,7 @@ class NextStep(QFrame):
         self._task = Task(self)
         self._task.failed.connect(lambda error: self.reason.setText(sentence(describe(error))))
         if not controller.session.iteration:  # So that Return works at once.
-            self._show(("learn", "") if controller.session.tags else ("name", NO_TAGS))
+            self._show(("learn", "") if controller.session.tags else ("propose", NO_TAGS))
 
     def choose(self) -> None:
         if self._controller.learning.running:
@@ -45,7 +44,7 @@ class NextStep(QFrame):
         """Its name in `STEPS`, and the reason for it."""
         project, session = self._controller.project, self._controller.session
         if not session.tags:
-            return "name", NO_TAGS
+            return "propose", NO_TAGS
         status = project.status()
         if status.next_step == "learn" and (
             seconds := project.estimate_seconds(**session.changed_settings())
@@ -57,7 +56,7 @@ class NextStep(QFrame):
         return status.next_step, status.reason
 
     def _show(self, step: tuple[str, str]) -> None:
-        title, commands = NAME_THE_TAGS if step[0] == "name" else STEPS[step[0]]
+        title, commands = STEPS[step[0]]
         self.command, wording = next(iter(commands.items()))
         self.title.setText(title)
         self.reason.setText(step[1])

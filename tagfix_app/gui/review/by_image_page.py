@@ -49,7 +49,8 @@ class ByImagePage(Page):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.strip, self.viewer, self.rows = Strip(controller), Viewer(controller.thumbnails), ImageTags()
+        self.strip, self.rows = Strip(controller), ImageTags()
+        self.viewer = Viewer(controller.thumbnails, marks=controller.marks)
         self.order = choice("Which images", ORDERS)
         self.name, self.position = ShortLabel(role="heading"), label(role="muted")
         self.text = CaptionBox(controller, lines=3)
@@ -157,6 +158,7 @@ class ByImagePage(Page):
         self.rows.show_sheet(sheet, self.session.views, next(iter(sheet.open_places()), 0) if sheet else 0)
 
     def _moved(self) -> None:
+        self.viewer.show_image(self.viewer.path, tag=pair.tag if (pair := self.pair()) else "")
         both = self.rows.sheet and self.rows.sheet.replacement(self.rows.current)
         self.replace.setVisible(bool(both))
         if both:

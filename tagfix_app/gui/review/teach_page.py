@@ -31,7 +31,7 @@ class TeachPage(Page):
         self.queue, self.place = Queue.of(self.session), 0
         self.question, self.position = ShortLabel(role="title"), label(role="muted")
         self.tags, self.text = ShortLabel(), ShortLabel(role="muted")
-        self.viewer = Viewer(controller.thumbnails)
+        self.viewer = Viewer(controller.thumbnails, marks=controller.marks)
         self.viewer.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._buttons = [
             controller.button(name, name.capitalize(), show_key=True) for name in ("yes", "no", "unsure")
@@ -109,7 +109,10 @@ class TeachPage(Page):
         image = self.controller.project.image(pair.image) if pair else None
         self.tags.setText(f"Its tags: {', '.join(image.tags) or 'none'}" if image else "")
         self.text.setText(" ".join(image.text.split()) if image else "")
-        self.viewer.show_image(pair.image if pair else None, wording.outcome(pair) if pair else "")
+        if pair:
+            self.viewer.show_image(pair.image, wording.outcome(pair), pair.tag)
+        else:
+            self.viewer.show_image(None)
         self.viewer.setAccessibleDescription(self.question.text())
         for button in self._buttons:
             button.setEnabled(pair is not None)

@@ -149,6 +149,7 @@ MENUS: dict[str, list[Command | None]] = {
         None,
         Command("grow", "Find more images for the tag"),
         Command("teach_these", "Teach a new tag from these images"),
+        Command("propose_tags", "Propose tags…", target="vocabulary.propose_dialog:ProposeTags"),
         Command("add_names", "Add a list of names…", target="vocabulary.add_names_dialog:AddNames"),
         None,
         Command(
@@ -210,6 +211,7 @@ MENUS: dict[str, list[Command | None]] = {
     "&View": [
         Command("why", "Show or hide Why", ("W",)),
         Command("unfold", "Unfold or fold the duplicates", ("D",)),
+        Command("zoom_to_marks", "Zoom to where the tag is, or back", ("Z",)),
         Command("zoom_in", "Larger", ("+", "=", "Ctrl++"), repeats=True),
         Command("zoom_out", "Smaller", ("-", "Ctrl+-"), repeats=True),
         Command("zoom_fit", "Usual size", ("0", "Ctrl+0")),

@@ -13,6 +13,7 @@ from tagfix.review import Review
 from tagfix.wording import counted
 from tagfix_app.gui import wording
 from tagfix_app.gui.learning.background_learning import Learning
+from tagfix_app.gui.places.marks import Marks
 from tagfix_app.gui.search.filters import Filters
 from tagfix_app.gui.shell.commands import COMMANDS, key_of
 from tagfix_app.gui.shell.preferences import Preferences
@@ -67,6 +68,8 @@ class Controller(QObject):
         self.project = session.project
         self.preferences = preferences
         self.thumbnails = Thumbnails(self.project.root, self)
+        self.marks = Marks(self.project, self.thumbnails)
+        self.reset.connect(self.marks.renew)
         self.widget = parent
         self.show_page = show_page
         self.learning = Learning(self)

@@ -43,7 +43,7 @@ class Workspace(QWidget):
         """The window puts it in the status bar."""
         self.filters, self.notice = FilterBar(controller), Notice()
         self.early = label(role="warning", wrap=True)
-        self.why = WhyPanel(controller.project, controller.thumbnails)
+        self.why = WhyPanel(controller.project, controller.thumbnails, controller.marks)
         self.why.image_chosen.connect(controller.image_chosen)
         self._explained: tuple[str, str, int, str] | None = None
         self._stack = QStackedWidget()
@@ -114,6 +114,8 @@ class Workspace(QWidget):
             handlers["filter"] = self.filters.start_typing
         if self.page.reviews:
             handlers["why"] = self._toggle_why
+        if controller.marks.available:
+            handlers["zoom_to_marks"] = controller.marks.toggle_zoom
         return {**handlers, **self.page.handlers()}
 
     def shutdown(self) -> None:
@@ -126,6 +128,7 @@ class Workspace(QWidget):
         self.why.shutdown()
         for task in tasks:
             task.shutdown()
+        self.controller.marks.shutdown()
         self.controller.thumbnails.shutdown()
         self.controller.project.close()
 

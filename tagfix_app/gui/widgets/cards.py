@@ -55,6 +55,9 @@ class PictureGrid(ItemView):
     def caption_height(self) -> int:
         return 0
 
+    def paint_picture(self, painter: QPainter, box: QRect, place: int) -> None:
+        self._thumbnails.paint(painter, box, self.path_at(place))
+
     def paint_caption(self, painter: QPainter, box: QRect, picture: QRect, place: int) -> None:
         pass
 
@@ -87,7 +90,7 @@ class PictureGrid(ItemView):
         inside = card.adjusted(PADDING, PADDING, -PADDING, -PADDING - self.footer_height())
         picture = inside.adjusted(0, 0, 0, -self.caption_height())
         painter.setOpacity(DECIDED_OPACITY if self.is_faded(place) else 1)
-        self._thumbnails.paint(painter, picture, self.path_at(place))
+        self.paint_picture(painter, picture, place)
         painter.setOpacity(1)
         self.paint_caption(painter, inside.adjusted(2, picture.height() + 2, -2, 0), picture, place)
 
@@ -110,11 +113,12 @@ class PreviewGrid(PictureGrid):
 
     def __init__(self, name: str, controller: Controller) -> None:
         super().__init__(name, controller.thumbnails, controller.preferences.card_width)
-        self._preferences = controller.preferences
-        self.preview = Viewer(controller.thumbnails, self)
+        self._preferences, self._marks = controller.preferences, controller.marks
+        self._marks.changed.connect(self.redraw)
+        self.preview = Viewer(controller.thumbnails, self, self._marks)
         """Covers the grid while it is shown. The keys go on working."""
         self.preview.hide()
-        self.hover, self._hovered = HoverPicture(controller.thumbnails, self), QRect()
+        self.hover, self._hovered = HoverPicture(controller.thumbnails, self._marks, self), QRect()
         self._columns, self._count_at_first = 1, 0
         self.viewport().setMouseTracking(True)
         self.moved.connect(self._show_preview)
@@ -145,7 +149,7 @@ class PreviewGrid(PictureGrid):
             self._hovered = card.adjusted(0, 0, 0, -self.caption_height() - self.footer_height() - GAP)
             if self._hovered.contains(event.pos()):
                 card.moveTopLeft(self.viewport().mapToGlobal(card.topLeft()))
-                self.hover.show_beside(card, self.path_at(place), self.describe(place))
+                self.hover.show_beside(card, self.path_at(place), self.describe(place), self.tag_at(place))
                 return True
         elif event.type() in (QEvent.Type.Leave, QEvent.Type.Hide) or (
             isinstance(event, QMouseEvent) and not self._hovered.contains(event.position().toPoint())
@@ -156,6 +160,16 @@ class PreviewGrid(PictureGrid):
     def headline(self, place: int) -> str:
         """What the enlarged picture says."""
         return ""
+
+    def tag_at(self, place: int) -> str:
+        """The one whose place is marked, if any."""
+        return ""
+
+    def paint_picture(self, painter: QPainter, box: QRect, place: int) -> None:
+        self._marks.paint(painter, box, self.path_at(place), self.tag_at(place), self.card_width)
+
+    def look(self, place: int) -> object:
+        return super().look(place), self._marks.look(self.path_at(place), self.tag_at(place), self.card_width)
 
     def handlers(self) -> Handlers:
         steps = {"zoom_in": CARD_WIDTHS.step, "zoom_out": -CARD_WIDTHS.step, "zoom_fit": None}
@@ -175,7 +189,9 @@ class PreviewGrid(PictureGrid):
 
     def _show_preview(self) -> None:
         if self.count:
-            self.preview.show_image(self.path_at(self.current), self.headline(self.current))
+            self.preview.show_image(
+                self.path_at(self.current), self.headline(self.current), self.tag_at(self.current)
+            )
         else:
             self.preview.hide()
 
@@ -254,6 +270,9 @@ class SuggestionGrid(PreviewGrid):
 
     def path_at(self, place: int) -> str:
         return self.queue.path_at(place)
+
+    def tag_at(self, place: int) -> str:
+        return self.queue[place].tag
 
     def describe(self, place: int) -> str:
         copies = self.queue.copies_at(place)

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
+from tagfix_app.gui.places.marks import Marks
 from tagfix_app.gui.widgets.basics import column, label
 from tagfix_app.gui.widgets.thumbnails import Thumbnails
 from tagfix_app.gui.widgets.viewer import Viewer
@@ -11,18 +12,18 @@ LARGEST = QSize(520, 440)
 
 
 class HoverPicture(QFrame):
-    def __init__(self, thumbnails: Thumbnails, parent: QWidget) -> None:
+    def __init__(self, thumbnails: Thumbnails, marks: Marks, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.ToolTip | Qt.WindowType.WindowTransparentForInput)
         self.setProperty("role", "card")
         self._thumbnails = thumbnails
-        self.viewer, self.text = Viewer(thumbnails), label(wrap=True)
+        self.viewer, self.text = Viewer(thumbnails, marks=marks), label(wrap=True)
         self.setLayout(column(self.viewer, self.text, margin=6))
 
-    def show_beside(self, card: QRect, path: str, text: str) -> None:
+    def show_beside(self, card: QRect, path: str, text: str, tag: str) -> None:
         """`card` is on the screen. It stays uncovered, so that its buttons can be reached."""
         shape = thumbnail.size() if (thumbnail := self._thumbnails.get(path)) else LARGEST
         self.viewer.setFixedHeight(shape.scaled(LARGEST, Qt.AspectRatioMode.KeepAspectRatio).height())
-        self.viewer.show_image(path)
+        self.viewer.show_image(path, tag=tag)
         self.text.setText(text)
         box = QRect(0, 0, LARGEST.width(), self.heightForWidth(LARGEST.width()))
         screen = self.screen().availableGeometry()

@@ -34,12 +34,14 @@ class Thumbnails(QObject):
     loaded = Signal(str)
     _decoded = Signal(str, object)
 
-    def __init__(self, root: Path, parent: QObject | None = None, cache_bytes: int = CACHE_BYTES) -> None:
+    def __init__(
+        self, root: Path, parent: QObject | None = None, cache_bytes: int = CACHE_BYTES, side: int = SIDE
+    ) -> None:
         super().__init__(parent)
         self.root = root
         self.bytes_held = 0
         self._cache_bytes = cache_bytes
-        self._side = round(SIDE * max((s.devicePixelRatio() for s in QGuiApplication.screens()), default=1))
+        self._side = round(side * max((s.devicePixelRatio() for s in QGuiApplication.screens()), default=1))
         self._cache: OrderedDict[str, QPixmap | str] = OrderedDict()
         self._waiting: OrderedDict[str, None] = OrderedDict()
         self._decoding: set[str] = set()

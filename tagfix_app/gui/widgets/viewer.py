@@ -1,14 +1,22 @@
 """One picture, large, with zoom."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tagfix_app.gui import theme
+from tagfix_app.gui.places.marks import Marks, close_up, paint_mark
 from tagfix_app.gui.shell.commands import Handlers
 from tagfix_app.gui.widgets.painting import badge
 from tagfix_app.gui.widgets.tasks import Task
 from tagfix_app.gui.widgets.thumbnails import Thumbnails, decode
+
+if TYPE_CHECKING:
+    from tagfix.places import Place
 
 ZOOM_STEP = 1.5
 MOST_ZOOM = 24
@@ -21,13 +29,16 @@ PANS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1
 class Viewer(QWidget):
     """Shows the thumbnail at once, and the picture when it is decoded."""
 
-    def __init__(self, thumbnails: Thumbnails, parent: QWidget | None = None) -> None:
+    def __init__(
+        self, thumbnails: Thumbnails, parent: QWidget | None = None, marks: Marks | None = None
+    ) -> None:
         super().__init__(parent)
         self.path: str | None = None
         self.zoom = 1.0
         """1 fits the picture."""
         self.empty_text = self.caption = ""
-        self._thumbnails = thumbnails
+        self._thumbnails, self._marks, self._tag = thumbnails, marks, ""
+        self._zoomed_to: Place | None = None
         self._picture: QPixmap | None = None
         self._side = 0
         self._shift = QPointF()
@@ -37,6 +48,12 @@ class Viewer(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(200, 150)
         thumbnails.loaded.connect(self._show_loaded)
+        if marks:
+            marks.changed.connect(self.update)
+
+    @property
+    def mark(self) -> Place | None:
+        return self._marks.get(self.path, self._tag) if self._marks and self.path else None
 
     def handlers(self) -> Handlers:
         return {
@@ -45,9 +62,11 @@ class Viewer(QWidget):
             "zoom_fit": lambda: self.zoom_by(0),
         }
 
-    def show_image(self, path: str | None, caption: str = "") -> None:
-        self.caption = caption
+    def show_image(self, path: str | None, caption: str = "", tag: str = "") -> None:
+        """With `marks`, the place of the `tag` is marked."""
+        self.caption, self._tag = caption, tag
         if path != self.path:
+            self._zoomed_to = None
             self.path, self._picture, self._side, self.zoom, self._shift = path, None, 0, 1.0, QPointF()
             self._task.drop()
             self.setAccessibleDescription(path or "")
@@ -74,7 +93,9 @@ class Viewer(QWidget):
             painter.fillRect(self.rect(), theme.colors().well)
             if pixmap:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                painter.drawPixmap(self._place(pixmap), pixmap, QRectF(pixmap.rect()))
+                painter.drawPixmap(picture := self._place(pixmap), pixmap, QRectF(pixmap.rect()))
+                if mark := self.mark:
+                    paint_mark(painter, picture, mark)
             else:
                 painter.setPen(theme.colors().muted)
                 text = self._thumbnails.problem(self.path) if self.path else self.empty_text
@@ -99,7 +120,11 @@ class Viewer(QWidget):
         self.mousePressEvent(event)
 
     def _place(self, pixmap: QPixmap) -> QRectF:
-        size = QSizeF(pixmap.size()).scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio) * self.zoom
+        size = QSizeF(pixmap.size()).scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        if (wanted := self.mark if self._marks and self._marks.zoomed else None) != self._zoomed_to:
+            self._zoomed_to = wanted
+            self.zoom, self._shift = close_up(wanted, size, QSizeF(self.size())) if wanted else (1, QPointF())
+        size *= self.zoom
         across, down = max(size.width() - self.width(), 0) / 2, max(size.height() - self.height(), 0) / 2
         self._shift = QPointF(
             min(max(self._shift.x(), -across), across), min(max(self._shift.y(), -down), down)

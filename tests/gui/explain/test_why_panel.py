@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 import tagfix
 from harbour import AMPERSAND, CLEAR, FORGOTTEN, MARKUP, Harbour
 from tagfix_app.gui.explain.why_panel import NOTHING_CHOSEN, WhyPanel
+from tagfix_app.gui.places.marks import Marks
 from tagfix_app.gui.widgets.thumbnails import Thumbnails
 
 
@@ -21,12 +22,13 @@ def learned(tmp_path_factory):
 @pytest.fixture
 def panel(qtbot, learned):
     thumbnails = Thumbnails(learned.root)
-    panel = WhyPanel(learned, thumbnails)
+    panel = WhyPanel(learned, thumbnails, marks := Marks(learned, thumbnails))
     qtbot.addWidget(panel)
     with qtbot.waitActive(panel):
         panel.show()
     yield panel
     panel.shutdown()
+    marks.shutdown()
     thumbnails.shutdown()
 
 

@@ -81,7 +81,7 @@ class Matcher:
     def fit(cls, names: Names) -> "Matcher":
         sample = names.regions.sample(SAMPLED_REGIONS)
         every = np.vstack([names.tags, names.everyday]).astype(np.float32)
-        directions = unit_rows(every - names.everyday.mean(axis=0)) * every.any(axis=1, keepdims=True)
+        directions = name_directions(every, names.everyday)
         say = np.append(names.tags.any(axis=1), np.full(len(names.everyday), EVERYDAY_SAY)).astype(np.float32)
         centre = CENTRING * sample.mean(axis=0)
         sample, shares = unit_rows(sample - centre), np.zeros(len(every))
@@ -135,6 +135,21 @@ class NameChances:
         odds = self.biases[slots] - softplus(-among_unlike) + SURENESS * np.maximum(among_all + 1, 0)
         # Of several names for nearly the same thing, the collection's tagger would choose only one.
         return sigmoid(np.minimum(odds, odds / self.crowding[slots]))
+
+
+def name_directions(names: np.ndarray, everyday: np.ndarray) -> np.ndarray:
+    """(names, width): each less what all names share, at unit length. Zeros stay zeros."""
+    return unit_rows(names - everyday.mean(axis=0)) * names.any(axis=1, keepdims=True)
+
+
+def open_shares(regions: Regions, directions: np.ndarray, progress: Progress) -> np.ndarray:
+    """(images, names): each name's share of its best regions, where all the names compete alike."""
+    centre, parts = CENTRING * regions.sample(SAMPLED_REGIONS).mean(axis=0), regions.blocks(BLOCK_REGIONS)
+    shares = np.zeros((len(regions.places), len(directions)), np.float32)
+    for rows in progress.track("Looking for the names", parts, len(parts)):
+        claims = np.exp(SHARPNESS * (unit_rows(regions.vectors(rows) - centre) @ directions.T))
+        shares[rows] = _best(claims / claims.sum(axis=2, keepdims=True)) * regions.present[rows, None]
+    return shares
 
 
 def _best(shares: np.ndarray) -> np.ndarray:

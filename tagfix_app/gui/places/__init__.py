@@ -1,0 +1,1 @@
+"""Marks where in a picture a tag is seen."""
