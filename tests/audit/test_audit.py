@@ -168,7 +168,7 @@ def test_a_pipeline_audits_and_requires_lower_bounds(harbour, project, capsys):
 def test_a_new_commands_name_alone_opens_the_folder(tmp_path, monkeypatch):
     opened = []
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("typer.Typer.__call__", lambda _, arguments, **__: opened.append(arguments))
+    monkeypatch.setattr("typer.core.TyperGroup.__call__", lambda _, arguments, **__: opened.append(arguments))
     (tmp_path / "audit").mkdir()
     for arguments in (["audit"], ["audit", "--project", "p"], ["audit", "photos"], ["status"]):
         run_command(arguments)
