@@ -25,7 +25,8 @@ class Records(list[T]):
 class LazyList(Sequence[T]):
     """Its items are made when they are looked at, so that a million of them cost nothing."""
 
-    def __init__(self, count: int, make: Callable[[int], T]) -> None:
+    def __init__(self, count: int, make: Callable[[int], T], kind: type[T] | None = None) -> None:
+        self._kind = kind
         self._places = range(count)
         self._make = make
 
@@ -43,7 +44,7 @@ class LazyList(Sequence[T]):
 
     def to_pandas(self) -> Any:
         """As `Records.to_pandas`."""
-        return _data_frame(self, *get_args(getattr(self, "__orig_bases__", [None])[0]))
+        return _data_frame(self, self._kind or get_args(getattr(self, "__orig_bases__", [None])[0])[0])
 
 
 def _data_frame(items: Sequence[Any], kind: object) -> Any:

@@ -250,9 +250,9 @@ class Project:
     ) -> list[Iteration]:
         """Learn that many more iterations or, by default, until the weights settle (at most 5).
 
-        `settings` are fields of `Settings`, and are remembered. A view may be an array, with a row for each
-        of `images_of_rows`. `reset` starts the learning over and
-        keeps the verdicts. `tags` relearns only those, once, and leaves the others as they are.
+        `settings` are fields of `Settings`, and are remembered. Views and scores may be arrays, with a row
+        for each of `images_of_rows`. `reset` starts the learning over and keeps the verdicts. `tags`
+        relearns only those, once, and leaves the others as they are.
         Early suggestions may come before it returns, which is once every view has been learned from.
         """
         changed, progress = self._changed(settings), progress or Progress()
@@ -714,7 +714,7 @@ class Project:
             plan = self.export(table, accept_above=accept_above, progress=progress)
             for sentence in (*plan.losses, *plan.skipped):
                 progress.note(sentence)
-            return snapshot.revised(table.read_bytes(), lambda: self.suggestions(state="any"))
+            return snapshot.revised(table, lambda: self.suggestions(state="any"))
 
     def restore(self, *, give_up: bool = False, progress: Progress | None = None) -> Restored:
         """Undo the last in-place export, byte for byte, and the bulk verdicts that it recorded.
@@ -746,16 +746,26 @@ class Project:
 
     def _changed(self, changes: dict[str, Any]) -> Settings:
         """The remembered settings with these changes."""
+        rows, folder = self.images_of_rows, self.folder
         if "views" in changes:
-            changes["views"] = notebook.supplied_files(changes["views"], self.images_of_rows, self.folder)
+            views = changes["views"].items()
+            changes["views"] = {name: notebook.view_file(name, view, rows, folder) for name, view in views}
         if "scores" in changes:
             scores = changes["scores"]
-            changes["scores"] = _absolute(scores if isinstance(scores, Mapping) else {"scores": scores})
+            changes["scores"] = {
+                name: notebook.scores_file(name, own, rows, self._class_names, folder)
+                for name, own in (scores if isinstance(scores, Mapping) else {"scores": scores}).items()
+            }
         if changes.get("model_dir"):
             changes["model_dir"] = str(Path(changes["model_dir"]).absolute())
         if changes.get("method", "co-labeling") != "co-labeling":
             changes.setdefault("bags", None)
         return replace(self._store.settings, **changes)
+
+    def _class_names(self) -> list[str]:
+        """The tags in the order of the columns of a bare matrix of scores."""
+        listed = self._snapshot and self._snapshot.classes
+        return list(listed or notebook.in_class_order([tag.name for tag in self.tags()]))
 
     def _planned(self, changes: dict[str, Any]) -> Settings:
         """What a run with these changes would end with."""

@@ -18,7 +18,7 @@ def test_the_example_shows_pictures_and_mends_most_labels():
             last = code.body.pop() if isinstance(code.body[-1], ast.Expr) else None
             exec(compile(code, NOTEBOOK.name, "exec"), names)
             shown += [eval(ast.unparse(last), names)] if last else []
-    suggestions, _, status, counts = shown
-    assert all("<img" in each._repr_html_() for each in (suggestions,))
+    suggestions, why, status, counts = shown
+    assert all("<img" in each._repr_html_() for each in (suggestions, why))
     assert "Next:" in status._repr_html_()
     assert counts["wrong after"] <= counts["wrong before"] / 2 == 10

@@ -2,6 +2,8 @@
 
 import io
 import sys
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +11,8 @@ from PIL import Image
 
 import tagfix
 from formats.shard_samples import photo
-from tagfix import ReadOptions, TagfixError, Verdict
+from tagfix import ReadOptions, TagfixError, Verdict, notebook
+from tagfix.formats import read_scores
 
 pandas = pytest.importorskip("pandas")
 NAMES = ["a.png", "b.png", "c.png"]
@@ -85,6 +88,8 @@ def test_a_teams_answers_stay_and_the_result_follows_them():
     result = cleaned(pandas.DataFrame(answers), (0, "owl", "yes"))
     assert result[:3].to_dict("list") == answers
     assert result[3:].values.tolist() == [[photo(0), "tagfix", ["dog", "owl"]]]
+    numbered = pandas.DataFrame({"image": ["a.png"] * 3, "worker_id": [1, 2, 3], "label": ["x", "y", "y"]})
+    assert cleaned(numbered)[2:].values.tolist() == [["a.png", "3", "y"], ["a.png", "tagfix", "y"]]
 
 
 def test_polars_comes_back_as_polars():
@@ -110,7 +115,10 @@ def test_a_dataset_keeps_its_images_classes_and_withheld_labels():
             ["test"],
         )
         assert [(project.root / name).read_bytes() for name in (first, last)] == [photo(5), photo(0)]
-        project.review([Verdict(last, "cat", "no"), Verdict(last, "owl", "yes")])
+        project.review([Verdict(last, "owl", "yes")])
+        with pytest.raises(TagfixError, match="cannot hold"):
+            project.cleaned()
+        project.review([Verdict(last, "cat", "no")])
         result = project.cleaned()
     assert (list(result["kind"]), result.features["kind"].names) == ([1, -1, 2], [*classes, "owl"])
     assert result.column_names == ["image", "kind"] and result[1]["image"].size == (32, 24)
@@ -157,12 +165,13 @@ def test_arrays_follow_the_frames_rows_and_results_show_themselves():
         assert list(project.suggestions().to_pandas()["image"]) == []
         with pytest.raises(TagfixError, match="200 rows"):
             project.run(views={"image": features[1:]})
-        project.run(1, views={"image": features})
+        project.run(1, views={"image": features}, scores=np.c_[is_dog, ~is_dog, [1] * 200] * 0.8 + 0.1)
+        assert project.inspector.explain("a.png", dog).views["scores"] > 0.5
         found = project.suggestions()
         assert found.to_pandas()[["image", "tag", "action"]].values.tolist() == [["a.png", dog, "add"]]
         assert project.tags().to_pandas().set_index("name")["count"]["pet"] == 200
         assert project.cleaned(accept_above=0.5)["tags"][row] == ["pet", dog]
-        for shown in (found, project.status()):
+        for shown in (found, project.status(), project.inspector.explain("a.png", dog)):
             html = shown._repr_html_()
             assert "data:image/jpeg" in html and "&lt;b&gt;dog" in html and dog not in html
 
@@ -197,3 +206,25 @@ def test_what_cannot_be_read_is_named():
         tagfix.open(pandas.DataFrame({"image": NAMES, "tags": ["a", "b", "c"], "labels": ["d", "e", "f"]}))
     with pytest.raises(TagfixError, match="has no rows"):
         tagfix.open(pandas.DataFrame({"image": [], "tags": []}))
+
+
+def test_odd_names_and_text_come_back_as_they_were():
+    texts = [' "a;b",\r\nc ', "=1+1", "007"]
+    columns = {" Image ": NAMES, "tags": [["dog"], [], ["a\nb"]], 3: texts, "md5": [b"1", b"2", b"3"]}
+    frame = pandas.DataFrame(columns)
+    expected = frame.assign(tags=[["dog"], ['say "hi"'], ["a\nb"]])
+    pandas.testing.assert_frame_equal(cleaned(frame, (1, 'say "hi"', "yes")), expected)
+
+
+def test_scores_name_their_tags_or_follow_the_order_of_classes(tmp_path):
+    def read(scores):
+        tags = partial(notebook.in_class_order, ["10", "9"])
+        table = read_scores(Path(notebook.scores_file("own", scores, lambda: NAMES[::-1], tags, tmp_path)))
+        return {tag: table.values[table.images.index("c.png"), place] for place, tag in enumerate(table.tags)}
+
+    matrix = np.array([[0.25, 0.75], [1, 0], [1, 0]])
+    assert read(matrix) == {"9": 0.25, "10": 0.75}
+    assert read(pandas.DataFrame(matrix, columns=["dog", "cat"])) == {"dog": 0.25, "cat": 0.75}
+    assert read(pandas.DataFrame({"image": ["c.png"], "tag": "owl", "score": 0.5})) == {"owl": 0.5}
+    with pytest.raises(TagfixError, match="1 columns for 2 tags"):
+        read(matrix[:, :1])

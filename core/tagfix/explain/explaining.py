@@ -62,6 +62,7 @@ def explain(
         weights=tuple(weight_history(sources.store.iterations.all, state, image, tag, given)),
         tags=tuple(state.tags.names[other] for other in tags_on(state, image)),
         rules=rules_bearing_on(state, pairs, image, tag),
+        root=sources.store.root,
     )
     own = sources.pairs(state, iteration, tag)
     own = own.take(np.flatnonzero(own.keys == key))

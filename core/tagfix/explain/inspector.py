@@ -54,7 +54,7 @@ class Inspector:
         pairs = sampling.sample_pairs(
             self._sources, state, stored, tag_id, SAMPLE_SIZE, progress or Progress()
         )
-        return Suggestions(state, pairs, stored)
+        return Suggestions(state, pairs, stored, self._store.root)
 
     def agreement(self, tag: str | None = None) -> list[Agreement]:
         """How often reviewers agreed with the suggestions, for each tenth of probability that has verdicts.

@@ -4,7 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
+from pathlib import Path
 
+from tagfix import notebook
 from tagfix.wording import counted
 
 SUREST = 0.9998
@@ -47,6 +49,11 @@ class Explanation:
     the `tagger`, the `twins`, the `classes`, the `verdicts` on similar images and the `rules` added."""
     verdicts: Mapping[str, str] = field(default_factory=dict)
     """The images whose verdicts are behind that term, the most similar first, each with its yes or no."""
+    root: Path = field(default=Path(), compare=False, repr=False)
+    """The folder that the images' paths are relative to."""
+
+    def _repr_html_(self) -> str:
+        return notebook.explanation_html(self)
 
     @property
     def steps(self) -> dict[str, float]:

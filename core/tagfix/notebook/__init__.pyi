@@ -1,5 +1,7 @@
-from .arrays import supplied_files as supplied_files
+from .arrays import in_class_order as in_class_order
+from .arrays import scores_file as scores_file
 from .arrays import verdict_file as verdict_file
+from .arrays import view_file as view_file
 from .display import explanation_html as explanation_html
 from .display import status_html as status_html
 from .display import suggestions_html as suggestions_html

@@ -79,13 +79,13 @@ def status_html(status: "Status") -> str:
     return _page(*lines, cards and _element("b", "The likeliest errors"), cards)
 
 
-def explanation_html(why: "Explanation", root: Path) -> str:
+def explanation_html(why: "Explanation") -> str:
     def listed(title: str, values: Mapping[str, str]) -> _Html:
         pairs = ", ".join(f"{name} {value}" for name, value in values.items())
         return _element("div", pairs and _element("b", f"{title}: "), pairs)
 
     def similar(title: str, images: Iterable[str]) -> _Html:
-        cards = _element("div", *(_card(root, image) for image in images), style=_ROW)
+        cards = _element("div", *(_card(why.root, image) for image in images), style=_ROW)
         return _element("div", cards and _element("b", title), cards)
 
     chance = f": {_percent(why.presence)} that it is there" if not math.isnan(why.presence) else ""
@@ -95,13 +95,14 @@ def explanation_html(why: "Explanation", root: Path) -> str:
         _element("b", why.tag + chance),
         _element("div", f"The tag was {'' if why.given else 'not '}given.{verdict}"),
         listed("Each view's chance", {view: _percent(own) for view, own in why.views.items()}),
+        listed("Its log-odds, in parts", {name: f"{term:+.1f}" for name, term in why.terms.items()}),
         listed("Words, in log-odds", {word: f"{effect:+.1f}" for word, effect in why.words.items()}),
         listed("Other tags, in log-odds", {tag: f"{effect:+.1f}" for tag, effect in why.other_tags.items()}),
         *(_element("div", sentence) for sentence in (*why.rules, why.note)),
         style="flex:1",
     )
     return _page(
-        _element("div", _card(root, why.image, ", ".join(why.tags)), facts, style=_ROW),
+        _element("div", _card(why.root, why.image, ", ".join(why.tags)), facts, style=_ROW),
         similar(f"Similar images with {why.tag}", why.similar_with),
         similar("Similar images without it", why.similar_without),
     )

@@ -158,13 +158,14 @@ class HubDataset(Frame):
             if classes:
                 label = datasets.ClassLabel(names=list(classes))
                 feature = datasets.Sequence(label) if any(isinstance(v, list) for v in values) else label
-            if classes or (feature and _is_text(feature) == _is_text(data.features[name])):
+            if classes or (feature and _can_be(data.features[name], feature)):
                 data = data.cast_column(name, feature)
         return data.select_columns([name for name in dict.fromkeys([*self.names, *new]) if name not in gone])
 
 
-def _is_text(feature: object) -> bool:
-    return "string" in repr(feature)
+def _can_be(found: object, old: object) -> bool:
+    """Whether new values suit their column's old feature: numbers may have become text."""
+    return "null" in repr(found) or ("string" in repr(found)) == ("string" in repr(old))
 
 
 def plain(value: Any) -> Any:

@@ -4,11 +4,13 @@ From there on it is a collection like any other: a table's rules hold for its co
 workers can open it. The folder is named after what the table says, so the same frame finds its project again.
 """
 
+import csv
 import hashlib
+import io
 import stat
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -19,11 +21,12 @@ from tagfix.errors import ChoiceNeeded, TagfixError
 from tagfix.files import replace_file, writing
 from tagfix.formats import find_source, is_held_out, read_collection
 from tagfix.formats.common import columns
+from tagfix.formats.common.document import Revised, with_result
 from tagfix.formats.common.image_paths import is_outside, locate
 from tagfix.formats.tables import delimited
 from tagfix.formats.tables.header import find_table, fit_of_tag_table
-from tagfix.formats.tables.roles import TagTable
-from tagfix.formats.tables.table import read_grid
+from tagfix.formats.tables.roles import TagTable, mark_of
+from tagfix.formats.tables.table import parse, read_grid
 from tagfix.notebook import pictures
 from tagfix.notebook.cells import FRAME, CellColumn, fits_in_a_cell
 from tagfix.notebook.fiftyone_samples import FiftyOneSamples
@@ -59,9 +62,12 @@ class Snapshot:
             found = self._parsed(trial, self._table)
             if not (self.options.images or self._pictures or all(map(is_outside, found.names))):
                 self.options = replace(self.options, images=str(Path.cwd()))
+            if self.classes and len(set(found.keys)) == len(found.keys):
+                self.options = replace(self.options, input_format="csv")  # A second class gets no second row.
             trial.write_bytes(self._table)
             collection = read_collection(find_source(trial, self.options), progress)
-        self._names, self._image_columns = found.names, [found.table.header[each] for each in found.image]
+        self._names, self._image_columns = found.names, [[*self._columns][each] for each in found.image]
+        self._is_a_teams = bool(collection.annotations)
         self._named_rows = [self._rows[row - 1] for row in found.table.body]
         self.path = (project / "frame" if project else frames_home() / _digest(collection)) / TABLE
 
@@ -69,6 +75,11 @@ class Snapshot:
     def reading_options(self) -> ReadOptions:
         """Empty where none is set, so that the project remembers none from an earlier frame."""
         return ReadOptions(**{name: value or "" for name, value in asdict(self.options).items()})
+
+    @property
+    def classes(self) -> Sequence[str] | None:
+        """The names of the tags, by number, where the frame has a list of them."""
+        return self.frame.classes(self.options.tags_column or "")
 
     def save(self) -> None:
         with explained():
@@ -101,10 +112,10 @@ class Snapshot:
         by_row = dict(zip(self._named_rows, paths, strict=True))
         return [by_row.get(row) for row in range(self._length)]
 
-    def revised(self, exported: bytes, suggestions: Callable[[], Iterable["Suggestion"]]) -> Any:
+    def revised(self, exported: Path, suggestions: Callable[[], Iterable["Suggestion"]]) -> Any:
         """The frame, changed as the table was by an export."""
-        header, *table = read_grid(Path(TABLE), exported, ReadOptions(), lambda _: 0).rows
-        table = [[*cells, *[""] * (len(header) - len(cells))] for cells in table if cells]
+        header, *table = csv.reader(io.StringIO(self._with_results(exported).decode(), newline=""))
+        table = [[*map(str.strip, cells), *[""] * (len(header) - len(cells))] for cells in table]
         stems = list(zip(self._origins(header, table), table, strict=True))
         if left_out := set(range(self._length)).difference(self._rows):
             stems += [(row, self._cells_of(row, header)) for row in left_out]
@@ -140,8 +151,9 @@ class Snapshot:
             elif fits_in_a_cell(first) and all(map(fits_in_a_cell, values := list(frame.values(name)))):
                 self._columns[name] = CellColumn(name, values, frame.classes(name))
         chosen = self.options.image_column
-        if chosen in inside or (inside and not chosen):
-            usual = [inside[place] for place in columns.matching(inside, columns.IMAGE)]
+        usual = [inside[place] for place in columns.matching(inside, columns.IMAGE)]
+        has_paths = not usual and columns.matching(list(self._columns), columns.IMAGE[:3])
+        if chosen in inside or (inside and not chosen and not has_paths):
             if not chosen and not usual and inside[1:]:
                 raise ChoiceNeeded(f"{FRAME}: several columns hold images", "image_column", inside)
             self._take_pictures(chosen or [*usual, *inside][0])
@@ -222,6 +234,16 @@ class Snapshot:
 
     # From the exported table to the frame
 
+    def _with_results(self, exported: Path) -> bytes:
+        """An export that changes nothing adds no result to a team's answers, but their vote is one."""
+        data = exported.read_bytes()
+        if not self._is_a_teams:
+            return data
+        source = find_source(exported, self.options)
+        file = Revised(data, parse(source, data))
+        paths = locate(source, [entry.path for entry in file.document.entries], Progress()).paths
+        return with_result(parse, read_collection(source, Progress()), file, paths, {}).data
+
     def _cells_of(self, row: int, header: list[str]) -> list[str]:
         return [self._columns[name].cells[row].strip() if name in self._columns else "" for name in header]
 
@@ -243,11 +265,12 @@ class Snapshot:
 
     def _further_column(self, rows: list[int], cells: list[str]) -> NewColumn:
         """A new tag's column is of the same type as the other tags'. Else it holds text."""
-        filled = set(cells) - {""}
-        marks = (
-            each for each in reversed(self._columns.values()) if filled and filled <= {*each.cells, "0", "1"}
-        )
-        like = next(marks, CellColumn("", [None] * self._length))
+
+        def are_marks(own: list[str]) -> bool:
+            return any(own) and all(mark_of(cell) is not None for cell in set(own) - {""})
+
+        marks = [each for each in self._columns.values() if are_marks(each.cells)] if are_marks(cells) else []
+        like = marks[-1] if marks else CellColumn("", [None] * self._length)
         return like.revised(rows, cells)
 
 

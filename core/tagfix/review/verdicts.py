@@ -239,7 +239,7 @@ def with_context(store: Store, entries: np.ndarray) -> np.ndarray:
 
 
 def as_verdicts(state: State, entries: np.ndarray) -> Sequence[Verdict]:
-    return LazyList(len(entries), lambda place: _as_verdict(state, entries[place]))
+    return LazyList(len(entries), lambda place: _as_verdict(state, entries[place]), Verdict)
 
 
 def _as_verdict(state: State, entry: np.void) -> Verdict:
