@@ -35,7 +35,7 @@ class Reviewer:
             pair = self.rows[each.image], self.columns[each.tag]
             self.tags[pair] = self.bench.truth[pair] != (self.random.random() < self.slips)
             present = "yes" if self.tags[pair] else "no"
-            verdicts.append(tagfix.Verdict(each.image, each.tag, present, look=getattr(each, "look", 0)))
+            verdicts.append(tagfix.Verdict(each.image, each.tag, present, look=each.look))
         self.project.review(verdicts)
 
     def errors(self) -> int:

@@ -54,6 +54,17 @@ def test_an_audit_of_a_tag_counts_that_tag_alone(harbour, project):
     assert count.low <= true_errors(harbour, project, ["boat"]) <= count.high
 
 
+@pytest.mark.parametrize("at_once", [1, 50])
+def test_the_informative_order_alone_leads_to_a_count(harbour, project, at_once):
+    for _ in range(100 // at_once):
+        harbour.answer(project, project.suggestions(order="informative", limit=at_once))
+    harbour.learn(project)
+    status = project.status()
+    assert status.errors_low <= true_errors(harbour, project) <= status.errors_high
+    assert 30 <= status.errors.answers < 50
+    assert not project.audits()
+
+
 def test_a_spot_check_measures_the_share_of_mistakes(project):
     batch = project.suggestions()
     check = project.spot_check(batch, seed=0)

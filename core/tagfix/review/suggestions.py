@@ -3,7 +3,7 @@
 import csv
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TextIO, TypedDict
 
@@ -15,6 +15,7 @@ from tagfix.editing.browsing import ImageSet, image_ids, largest_first
 from tagfix.errors import TagfixError, require_choice
 from tagfix.keys import NO_KEYS, find, holds, images_of, pair_keys, pick, tag_span, tags_of
 from tagfix.lazy_list import LazyList
+from tagfix.review.random_questions import open_random_questions, with_random_questions
 from tagfix.review.replacements import replacements
 from tagfix.review.second_looks import doubted_verdicts, with_second_looks
 from tagfix.review.taught_tags import taught_tags
@@ -207,7 +208,7 @@ def select(
     if not 0 <= floor <= 1:
         raise TagfixError(f"{floor} is no probability: give a number from 0 to 1")
 
-    pairs = live_pairs or current_suggestions(iteration, state.given).pairs
+    pairs = kept = live_pairs or current_suggestions(iteration, state.given).pairs
     reviewed = state.standing
     if (tag := query.get("tag")) is not None:
         tag_id = lookup.tag_id(state, tag)
@@ -220,16 +221,16 @@ def select(
     again = doubted_verdicts(state, iteration, pairs) if asks_questions(query) else NO_KEYS
     pairs = _in_state(state, pairs, reviewed, wanted, floor).joined(_of_keys(state, pairs, again))
 
-    keep = lookup.images_matching(state, query.get("folder"), query.get("text"))
-    keep = keep & images_where(store, query.get("where"), state) & ~state.excluded
+    images = lookup.images_matching(state, query.get("folder"), query.get("text"))
+    images = images & images_where(store, query.get("where"), state) & ~state.excluded
     if (among := query.get("among")) is not None:
-        keep &= np.isin(np.arange(len(keep)), image_ids(store, among))
+        images &= np.isin(np.arange(len(images)), image_ids(store, among))
     # A new tag whose only verdicts are tied is not in the vocabulary yet.
     listed = np.full(len(state.tags.names), wanted == "disputed")
     listed[state.vocabulary] = True
     if order == "informative" and tag is None:  # Nobody can answer them by looking.
         listed[invisible_tags(state, iteration)] = False
-    keep = keep[images_of(pairs.keys)] & listed[tags_of(pairs.keys)]
+    keep = images[images_of(pairs.keys)] & listed[tags_of(pairs.keys)]
     if action := query.get("action"):
         keep &= pairs.given == (action == "remove")
     if query.get("disagreement"):
@@ -250,7 +251,19 @@ def select(
     errors, first_errors = np.nan_to_num([pairs.error, pairs.first_error], nan=0.5)
     seed = iteration.summary.settings.seed + iteration.summary.step
     ranked = pairs.take(informative_order(errors, first_errors, limit, seed))
-    return with_second_looks(_with_copies(store, ranked, copies), second, limit)
+    ranked = with_second_looks(_with_copies(store, ranked, copies), second, limit)
+    if not (sample := store.audits.running_sample) or not asks_questions(query) or _is_filtered(query):
+        return ranked
+    keys = open_random_questions(state, sample)
+    drawn = _of_keys(state, kept, keys[images[images_of(keys)] & listed[tags_of(keys)]])
+    drawn = replace(drawn, error=np.nan_to_num(drawn.error))
+    return with_random_questions(state, ranked, drawn).take(slice(limit))
+
+
+def _is_filtered(query: SuggestionFilter) -> bool:
+    """A part of a random sample is none."""
+    filters = ("min_probability", "tag", "action", "image", "folder", "text", "where", "disagreement")
+    return any(query.get(name) for name in filters) or query.get("among") is not None
 
 
 def _with_copies(store: Store, pairs: StoredPairs, copies: str | None) -> StoredPairs:

@@ -19,7 +19,7 @@ def learned(tmp_path_factory):
     harbour = Harbour(tmp_path_factory.mktemp("harbour"))
     with harbour.open() as project:
         for _ in range(3):
-            harbour.answer(project, project.suggestions(order="informative", limit=15))
+            harbour.answer(project, project.suggestions(order="informative", min_probability=0.01, limit=15))
             harbour.learn(project, views=("image", OWN_VIEW))
         yield project
 
