@@ -19,7 +19,7 @@ def images(
     target: Target,
     where: Where = None,
     order: Annotated[
-        str, typer.Option(metavar="folder|name|date|tags|errors", help="What to sort by.")
+        str, typer.Option(metavar="folder|name|date|tags|errors|similar", help="What to sort by.")
     ] = "folder",
     with_text: Annotated[bool, typer.Option("--with-text", help="Add a column with the captions.")] = False,
 ) -> None:

@@ -69,7 +69,7 @@ def next_step(
     options = [
         finishing,
         _settling(state),
-        *_suggestions(pairs.error, agreement(state), tested=not untested),
+        *_suggestions(pairs.error, agreement(state), trusted=not unsuspected),
         _teaching(askable.error, seen[~on_finished & ~suggested][-2 * ROUND :], reach),
     ]
     best = max(options, key=lambda option: option.fixes_per_look)
@@ -139,12 +139,12 @@ def agreement(state: State) -> float:
     return float(agreed / judged["probability"].sum()) if overclaims(judged) else 1.0
 
 
-def _suggestions(chances: np.ndarray, agreed: float, tested: bool) -> list[NextStep]:
-    """Reviewing them, and accepting the sure ones."""
+def _suggestions(chances: np.ndarray, agreed: float, trusted: bool) -> list[NextStep]:
+    """Reviewing them, and accepting the sure ones. A model that is still being surprised will improve."""
     likely, sure = chances[chances >= LIKELY], chances[chances >= SURE]
     reason = f"Review the {counted(len(likely), 'open suggestion')}, the likeliest first."
     options = [NextStep("review", reason, LIKELY * agreed if len(likely) else 0)]
-    if tested and agreed == 1 and len(sure) > 2 * ROUND:
+    if trusted and agreed == 1 and len(sure) > 2 * ROUND:
         reason = (
             f"{len(sure):,} suggestions are {SURE:.0%} likely or more, with about "
             f"{counted(roughly((1 - sure).sum()), 'mistake')} expected. Spot-check and accept them."

@@ -58,6 +58,7 @@ PLACES: dict[str, list[Command]] = {
     ],
     "Images": [
         page("browse", "Browse", "editing.browse_page:BrowsePage", "Ctrl+7"),
+        page("map", "Map", "likeness.map_page:MapPage", "Ctrl+P"),
         page("duplicates", "Duplicates", "duplicates.duplicates_page:DuplicatesPage", "Ctrl+D"),
     ],
     "Tags": [
@@ -67,6 +68,7 @@ PLACES: dict[str, list[Command]] = {
         page("rules", "Rules", "rules.rules_page:RulesPage", "Ctrl+9"),
     ],
     "Review": [
+        page("finish", "Finish images", "checklist.finish_page:FinishPage", "Ctrl+T"),
         page("by_tag", "By tag", "review.by_tag_page:ByTagPage", "Ctrl+2", waiting.suggestions),
         page("by_image", "By image", "review.by_image_page:ByImagePage", "Ctrl+3"),
         page("teach", "Questions", "review.teach_page:TeachPage", "Ctrl+4"),
@@ -230,6 +232,8 @@ LIST_KEYS = [
     ("Select all", "Ctrl+A"),
     ("Enlarge the picture", "Space"),
     ("Open it in By image", "Return"),
+    ("In a checklist: tick a row", "Space"),
+    ("In a checklist: finish the image", "Return"),
     ("Back to the list", "Esc"),
 ]
 """Keys that the lists handle themselves."""

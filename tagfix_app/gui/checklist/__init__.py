@@ -1,0 +1,1 @@
+"""Finishing an image in one look."""
