@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tagfix.keys import find, holds, images_of, pair_keys, pick, union
 from tagfix.learning.error_chances import readable
-from tagfix.model.contract import KEPT_ERROR
+from tagfix.learning.people import stored_presence
 from tagfix.store.current_pairs import current_suggestions
 from tagfix.store.decisions import reviewers_set_aside
 from tagfix.store.iterations import StoredIteration
@@ -61,7 +61,7 @@ def _annotators(state: State, iteration: StoredIteration | None) -> Iterator[Per
         keys = keys[listed[images_of(keys)]]
         said, reviewed = holds(gave, keys), find(np.ascontiguousarray(seen["key"]), keys)
         presence = np.where(
-            reviewed < 0, _presence(state, iteration, keys), pick(seen["answer"], reviewed, 0)
+            reviewed < 0, stored_presence(state, pairs, keys), pick(seen["answer"], reviewed, 0)
         )
         answers, count = Judged.of(keys, said, presence), int(listed[own.images].sum())
         # Before anything is learned, the given tags are only the annotators' own majority.
@@ -85,19 +85,14 @@ def _reviewers(state: State, iteration: StoredIteration | None) -> Iterator[Pers
     )
     standing = state.standing[find(state.standing_keys, keys)]
     settled = np.where(standing["authority"] == Authority.FINAL, standing["answer"], -1)
-    chances = _presence(state, iteration, keys) if iteration else np.full(len(keys), 0.5)
+    stored = current_suggestions(iteration, state.given).pairs
+    chances = stored_presence(state, stored, keys) if iteration else np.full(len(keys), 0.5)
     slips = estimate_slips(yes, no, holds(state.given.keys, keys), chances, settled)
     for person, name in enumerate(names.tolist()):
         own = votes & (people == person)
         answers = Judged.of(keys[pairs[own]], said[own], slips.presence[pairs[own]])
         figures = slips.accuracies[person].tolist() if own.sum() >= LEAST_ANSWERS else UNKNOWN
         yield _person(state, name, "reviewer", int((people == person).sum()), answers, figures)
-
-
-def _presence(state: State, iteration: StoredIteration | None, keys: np.ndarray) -> np.ndarray:
-    """The iteration's chance that each tag is there."""
-    errors = current_suggestions(iteration, state.given).pairs.errors_of(keys)
-    return np.abs(holds(state.given.keys, keys) - np.nan_to_num(errors, nan=KEPT_ERROR / 2))
 
 
 def _person(

@@ -63,9 +63,11 @@ def _import_verdicts(controller: Controller) -> None:
             )
         if lines:
             settle = partial(controller.show_page, "disputes")
-            Message(
+            told = Message(
                 controller.widget, title, "\n".join(lines), "See the disputes" * bool(disputes), settle
-            ).open()
+            )
+            told.cancel_button.setText("Close")
+            told.open()
 
     kinds = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"
     if paths := QFileDialog.getOpenFileNames(controller.widget, "Import verdicts", filter=kinds)[0]:

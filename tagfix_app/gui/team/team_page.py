@@ -16,7 +16,7 @@ from tagfix_app.gui.widgets.tasks import Task, describe
 if TYPE_CHECKING:
     from tagfix.team import Assignment, Person
 
-SHARE_COLUMNS = {"Reviewer": 0, "Questions": 12, "Also with others": 16, "Answered": 12}
+SHARE_COLUMNS = {"Reviewer": 14, "Questions": 12, "Also with others": 17, "Answered": 0}
 PEOPLE_COLUMNS = {"Name": 14, "Kind": 17, "Answers": 8, "Accuracy": 10, "95% interval": 12, "Most often": 0}
 NOBODY = "Annotators whom the files name, and reviewers who have answered, are compared here."
 TOO_FEW = "too few answers could be checked to tell how reliable they are"
@@ -53,7 +53,7 @@ class TeamPage(Page):
 
     def rebuild(self) -> None:
         project = self.controller.project
-        self.task.start(lambda _: (project.team.assignments()[::-1], project.team.people()), self._show_lists)
+        self.task.start(lambda _: (project.team.assignments(), project.team.people()), self._show_lists)
 
     def _show_lists(self, lists: tuple[list[Assignment], list[Person]]) -> None:
         chosen = self.person and (self.person.name, self.person.kind)
