@@ -514,7 +514,7 @@ class Project:
     @cached_property
     def rules(self) -> Rules:
         """Which tags imply or exclude others."""
-        return rules.Rules(self._store)
+        return rules.Rules(self._store, lambda state: self._likeness.space_at_hand(state))
 
     # Duplicates and excluded images
 

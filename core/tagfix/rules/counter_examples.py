@@ -5,17 +5,21 @@ for the other, and a model that learned from those tags shares the blind spot. O
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from tagfix.keys import find, holds, images_of, pair_keys, pick, tag_span, union
+from tagfix.keys import find, holds, images_of, pair_keys, pick, places_of, tag_span, union
 from tagfix.store.log import Answer
 from tagfix.store.state import State
-from tagfix.store.stored_pairs import StoredPairs
 
-SUSPECTS = 16
-"""The images that must lack one of the tags. Even blindly, 16 find an overlap of a sixth 19 times in 20."""
+if TYPE_CHECKING:
+    from tagfix.likeness.space import Space
+
+SUSPECTS = 24
+"""The images that must lack one of the tags. Even blindly, 12 find an overlap of a quarter 19 times in 20."""
+NEAREST = 3
+MOST_COMPARED = 1000
 
 
 @dataclass(frozen=True)
@@ -50,23 +54,24 @@ class Trial:
     def is_open(self) -> bool:
         return not (self.failed or self.passed) and bool(self._unanswered.any())
 
-    def questions(self, pairs: StoredPairs) -> np.ndarray:
-        """One for each suspect, the likeliest first: of its two tags, the one that is more in doubt."""
+    def questions(self, space: "Space | None") -> np.ndarray:
+        """One for each suspect, the likeliest first: the tag that it lacks, or that nobody has seen on it."""
         if not self.is_open:
             return self.keys[:0, 0]
-        errors = np.nan_to_num(pairs.errors_of(self.keys.ravel())).reshape(-1, 2)
-        chances = np.where(self.seen == Answer.YES, 2, np.abs(self.held - errors))
-        lacks = chances.argmin(axis=1)
-        # Where the model has no opinion, the choice is spread over the collection and stays the same.
-        luck = images_of(self.keys[:, 0]) * 2_654_435_761 % 2**32
-        order = np.lexsort([luck, -chances.prod(axis=1), ~self._begun])
-        order = order[self._unanswered[order]]
-        # The two directions take turns, since the model may be blind in one of them.
-        sides = lacks[order]
-        turns = np.where(sides == 1, sides.cumsum(), (1 - sides).cumsum())
-        order = order[np.lexsort([turns, ~self._begun[order]])]
-        order = order[: max(SUSPECTS - self._cleared.sum(), self._begun.sum())]
-        return self.keys[order, lacks[order]]
+        # A fixed shuffle spreads the choice over the collection, where no likeness decides it.
+        shuffled = np.argsort(images_of(self.keys[:, 0]) * 2_654_435_761 % 2**32)
+        suspects = shuffled[self._unanswered[shuffled]]
+        sides = (self.held.astype(int) + (self.seen == Answer.YES)).argmin(axis=1)
+        turns = np.zeros(len(self.keys))
+        for side in (0, 1):  # They take turns, since the overlap may hide on either.
+            own = suspects[sides[suspects] == side][:MOST_COMPARED]
+            holders = shuffled[self.held[shuffled, side]][:MOST_COMPARED]
+            likeness = _likeness(space, images_of(self.keys[own, 0]), images_of(self.keys[holders, 0]))
+            turns[own[np.argsort(-likeness, kind="stable")]] = 1 / (1 + np.arange(len(own)))
+        both = self.held.all(axis=1)
+        suspects = suspects[np.lexsort([-turns[suspects], ~both[suspects], ~self._begun[suspects]])]
+        suspects = suspects[: max(SUSPECTS - self._cleared.sum(), self._begun.sum())]
+        return self.keys[suspects, sides[suspects]]
 
     @property
     def _cleared(self) -> np.ndarray:
@@ -81,3 +86,13 @@ class Trial:
     def _begun(self) -> np.ndarray:
         """The images that hold both tags, of which a person has seen one. The other may be the wrong one."""
         return self._unanswered & self.held.all(axis=1) & (self.seen == Answer.YES).any(axis=1)
+
+
+def _likeness(space: "Space | None", images: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """How much each image looks like its nearest among the others."""
+    if space is None:
+        return np.zeros(len(images))
+    rows = places_of(space.image_ids, 1 + np.concatenate([space.image_ids, images, others]).max(initial=0))
+    points, other_points = (pick(space.points, rows[each], 0) for each in (images, others))
+    cosines: np.ndarray = np.sort(points @ other_points.T, axis=1)[:, -NEAREST:].sum(axis=1)
+    return cosines

@@ -1,9 +1,9 @@
 """Lists, proposes, accepts and checks the rules between tags."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -37,13 +37,16 @@ from tagfix.rules.graph import (
 )
 from tagfix.search.query import images_where
 from tagfix.store import lookup
-from tagfix.store.current_pairs import LIKELY, current_suggestions, current_tag_ids
+from tagfix.store.current_pairs import LIKELY, current_tag_ids
 from tagfix.store.decisions import Decision
 from tagfix.store.log import Answer, Origin, new_verdicts
 from tagfix.store.slots import tags_on
 from tagfix.store.state import State
 from tagfix.store.store import Store
 from tagfix.store.stored_pairs import StoredPairs
+
+if TYPE_CHECKING:
+    from tagfix.likeness.space import Space
 
 MOST_PROPOSALS = 30
 MOST_UNCHECKED = 10
@@ -80,8 +83,8 @@ class BrokenRule(NamedTuple):
 class Rules:
     """Each change is one step to undo. The chances follow the rules from the next iteration on."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, space_at_hand: Callable[[State], "Space | None"]) -> None:
+        self._store, self._space_at_hand = store, space_at_hand
 
     def all(self) -> Records[Rule]:
         """Yours and the files', by name."""
@@ -116,11 +119,11 @@ class Rules:
 
         Answer them with `Project.review`. A yes may bring a further question.
         """
-        state, iteration = self._store.state, self._store.iterations.get()
-        pairs, tally = current_suggestions(iteration, state.given).pairs, _Tally(state)
+        state = self._store.state
+        tally, space = _Tally(state), self._space_at_hand(state) if self._store.iterations.all else None
         edges = self._edges(self.unchecked() if rules is None else rules)
         trials = [tally.trial(edge) for edge in edges if edge.relation == EXCLUDES]
-        keys = dict.fromkeys(key for trial in trials for key in trial.questions(pairs).tolist())
+        keys = dict.fromkeys(key for trial in trials for key in trial.questions(space).tolist())
         return [Question(*state.names_of(key)) for key in keys]
 
     def _candidates(self, tally: "_Tally", relation: str) -> Iterator[Edge]:
