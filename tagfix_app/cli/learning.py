@@ -91,6 +91,8 @@ def run(
         say(f"Assumed: {each.statement[0].lower()}{each.statement[1:]} ({each.reason}). Otherwise: {other}")
     if rare := [tag.name for tag in tags if tag.status == "too few examples"]:
         say(f"Too few examples to learn {counted(len(rare), 'tag')}: {', '.join(rare[:LISTED])}{_more(rare)}")
+    for question in [tag.blind_spot for tag in tags if tag.blind_spot][:LISTED]:
+        say(f"{question} To check: tagfix suggestions COLLECTION --order informative")
     if advice:
         say(advice)
     additions, removals = sum(tag.additions for tag in tags), sum(tag.removals for tag in tags)

@@ -118,6 +118,8 @@ def tag_in_full(tag: Tag) -> str:
     parts = [f"On {counted(tag.count, 'image')}"]
     if tag.status != "learned":
         return f"{parts[0]} · {tag.status}"
+    if tag.blind_spot:
+        return tag.blind_spot
     if not tag.count:
         return f"{parts[0]} · found by its name alone, so the chances are rough until you review some"
     if tag.count < FEW_EXAMPLES:

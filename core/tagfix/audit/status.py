@@ -11,6 +11,7 @@ from tagfix.audit.errors_left import ErrorsLeft, count_errors_left, is_overtaken
 from tagfix.audit.next_step import ROUND, NextStep, agreement, next_step
 from tagfix.audit.population import audited_images
 from tagfix.audit.result import Audit
+from tagfix.editing.blind_spots import blind_spots
 from tagfix.keys import holds, tags_of
 from tagfix.learning.error_chances import error_chances, readable
 from tagfix.review.suggestions import Suggestions, select
@@ -126,7 +127,12 @@ def project_status(store: Store) -> Status:
         errors=errors,
         found=_found(model.tagged[is_open][askable >= LIKELY]) if iteration else "",
         check=check.outcome,
-        remarks=(_grounds(errors, audit), *_blind_spots(state, iteration), *_disputes(state)),
+        remarks=(
+            _grounds(errors, audit),
+            *list(blind_spots(state, iteration).values())[:SHOWN],
+            *_not_learned(state, iteration),
+            *_disputes(state),
+        ),
         audit=audit,
         advice=next_step(state, iteration, latest, checked, check.finds_more),
         fixes_per_100=fixes,
@@ -172,7 +178,7 @@ def _grounds(errors: ErrorsLeft | None, audit: Audit | None) -> str:
     return f"Only randomly drawn questions can tell. An audit of {QUICK_AUDIT} questions gives a first range."
 
 
-def _blind_spots(state: State, iteration: StoredIteration | None) -> list[str]:
+def _not_learned(state: State, iteration: StoredIteration | None) -> list[str]:
     if iteration is None:
         return []
     remarks = []

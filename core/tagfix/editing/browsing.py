@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tagfix.editing.blind_spots import blind_spots
 from tagfix.errors import require_choice
 from tagfix.keys import find, images_of, tags_of
 from tagfix.lazy_list import LazyList
@@ -56,6 +57,8 @@ class Tag:
     """The estimated share of the images given it that do not show it."""
     view_quality: Mapping[str, float] = field(default_factory=dict)
     """How well each view predicts it: the held-out ROC AUC."""
+    blind_spot: str = ""
+    """A question to check, if its name sees it on far more images than have it."""
 
 
 class Images(LazyList[Image]):
@@ -179,12 +182,22 @@ def describe_tags(state: State, iteration: StoredIteration | None) -> list[Tag]:
     counts, names = state.counts().tolist(), state.tags.names
     sums = open_sums(state, current_suggestions(iteration, state.given)).tolist()
     learned = _learned(state, iteration) if iteration else {}
-    described = []
+    described, doubts = [], blind_spots(state, iteration)
     for tag in state.vocabulary:
         (missing, additions), (wrong, removals) = sums[tag] if tag < len(sums) else ((0, 0), (0, 0))
         status, *figures = ("left out",) if state.is_left_out(tag) else learned.get(tag, ("not learned yet",))
         described.append(
-            Tag(names[tag], counts[tag], status, round(additions), round(removals), missing, wrong, *figures)
+            Tag(
+                names[tag],
+                counts[tag],
+                status,
+                round(additions),
+                round(removals),
+                missing,
+                wrong,
+                *figures,
+                blind_spot=doubts.get(tag, ""),
+            )
         )
     return described
 
@@ -199,7 +212,7 @@ def open_sums(state: State, proposed: CurrentSuggestions) -> np.ndarray:
 
 
 def _learned(state: State, iteration: StoredIteration) -> dict[int, tuple[Any, ...]]:
-    """By tag id: its status and, if it was learned, the last three fields of `Tag`."""
+    """By tag id: its status and, if it was learned, its rates and `view_quality`."""
     tags, figures = current_tag_ids(iteration, state.given), iteration.figures
     described: dict[int, tuple[Any, ...]] = dict.fromkeys(tags.tolist(), ("too few examples",))
     columns = (tags, *(figures[name] for name in ("missing_rate", "wrong_rate", "view_quality")))
