@@ -261,13 +261,20 @@ class Project:
             audit.renew_running_sample(self._store)
         return learned
 
+    def planned_settings(self, **settings: Any) -> Settings:
+        """Those that `run` would end with, also an encoder that joins by default."""
+        changed = self._changed(settings)
+        return changed if "image_views" in settings else learning.with_default_view(self._store, changed)
+
     def estimate_seconds(self, **settings: Any) -> float:
         """Roughly how long the features that are not cached yet will take."""
-        return self._engine.features.estimate_seconds(self._store.state, self._planned(settings))
+        return self._engine.features.estimate_seconds(self._store.state, self.planned_settings(**settings))
 
     def advice(self, **settings: Any) -> str | None:
         """Which other encoder or method did better in the benchmarks, on a collection like this one."""
-        return learning.settings_advice(self._store.state, self._planned(settings), self._engine.features)
+        return learning.settings_advice(
+            self._store.state, self.planned_settings(**settings), self._engine.features
+        )
 
     def assumptions(self) -> Records[Assumption]:
         """What the last iteration took for granted, and why. `run(assume={name: False})` overrules one."""
@@ -766,11 +773,6 @@ class Project:
         """The tags in the order of the columns of a bare matrix of scores."""
         listed = self._snapshot and self._snapshot.classes
         return list(listed or notebook.in_class_order([tag.name for tag in self.tags()]))
-
-    def _planned(self, changes: dict[str, Any]) -> Settings:
-        """What a run with these changes would end with."""
-        changed = self._changed(changes)
-        return changed if "image_views" in changes else learning.with_default_view(self._store, changed)
 
 
 def _absolute(paths: Mapping[str, AnyPath]) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Reviewers' answers, each with the model's chance that it is wrong."""
 
-
 import numpy as np
 
 from tagfix.keys import find, holds, images_of, pick

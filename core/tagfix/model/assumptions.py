@@ -79,6 +79,7 @@ def of_classes(given: sparse.csr_array, votes: sparse.csr_array, overrides: Mapp
         kept_both.sum() / max(4 * LEAST_VERDICTS, 10 * removed.sum()),
     )
     reason = f"{several:,} of the {tagged:,} tagged images have more than one tag"
+    reason = reason if tagged else "no image has a tag yet"
     objection = f"verdicts gave {np.sum(confirmed | kept_both):,} images several tags"
     return weigh("classes", overrides, guess, reason, against, objection)
 

@@ -37,6 +37,16 @@ class Bars(QWidget):
         """Changes in a chance, as percentage points."""
         self._show([(name, shift, signed(100 * shift, 0)) for name, shift in shifts.items()])
 
+    def show_steps(self, chances: Mapping[str, float]) -> None:
+        """The chance after each step. A bar is the change that the step made, and the first the chance."""
+        before = [0.5, *chances.values()]
+        self._show(
+            [
+                (name, min(max(2 * (chance - earlier), -1), 1), percent(chance))
+                for (name, chance), earlier in zip(chances.items(), before, strict=False)
+            ]
+        )
+
     def _show(self, rows: list[tuple[str, float, str]]) -> None:
         self._rows = rows
         described = "\n".join(f"{name}: {figure}" for name, _, figure in rows)

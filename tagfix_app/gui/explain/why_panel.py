@@ -22,6 +22,8 @@ PAUSE_MS = 90
 STALE_MS = 400
 """The last answer stays this long while the next is computed, so that the panel does not flicker."""
 SIMILAR_IMAGES = 4
+TERMS = {"baseline": "any image", "tagger": "as given"}
+"""Plainer words for some of `Explanation.terms`."""
 NOTHING_CHOSEN = "Choose a suggestion to see why it was made."
 
 
@@ -61,6 +63,7 @@ class WhyPanel(QScrollArea):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._disagreement = label("≠ The views disagree", "warning")
         self._views, self._words, self._tags = map(Bars, ("Each view's chance", "Words", "Other tags"))
+        self.terms = Bars("The chance, step by step")
         self._with = Pictures("Similar images with the tag", thumbnails, SIMILAR_IMAGES)
         self._without = Pictures("Similar images without the tag", thumbnails, SIMILAR_IMAGES)
         for pictures in (self._with, self._without):
@@ -76,6 +79,7 @@ class WhyPanel(QScrollArea):
                 ("The image's tags", self._own_tags),
                 ("Rules", self._rules),
                 ("Each view's chance that it is there", self._views, self._disagreement),
+                ("The chance after each kind of evidence", self.terms),
                 ("Similar images with the tag", self._with),
                 ("Similar images without it", self._without),
                 ("Points that words add to “text”", self._words),
@@ -149,6 +153,7 @@ class WhyPanel(QScrollArea):
         self.picture.show_image(explanation.image, tag=explanation.tag)
         self._show_place()
         self._views.show_chances(explanation.views)
+        self.terms.show_steps({TERMS.get(name, name): chance for name, chance in explanation.steps.items()})
         self._disagreement.setVisible(explanation.views_disagree)
         self._with.show_pictures(_pictures(explanation.similar_with))
         self._without.show_pictures(_pictures(explanation.similar_without))
@@ -160,6 +165,7 @@ class WhyPanel(QScrollArea):
         self._weights.show_weights(explanation.weights, explanation.iteration or 0)
         for part, content in (
             (self._views, explanation.views),
+            (self.terms, explanation.terms),
             (self._with, explanation.similar_with),
             (self._without, explanation.similar_without),
             (self._words, words),

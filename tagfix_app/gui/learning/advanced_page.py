@@ -21,7 +21,7 @@ class Outlook(NamedTuple):
 class AdvancedPage(Page):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.form = SettingsForm(controller.project.settings)
+        self.form = SettingsForm(controller.project.planned_settings())
         self.start_over = QCheckBox("Start the learning over, and keep the verdicts")
         self.estimate, self.advice = label(wrap=True), label(role="warning", wrap=True)
         self.assumptions = Assumptions(controller.project)
@@ -29,9 +29,9 @@ class AdvancedPage(Page):
         self.start.setAutoDefault(True)
         self._task = Task(self)
         self._task.failed.connect(lambda error: self.estimate.setText(sentence(describe(error))))
-        self.form.changed.connect(self._look_ahead)
         for changed in (self.form.changed, self.assumptions.changed, self.start_over.toggled):
             changed.connect(self._keep_choices)
+        self.form.changed.connect(self._look_ahead)
         choices = column(
             self.form, self.assumptions, self.start_over, self.advice, None, margin=4, spacing=14
         )
@@ -44,15 +44,17 @@ class AdvancedPage(Page):
         self.start_over.setVisible(bool(project.iterations))
         self.start_over.setChecked(self.session.starts_over)
         self.assumptions.show_latest()
-        self.form.show_encoders(self.session.chosen_settings.get("image_views", project.settings.image_views))
+        usual = project.planned_settings().image_views
+        self.form.show_encoders(self.session.chosen_settings.get("image_views", usual))
         self._look_ahead()
 
     def _keep_choices(self) -> None:
         self.session.chosen_settings = self.form.settings() | {"assume": self.assumptions.overrides()}
+        self.session.chosen_settings = self.session.changed_settings()  # The others follow the defaults.
         self.session.starts_over = self.start_over.isChecked()
 
     def _look_ahead(self) -> None:
-        project, settings = self.controller.project, self.form.settings()
+        project, settings = self.controller.project, self.session.changed_settings()
         self.estimate.setText("Estimating the time…")
         self._task.start(
             lambda _: Outlook(project.estimate_seconds(**settings), project.advice(**settings)),

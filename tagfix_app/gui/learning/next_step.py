@@ -3,12 +3,13 @@
 from PySide6.QtWidgets import QFrame
 
 import tagfix
+from tagfix import encoders
 from tagfix_app.gui.audit.status_page import STEPS
 from tagfix_app.gui.shell.commands import COMMANDS
 from tagfix_app.gui.shell.controller import Controller
 from tagfix_app.gui.widgets.basics import button, column, label, row
 from tagfix_app.gui.widgets.tasks import Task, describe
-from tagfix_app.gui.wording import duration, sentence
+from tagfix_app.gui.wording import sentence
 
 NO_TAGS = "No image has a tag yet. tagfix proposes some from what the pictures show, and you choose."
 MEANWHILE = "You can browse and review meanwhile."
@@ -46,13 +47,10 @@ class NextStep(QFrame):
         if not session.tags:
             return "propose", NO_TAGS
         status = project.status()
-        if status.next_step == "learn" and (
-            seconds := project.estimate_seconds(**session.changed_settings())
-        ):
-            return (
-                "learn",
-                f"{status.reason} Looking at the images takes {duration(seconds)}, once. {MEANWHILE}",
-            )
+        chosen = session.changed_settings()
+        if status.next_step == "learn" and (seconds := project.estimate_seconds(**chosen)):
+            cost = encoders.cost_in_words(seconds, project.planned_settings(**chosen))
+            return "learn", f"{status.reason} Looking at the images takes {cost}, once. {MEANWHILE}"
         return status.next_step, status.reason
 
     def _show(self, step: tuple[str, str]) -> None:

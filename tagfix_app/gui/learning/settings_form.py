@@ -1,5 +1,6 @@
 """The views, the method and the mode of a run."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,36 @@ METHODS = [
 MODES = [("Missing and wrong tags", "both"), ("Missing tags only", "missing"), ("Wrong tags only", "wrong")]
 
 
+class NamedFiles(QWidget):
+    """The user's own files for a run. Each becomes a view with the file's name."""
+
+    changed = Signal()
+
+    def __init__(self, noun: str, files: Mapping[str, str], title: str, kinds: str) -> None:
+        super().__init__()
+        self.files, self._list = dict(files), ShortLabel()
+        self.add = button(
+            "Add…", lambda: self._add(QFileDialog.getOpenFileName(self, title, filter=kinds)[0])
+        )
+        self._forget = button("Remove", lambda: self._show({}))
+        self.add.setAccessibleName(f"Add {noun}")
+        self._forget.setAccessibleName(f"Remove the {noun}")
+        self.setLayout(row(self._list, self._forget, self.add, grow=self._list))
+        self._show(self.files)
+
+    def _add(self, file: str) -> None:
+        if file:
+            self._show(self.files | {Path(file).stem: file})
+
+    def _show(self, files: dict[str, str]) -> None:
+        self.files = files
+        self._list.setText(
+            ", ".join(f"{Path(file).name} as “{name}”" for name, file in files.items()) or "None"
+        )
+        self._forget.setVisible(bool(files))
+        self.changed.emit()
+
+
 class SettingsForm(QWidget):
     changed = Signal()
 
@@ -46,17 +77,25 @@ class SettingsForm(QWidget):
         browse = {"Browse…": lambda: QFileDialog.getExistingDirectory(self, "The models’ folder")}
         self.model_dir = PathField("Models", settings.model_dir or "", "Downloaded on first use", browse)
         self._first_order = settings.image_views
-        self._own_views = dict(settings.views)
-        self._own = ShortLabel()
-        self._forget = button("Remove", self._forget_own_views)
-        self.add_view = button("Add…", self._ask_for_own_view)
+        self.views = NamedFiles(
+            "features",
+            settings.views,
+            "Features, named after the file: image.npz and text.npz replace those views",
+            "Arrays ids and features (*.npz)",
+        )
+        self.scores = NamedFiles(
+            "scores",
+            settings.scores,
+            "Your own model’s chances: image, tag and score, or a column for each tag",
+            "Scores (*.csv *.tsv *.npz);;All files (*)",
+        )
         self._lay_out()
-        self._show_own_views()
         self._offer_bags()
         self.method.currentIndexChanged.connect(self._offer_bags)
         for box in (self.text_view, self.method, self.mode, self.bags):
             box.currentTextChanged.connect(self.changed)
-        self.model_dir.field.editingFinished.connect(self.changed)
+        for changed in (self.model_dir.field.editingFinished, self.views.changed, self.scores.changed):
+            changed.connect(self.changed)
 
     def _lay_out(self) -> None:
         pixels = QGridLayout()
@@ -65,12 +104,12 @@ class SettingsForm(QWidget):
             box.setChecked(name in self._first_order)
             box.toggled.connect(self.changed)
             pixels.addWidget(box, *divmod(place, 2))
-        own = row(self._own, self._forget, self.add_view, grow=self._own)
         self._form = form(
             {
                 "Pixels": frame(pixels),
                 "Text": self.text_view,
-                "Own features": frame(own),
+                "Own features": self.views,
+                "Own scores": self.scores,
                 "Models": self.model_dir,
                 "Method": self.method,
                 "Albums": self.bags,
@@ -86,7 +125,8 @@ class SettingsForm(QWidget):
         return {
             "image_views": tuple(name for name in names if self.image_views[name].isChecked()),
             "text_view": self.text_view.currentData(),
-            "views": dict(self._own_views),
+            "views": self.views.files,
+            "scores": self.scores.files,
             "model_dir": model_dir and str(model_dir),
             "method": method,
             "mode": self.mode.currentData(),
@@ -101,19 +141,3 @@ class SettingsForm(QWidget):
 
     def _offer_bags(self) -> None:
         self._form.setRowVisible(self.bags, self.method.currentData() == "co-labeling")
-
-    def _ask_for_own_view(self) -> None:
-        title = "Features, named after the file: image.npz and text.npz replace those views"
-        if file := QFileDialog.getOpenFileName(self, title, filter="Arrays ids and features (*.npz)")[0]:
-            self._own_views[Path(file).stem] = file
-            self._show_own_views()
-
-    def _forget_own_views(self) -> None:
-        self._own_views = {}
-        self._show_own_views()
-
-    def _show_own_views(self) -> None:
-        named = [f"{Path(file).name} as “{name}”" for name, file in self._own_views.items()]
-        self._own.setText(", ".join(named) or "None")
-        self._forget.setVisible(bool(named))
-        self.changed.emit()

@@ -75,9 +75,10 @@ class Session:
         return bool(encoders.name_reader(self.project.settings))
 
     def changed_settings(self) -> dict[str, Any]:
-        """Those of the chosen settings that differ from the last run's."""
-        last = self.project.settings
-        return {name: value for name, value in self.chosen_settings.items() if value != getattr(last, name)}
+        """Those of the chosen settings that differ from what a run would take anyway."""
+        chosen = self.chosen_settings
+        usual = self.project.planned_settings() if chosen else None
+        return {name: value for name, value in chosen.items() if value != getattr(usual, name)}
 
     def commonest_tags(self) -> list[str]:
         return sorted(self.tags, key=lambda name: -self.tags[name].count)

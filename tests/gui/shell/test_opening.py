@@ -24,7 +24,7 @@ def test_from_opening_to_the_export(start, fresh, file_dialogs):
     user.menu("advanced")
     advanced = user.page
     file_dialogs(fresh.features.rename(fresh.folder / "image.npz"))
-    user.tab_to(advanced.form.add_view)
+    user.tab_to(advanced.form.views.add)
     user.press("Space")
     user.until(lambda: "ready" in advanced.estimate.text())
     user.tab_to(advanced.form.mode)
