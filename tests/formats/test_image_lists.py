@@ -44,6 +44,13 @@ def test_a_list_of_any_name_is_found_where_nothing_else_holds_tags(tmp_path):
     assert tags_of(read(tmp_path))["img/b.jpg"] == ["2"]
 
 
+def test_class_folders_beside_a_list_are_asked_about(tmp_path):
+    lay_out(tmp_path, {"train.txt": "cat/a.jpg 0\ndog/b.jpg 1\n"}, ["cat/a.jpg", "dog/b.jpg"])
+    with pytest.raises(ChoiceNeeded, match="'image-list', 'folders'"):
+        read(tmp_path)
+    assert tags_of(read(tmp_path, input_format="image-list"))["dog/b.jpg"] == ["1"]
+
+
 def test_names_that_do_not_fit_the_numbers_are_not_used(tmp_path):
     collection = read(listed(tmp_path, " 1", " 2", " 2", labels="cat\ndog\n"))
     assert tags_of(collection)["img/b.jpg"] == ["2"]

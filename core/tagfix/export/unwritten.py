@@ -46,7 +46,7 @@ def waiting(state: State, chosen: np.ndarray) -> list[str]:
 
 def failures(state: State, chosen: np.ndarray, plan: WritePlan) -> list[str]:
     """What the files cannot take."""
-    unread, cause = np.zeros_like(chosen), "the tag file cannot be read"
+    unread, cause = np.zeros_like(chosen), "the tag file cannot be read, or withholds the labels"
     unread[state.catalog.unread] = chosen[state.catalog.unread]
     changed = np.concatenate(changed_pairs(state, unread))
     sentences = [described(state, changed, "change", cause)] if len(changed) else []

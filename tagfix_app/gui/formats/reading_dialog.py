@@ -94,7 +94,7 @@ class OpenWithOptions(Dialog):
         self.collection = PathField("Collection", collection, "A folder or a tag file", either)
         self.images = PathField("Images folder", options.images or "", AUTOMATIC, folder)
         self.project = PathField(
-            "Project folder", project, "Beside the tags; set it if they are read-only", folder
+            "Project folder", project, "In your data folder", folder
         )
         self.format = choice("Format", [(AUTOMATIC, None), *((f, f) for f in FORMATS)], options.input_format)
         rows: dict[str, QWidget] = {"Collection": self.collection, "Images folder": self.images}

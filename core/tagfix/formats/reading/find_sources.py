@@ -211,6 +211,9 @@ def _folder_sources(folder: Path, options: ReadOptions) -> list[Source]:
             Source(path, "image-list", options) for path in lists if image_list.recognises(head_of(path))
         ]
         names = [] if files else ["sidecar"]
+    only_lists = {source.format for source in files} == {"image-list"}
+    if only_lists and not names and class_folders.recognises(images):  # They may name what a list numbers.
+        names = ["folders"]
     if options.sidecar_extension and (chosen := {"sidecar", "json"}.intersection(names)):
         return [Source(folder, chosen.pop(), options)]
     return files + [Source(folder, name, options) for name in names]

@@ -66,7 +66,7 @@ def checked_edits(collection: Collection, edits: Edits) -> Edits:
             raise TagfixError(f"{source}: has no image {path!r}; open the collection again")
         if path in collection.unread and edit.add:
             raise TagfixError(
-                f"{path}: its tags could not be read, so they cannot be changed; repair its file first"
+                f"{path}: its tags could not be read or are withheld, so they cannot change; see `inspect`"
             )
         for tag in (*edit.add, *edit.rename.values()):
             if plain_tag(tag) != tag:
