@@ -58,6 +58,24 @@ def test_the_csv_has_every_row_and_its_answers_finish_the_images(sample, learned
     assert not {each.image for each in found} & {each.image for each in learned.checklists(1000)}
 
 
+def test_other_rows_follow_a_tick_by_the_rules(sample, learned):
+    learned.rules.add([tagfix.Rule("bird", "implies", "tree"), tagfix.Rule("tree", "excludes", "fish")])
+    checklist = learned.checklist(sample.holding("cat"))
+    assert checklist.following("bird", True) == {"tree": True, "fish": False}
+    assert checklist.following("fish", True) == {"tree": False, "bird": False}
+    assert checklist.following("tree", False) == {"bird": False}
+    assert checklist.following("zebra", True) == checklist.following("bird", False) == {}
+
+
+def test_the_ancestors_in_a_keywords_path_are_never_denied(opened):
+    project = opened({"a.png": ["dog"], "b.png": ["animal"], "c.png": ["boat"]})
+    project.vocabulary.move("dog", "animal")
+    checklist = project.checklist("a.png")
+    assert "animal" not in {row.tag for row in checklist.rows} - checklist.ticked
+    project.finish(checklist, checklist.ticked)
+    assert {each.image for each in project.checklists(3)} == {"b.png", "c.png"}
+
+
 @pytest.mark.parametrize(
     ("doubted", "shown"), [(0, LEAST_CANDIDATES), (12, 11), (40, MOST_CANDIDATES)], ids=str
 )

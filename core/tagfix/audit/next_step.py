@@ -64,7 +64,7 @@ def next_step(
     untested = max(1 - (~suggested).sum() / (ROUND_OF_IMAGES * LEAST_CANDIDATES), finds_more, 0)
     reach = LEARNING_RATE * len(iteration.image_ids) / (finished.sum() + ROUND_OF_IMAGES)
     askable = pairs.take(np.flatnonzero(np.isin(tags_of(pairs.keys), tags)))
-    unfinished = state.catalog.images.listed & ~state.excluded & ~finished
+    unfinished = state.catalog.images.listed & ~state.excluded & ~finished & bool(len(tags))
     finishing, unsuspected = _finishing(askable, unfinished, seen[on_finished], untested, reach)
     options = [
         finishing,

@@ -1,13 +1,14 @@
 """An image's tags and its likeliest candidates, ticked as the model believes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TextIO
 
 import numpy as np
 
 from tagfix.checklist.order import instructive_order
 from tagfix.checklist.rows import candidates, checkable_tags, finished_images
+from tagfix.checklist.ties import Ties
 from tagfix.editing.browsing import ImageSet, image_ids
 from tagfix.errors import TagfixError
 from tagfix.formats import plain_tag
@@ -18,6 +19,7 @@ from tagfix.likeness.collection_map import Likeness
 from tagfix.review.open_pairs import open_pairs
 from tagfix.review.suggestions import Suggestions
 from tagfix.review.verdicts import Verdict
+from tagfix.rules.graph import rule_graph
 from tagfix.search.query import images_where
 from tagfix.store import lookup
 from tagfix.store.current_pairs import LIKELY, current_suggestions
@@ -47,11 +49,16 @@ class Checklist:
     image: str
     rows: tuple[ChecklistRow, ...]
     """The likeliest first."""
+    _ties: Ties = field(repr=False, compare=False)
 
     @property
     def ticked(self) -> set[str]:
         """The tags that the model believes in."""
         return {row.tag for row in self.rows if row.ticked}
+
+    def following(self, tag: str, present: bool) -> dict[str, bool]:
+        """The other rows whose ticks follow from this one, by the rules or because the tags are classes."""
+        return self._ties.following(tag, present, (row.tag for row in self.rows))
 
     def verdicts(self, present: Iterable[str], unsure: Iterable[str] = ()) -> list[Verdict]:
         """A yes for each tag that is `present`, with a row or without, and a no for every other row."""
@@ -77,7 +84,7 @@ class Checklists(LazyList[Checklist]):
             keys, chances = rows[place]
             names = [state.tags.names[tag] for tag in tags_of(keys)]
             own = map(ChecklistRow, names, state.has(keys).tolist(), chances.tolist())
-            return Checklist(state.catalog.images.paths[images[place]], tuple(own))
+            return Checklist(state.catalog.images.paths[images[place]], tuple(own), Ties(state, iteration))
 
         super().__init__(len(images), make)
         self._state, self._iteration, self._rows = state, iteration, rows
@@ -139,8 +146,13 @@ def _checklists(engine: Engine, images: np.ndarray) -> Checklists:
         # The model has no say against a verdict, against `unsure`, or against a file that overruled one.
         chances = np.where(answers == Answer.RETRACTED, _chances(engine, state, keys), tagged)
         shown = tagged | pick(state.standing["seen"], places, False).reshape(keys.shape)
-        for own_keys, own_chances, own_shown in zip(keys, chances, shown, strict=True):
-            others = np.flatnonzero(~own_shown)
+        # A keyword's path holds its ancestors, so they are neither lacking nor to be denied.
+        understood = holds(
+            rule_graph(state).unwritten.reach(keys[tagged | (chances >= LIKELY)]), keys.ravel()
+        )
+        lacking = ~shown & ~understood.reshape(keys.shape)
+        for own_keys, own_chances, own_shown, own_lacking in zip(keys, chances, shown, lacking, strict=True):
+            others = np.flatnonzero(own_lacking)
             chosen = np.append(
                 np.flatnonzero(own_shown), others[candidates(own_chances[others], counts[others])]
             )
@@ -150,7 +162,7 @@ def _checklists(engine: Engine, images: np.ndarray) -> Checklists:
 
 
 def _chances(engine: Engine, state: State, keys: np.ndarray) -> np.ndarray:
-    """That each tag is present, for (images, tags) keys."""
+    """That each tag is present, as Why gives it. A given state that is over 99% sure counts as certain."""
     pairs = engine.live.pairs(state, engine.store.iterations.get(), None)
     errors = np.nan_to_num(pairs.errors_of(keys.ravel()))
     return np.asarray(np.abs(holds(state.given.keys, keys.ravel()) - errors).reshape(keys.shape))

@@ -4,6 +4,7 @@ import numpy as np
 
 from tagfix.keys import images_of, tags_of, without
 from tagfix.review.view_quality import invisible_tags
+from tagfix.rules.graph import rule_graph
 from tagfix.store.iterations import StoredIteration
 from tagfix.store.state import State
 
@@ -16,8 +17,10 @@ MOST_CANDIDATES = 16
 
 def checkable_tags(state: State, iteration: StoredIteration | None) -> np.ndarray:
     """The ids of the tags that are learned, and that can be told by looking."""
-    tags = np.array([tag for tag in state.vocabulary if not state.is_left_out(tag)], np.int64)
-    return tags[~np.isin(tags, invisible_tags(state, iteration))]
+    others = {*invisible_tags(state, iteration).tolist(), *rule_graph(state).categories}
+    return np.array(
+        [tag for tag in state.vocabulary if tag not in others and not state.is_left_out(tag)], np.int64
+    )
 
 
 def candidates(chances: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -37,4 +40,6 @@ def finished_images(state: State, tags: np.ndarray) -> np.ndarray:
         np.bincount(images_of(keys[np.isin(tags_of(keys), tags)]), minlength=len(state.excluded))
         for keys in (seen, without(state.given.keys, seen))
     )
-    return (answers >= np.clip(len(tags), 1, LEAST_CANDIDATES)) & (unanswered == 0)
+    ancestors = [ancestor for chain in rule_graph(state).in_files.values() for ancestor in chain]
+    always_asked = len(np.setdiff1d(tags, ancestors))
+    return (answers >= np.clip(always_asked, 1, LEAST_CANDIDATES)) & (unanswered == 0)

@@ -125,23 +125,24 @@ class FinishPage(Page):
             event.ignore()
 
     def _look_ahead(self) -> None:
-        project, where = self.controller.project, self.session.filters.where
-        passed = {ticks.checklist.image for ticks in self._visited} - self._finished
-        if self.session.iteration and not self._task.busy:
-            self._task.start(
-                lambda _: project.checklists(IMAGES_AHEAD + len(passed), where=where), self._queue
-            )
+        project, where, started_at = self.controller.project, self.session.filters.where, len(self._visited)
+        count = IMAGES_AHEAD + len({ticks.checklist.image for ticks in self._visited} - self._finished)
 
-    def _queue(self, checklists: Sequence[Checklist]) -> None:
-        visited = {ticks.checklist.image for ticks in self._visited}
-        self._ahead = [each for each in checklists if each.image not in visited]
-        for each in self._ahead:
-            self.controller.thumbnails.prefetch(each.image)
-        if not self.rows.ticks and self._ahead:
-            self._show(self._place)
-        elif not self.rows.ticks:
-            self.viewer.empty_text = "No image is left to finish here."
-            self.viewer.update()
+        def queue(checklists: Sequence[Checklist]) -> None:
+            visited = {ticks.checklist.image for ticks in self._visited}
+            self._ahead = [each for each in checklists if each.image not in visited]
+            for each in self._ahead:
+                self.controller.thumbnails.prefetch(each.image)
+            if self._ahead and not self.rows.ticks:
+                self._show(self._place)
+            elif len(self._visited) != started_at:  # The reviewer was quicker.
+                self._look_ahead()
+            else:
+                self.viewer.empty_text = "No image is left to finish here."
+                self.viewer.update()
+
+        if self.session.iteration and not self._task.busy:
+            self._task.start(lambda _: project.checklists(count, where=where), queue)
 
     def _show(self, place: int) -> None:
         if place == len(self._visited) and self._ahead:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
@@ -30,6 +30,13 @@ class Ticks:
         self.seen: set[str] = set()
         """The rows that have been on screen whole."""
 
+    def answer(self, tag: str, answer: str) -> None:
+        """The rows that it bears on follow, in sight of the reviewer, who may set them back."""
+        self.answers[tag] = answer
+        if answer != "unsure":
+            following = self.checklist.following(tag, answer == "yes")
+            self.answers |= {other: "yes" if present else "no" for other, present in following.items()}
+
     def with_answer(self, answer: str) -> list[str]:
         return [tag for tag, own in self.answers.items() if own == answer]
 
@@ -53,23 +60,24 @@ class TickList(ItemView):
         self.ticks, self.tags = ticks, list(ticks.answers) if ticks else []
         self.set_count(len(self.tags), current)
 
-    def tick(self, tags: Iterable[str]) -> None:
+    def tick(self, tags: Sequence[str]) -> None:
         """One that has no row gets one."""
         assert self.ticks
-        self.ticks.answers |= (typed := dict.fromkeys(tags, "yes"))
-        self.ticks.seen.update(typed)
-        self.show_ticks(self.ticks, list(self.ticks.answers).index([*typed][-1]))
+        for tag in tags:
+            self.ticks.answer(tag, "yes")
+        self.ticks.seen.update(tags)
+        self.show_ticks(self.ticks, list(self.ticks.answers).index(tags[-1]))
 
     def answer(self, answer: str) -> None:
         """For the row under the cursor, which moves on."""
         assert self.ticks
-        self.ticks.answers[self.tags[self.current]] = answer
+        self.ticks.answer(self.tags[self.current], answer)
         self.go_to(self.current + 1)
 
     def toggle(self, place: int) -> None:
         assert self.ticks
-        answers, tag = self.ticks.answers, self.tags[place]
-        answers[tag] = "no" if answers[tag] == "yes" else "yes"
+        tag = self.tags[place]
+        self.ticks.answer(tag, "no" if self.ticks.answers[tag] == "yes" else "yes")
         self.go_to(place)
 
     def unseen(self) -> list[int]:
