@@ -224,9 +224,8 @@ def _share_of_clauses(
     if sum(map(bool, tags)) < (1 if has_variants and sample[1:] else _ENOUGH_FILES):
         return 0
     uses = [tag for own in tags for tag in own]
-    return sum(clues.files_with(tag) < 2 or not SMALL.isdisjoint(tag.lower().split()) for tag in uses) / len(
-        uses
-    )
+    clauses = sum(clues.files_with(tag) < 2 or not SMALL.isdisjoint(tag.lower().split()) for tag in uses)
+    return clauses / len(uses)
 
 
 def _misfit(layout: str, shapes: set[str]) -> float:
