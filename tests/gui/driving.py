@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication
 from tagfix_app.gui.shell.opening import Opening
 from tagfix_app.gui.shell.request import Request
 from tagfix_app.gui.shell.window import Window
+from tagfix_app.gui.widgets.tasks import Task
 
 PATIENCE_SECONDS = 40
 
@@ -72,6 +73,9 @@ class Driver:
 
     def until_idle(self):
         self.until(lambda: not self.workspace.learning.task.busy)
+
+    def until_page_is_idle(self):
+        self.until(lambda: not any(task.busy for task in self.page.findChildren(Task)))
 
     def press(self, *keys):
         for key in keys:

@@ -102,6 +102,7 @@ class OverviewPage(Page):
 
     def showEvent(self, event: QShowEvent) -> None:
         """Other settings or a new audit change the next step, and no tag."""
+        self.controller.show_results()  # The next step rests on the latest iteration.
         super().showEvent(event)
         self._choose_step()
 

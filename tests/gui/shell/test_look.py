@@ -11,7 +11,6 @@ from tagfix_app.gui import theme
 from tagfix_app.gui.shell.commands import COMMANDS, PAGE_NAMES
 from tagfix_app.gui.widgets.basics import no_mnemonic, tooltip
 from tagfix_app.gui.widgets.lazy_table import Table
-from tagfix_app.gui.widgets.tasks import Task
 from tagfix_app.log import log_path
 
 SMALL_SCREEN = QSize(1066, 640)
@@ -32,7 +31,7 @@ def test_every_page_fits_names_its_controls_and_keeps_text_as_text(start, sample
     user.window.resize(SMALL_SCREEN)
     for name in PAGE_NAMES:
         user.menu(name)
-        user.until(lambda: not any(task.busy for task in user.page.findChildren(Task)))
+        user.until_page_is_idle()
         assert user.window.size() == SMALL_SCREEN, name
         assert user.window.minimumSizeHint().expandedTo(SMALL_SCREEN) == SMALL_SCREEN, name
         for widget in user.workspace.findChildren(QWidget):
