@@ -9,13 +9,14 @@ from tagfix.store.log import Authority, Origin
 from tagfix.store.state import State
 from tagfix.store.stored_pairs import StoredPairs
 
-LIKELY_SLIP = 0.5
+DOUBTED = 0.3
+"""The chance of a slip from which an answer is worth another question."""
 MOST_SHARE = 0.1
 """Of the questions, since a new one usually teaches more."""
 
 
 def doubted_verdicts(state: State, iteration: StoredIteration | None, pairs: StoredPairs) -> np.ndarray:
-    """The keys of the pairs that were asked once, and whose answer is likely a slip. The likeliest first.
+    """The keys of the pairs that were asked once, and whose answer may be a slip. The likeliest first.
 
     They lie among the `pairs`, so an iteration has weighed them. An audit has second looks of its own.
     """
@@ -28,7 +29,7 @@ def doubted_verdicts(state: State, iteration: StoredIteration | None, pairs: Sto
     asked, counts = np.unique(logged["key"][logged["seen"]], return_counts=True)
     # The log also counts an answer that was given again without its `look`.
     again = union(asked[counts > 1], keys[1:][np.diff(keys) == 0])
-    doubted = (wrong > LIKELY_SLIP) & (answers["position"] <= iteration.position) & ~holds(again, keys)
+    doubted = (wrong > DOUBTED) & (answers["position"] <= iteration.position) & ~holds(again, keys)
     doubted &= (
         (answers["authority"] == Authority.VOTE)
         & (answers["origin"] == Origin.SEEN)
