@@ -33,7 +33,7 @@ class Score(NamedTuple):
     obviousness: bool = False
     """A selective tagger gives the tag more often, the higher this is."""
     diligence: bool = False
-    """It bears on whether a true tag is given, and not on whether the tag is true."""
+    """It bears on whether a selective tagger gives a true tag, and not on whether the tag is true."""
     echoes: bool = False
     """It was trained on the model's own guesses, so it must not decide how clear the tag is."""
 

@@ -34,7 +34,7 @@ class Normal(NamedTuple):
 BASELINE = Normal(-1, 3, 1, 1)
 """Over the logit of the tag's rate."""
 WEIGHT_TRAIT_DOUBT, WEIGHT_SPREAD = 0.5, 0.2
-KEEP = Normal(1, 1.5, 0.03, 0.5)
+KEEP = Normal(1, 1.5, 0.03, 0.3)
 DILIGENCE_WEIGHT = Normal(0, 1, 0.01, 0.2, at_least_zero=True)
 SELECTIVE_KEEP = Normal(-2, 0.3, 0.03, 0.5)
 FALSE = Normal(-2.5, 2, 0.03, 0.7)
@@ -76,8 +76,8 @@ class Rates:
     ) -> Self:
         scores, values = batch.evidence.scores, np.nan_to_num(sample.scores)
         on_truth = np.array([not (s.diligence or (selective and s.written)) for s in scores], bool)
-        on_keep = np.array([s.diligence or (selective and s.obviousness) for s in scores], bool)
-        on_keep &= not batch.annotators
+        on_keep = np.array([s.diligence or s.obviousness for s in scores], bool)
+        on_keep &= selective and not batch.annotators
         commonness, given_logits = logit(task.rates), logit(task.training.given_rates[task.columns])
         clarity, examples = _clarity(sample, values, scores), sample.total(sample.weights * sample.targets)
         typical = np.array([commonness.mean(), np.average(clarity, weights=examples.clip(1e-9, 30))])
