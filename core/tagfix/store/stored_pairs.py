@@ -26,6 +26,12 @@ class StoredPairs:
             object.__setattr__(self, "terms", np.full(shape, np.nan, np.float16))
 
     @property
+    def tags(self) -> np.ndarray:
+        """Those that have a pair. The keys must be sorted."""
+        tags = tags_of(self.keys)
+        return tags[np.diff(tags, prepend=-1) > 0]
+
+    @property
     def presence(self) -> np.ndarray:
         """The chance that the tag is there."""
         return np.where(self.given, 1 - self.error, self.error)
@@ -96,9 +102,10 @@ class StoredPairs:
 
     def unlike(self, other: "StoredPairs") -> Iterator[tuple[int, np.ndarray]]:
         """The rows of each tag whose pairs differ from the other's."""
-        for tag in np.union1d(tags_of(self.keys), tags_of(other.keys)).tolist():
-            if not identical(rows := self.rows_of(tag), other.rows_of(tag)):
-                yield tag, rows
+        for tag in np.union1d(self.tags, other.tags).tolist():
+            own, others = (vars(each.take(tag_span(each.keys, tag))).values() for each in (self, other))
+            if not all(map(identical, own, others)):
+                yield tag, self.rows_of(tag)
 
 
 def identical(first: np.ndarray, second: np.ndarray) -> bool:
