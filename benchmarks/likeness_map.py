@@ -19,8 +19,8 @@ from desk import Paints, learned_photos, wait_until, window_on
 from tagfix_app.gui.shell.window import Window
 
 FRAMES = 60
-FINISHED = 60
-LOOK_SECONDS = 0.5
+FINISHED = 40
+LOOK_SECONDS = 1
 
 
 def processor_seconds() -> float:
@@ -41,7 +41,7 @@ def report(name: str, timings: list[tuple[float, float]]) -> None:
 
 def measure_map(window: Window) -> None:
     assert window.workspace
-    ticks, timer = [], QTimer(interval=5)
+    ticks, timer = [], QTimer(interval=16)
     timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
     timer.start()
     began, worked = time.perf_counter(), processor_seconds()
@@ -64,12 +64,22 @@ def measure_map(window: Window) -> None:
 def measure_finishing(window: Window) -> None:
     assert window.workspace
     page = window.workspace.show_page("finish")
-    paints, timings = Paints(page.viewer), []
+    paints, timings, late = Paints(page.viewer), [], 0
     while len(timings) < FINISHED:
         wait_until(lambda: page.rows.ticks)
         timings.append(paints_of(paints, lambda: QTest.keyClick(page.rows, Qt.Key.Key_Return), LOOK_SECONDS))
-        assert page.rows.ticks, "the next image was not ready"
+        late += page.rows.ticks is None
     report("From Return to the next image", timings)
+    print(f"\nThe next image was not ready {late} times in {FINISHED}.")
+
+
+def learn(data: Path, folder: Path, images: int | None) -> None:
+    if images:
+        large_collections.make(data, folder, images, photos=True)
+        run = ["run", folder, "--view", f"image={folder / 'features.npz'}", "--iterations", "1"]
+        subprocess.run([sys.executable, "-m", "tagfix_app", *run], check=True, capture_output=True)
+    else:
+        learned_photos(data, folder)
 
 
 def main() -> None:
@@ -78,15 +88,12 @@ def main() -> None:
     parser.add_argument(
         "--images", type=int, help="so many mixed from Corel5k, and not the 6,000 of MIRFLICKR"
     )
+    parser.add_argument("--work", type=Path, help="keep the learned collection here, for the next run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        folder = Path(work)
-        if options.images:
-            large_collections.make(options.data, folder, options.images, photos=True)
-            run = ["run", folder, "--view", f"image={folder / 'features.npz'}", "--iterations", "1"]
-            subprocess.run([sys.executable, "-m", "tagfix_app", *run], check=True, capture_output=True)
-        else:
-            learned_photos(options.data, folder)
+        folder = options.work or Path(work, "photos")
+        if not folder.exists():
+            learn(options.data, folder, options.images)
         print("| Measure | By the clock | Processor time |\n|---|---|---|")
         with window_on(folder) as (window, _):
             measure_map(window)

@@ -9,7 +9,7 @@ import numpy as np
 
 PERPLEXITY = 20
 ITERATIONS = 400
-BARNES_HUT_ANGLE = 0.8
+BARNES_HUT_ANGLE = 1.0
 
 
 def positions(points: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ from tagfix_app.gui.widgets.viewer import Viewer
 if TYPE_CHECKING:
     from tagfix.checklist import Checklist
 
-IMAGES_AHEAD = 4
+IMAGES_AHEAD = 8
 TAGS_IN_MENU = 200
 STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 HINT = "Tick what it shows: click, a digit or Space."
