@@ -159,6 +159,9 @@ def test_shards_that_only_name_their_images_lead_to_the_files(tmp_path):
         tmp_path / "a.parquet", {"image": [{"bytes": b"", "path": "a.png"}], "tags": [["dog"]]}
     )
     assert tags_of(read(shard)) == {"a.png": ["dog"]}
+    write_parquet(shard, {"image": [{"bytes": b"", "path": "a.png"}] * 2, "tags": [["dog"], ["cat"]]})
+    with pytest.raises(TagfixError, match="several rows for one image"):
+        read(shard)
 
 
 def test_images_are_found_in_any_order_with_little_held(tmp_path, monkeypatch):

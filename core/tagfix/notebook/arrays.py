@@ -72,7 +72,7 @@ def _by_image(what: str, array: Any, images: Sequence[str | None]) -> tuple[np.n
     if matrix.ndim != 2 or len(matrix) != len(images):
         remedy = f"give a matrix with {len(images):,} rows, in the order of `images_of_rows`"
         raise TagfixError(f"{what}: the shape is {matrix.shape}; {remedy}")
-    present = ~np.isnan(matrix).all(axis=1)
+    present = np.count_nonzero(~np.isnan(matrix), axis=1)
     rows = {image: row for row, image in reversed([*enumerate(images)]) if image and present[row]}
     ids = sorted(rows)  # The first row tells one encoder from another, so a shuffled frame must keep it.
     return np.array(ids, str), matrix[[rows[image] for image in ids]]

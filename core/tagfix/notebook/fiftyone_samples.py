@@ -70,7 +70,7 @@ class FiftyOneSamples(Frame):
             options.album_column,
             *(texts[i] for i in columns.matching(texts, columns.TEXT)),
         )
-        names = ["filepath", *(name for name in dict.fromkeys(chosen) if name in texts)]
+        names = ["filepath", *(name for name in dict.fromkeys(chosen) if name and name in texts)]
         labels = f"{field}.label" if self._is_single else f"{field}.classifications.label"
         self._ids, marks, tags, *others = self.data.values(["id", "tags", labels, *names])
         self._is_labelled = [own is not None for own in tags]

@@ -124,7 +124,7 @@ class Suggestions(LazyList[Suggestion]):
         """The names of all the iteration's views."""
 
     def _repr_html_(self) -> str | None:
-        return self.root and notebook.suggestions_html(self, self.root)
+        return notebook.suggestions_html(self, self.root) if self.root else None
 
     @property
     def expected_mistakes(self) -> float:

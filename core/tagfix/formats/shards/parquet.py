@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from tagfix.errors import ChoiceNeeded, TagfixError, import_extra
 from tagfix.formats.common.suffixes import is_image, suffix_by_content
@@ -306,9 +306,10 @@ def _file_name(name: str) -> str:
 def _class_label(feature: object) -> dict[str, Any] | None:
     """The `ClassLabel` that a feature is, or is a list of."""
     inner = feature[0] if isinstance(feature, list) and feature else feature
-    inner = inner.get("feature", inner) if isinstance(inner, dict) else None
-    is_label = isinstance(inner, dict) and inner.get("_type") == "ClassLabel"
-    return inner if is_label and isinstance(inner.get("names"), list) else None
+    match inner.get("feature", inner) if isinstance(inner, dict) else None:
+        case {"_type": "ClassLabel", "names": list()} as label:
+            return cast(dict[str, Any], label)
+    return None
 
 
 def _revised(batch: Any, rows: range, schema: Any, revision: Revision, image_column: str) -> Any:

@@ -17,7 +17,6 @@ from tagfix.formats.common.format import Format
 from tagfix.formats.common.image_paths import locate
 from tagfix.formats.common.split_names import grouped, pattern_of, split_of
 from tagfix.formats.common.suffixes import suffix_of
-from tagfix.formats.common.tag_file import merged
 from tagfix.formats.image_files import SHARD_TYPES
 from tagfix.formats.shards.card import CARD, Card
 from tagfix.formats.shards.shard import Classes, Rows, Shard
@@ -139,6 +138,9 @@ def read(source: Source, progress: Progress) -> Shards:
     root, problems = home, _rows_without_images(source, parts, images)
     if any(rows.are_outside for rows in tables):
         root, images, problems, _ = locate(source, images, progress)
+        if len(set(images)) < len(images):  # They may be different people's answers.
+            remedy = "load it with `datasets`, and give that to `tagfix.open` in Python"
+            raise TagfixError(f"{source.path}: has several rows for one image; {remedy}")
 
     @cache
     def values_of(column: str) -> list[Any]:
@@ -242,8 +244,7 @@ def _items(
     albums: Sequence[Any],
 ) -> tuple[list[Item], list[str]]:
     """The images, and those whose tags are unknown: withheld, or in a shard that has no tags at all."""
-    entries: dict[str, list[Item]] = {}
-    unknown, read = [], [group[0] for group in groups]
+    items, unknown, read = [], [], [group[0] for group in groups]
     for part in parts:
         is_withheld = all(column.values[row] is None for column in read for row in part.rows)
         for row in filter(images.__getitem__, part.rows):
@@ -251,9 +252,8 @@ def _items(
             if read and (is_withheld or all(tags is None for tags in found)):
                 unknown.append(images[row])
             tags = tuple(dict.fromkeys(tag for own in found for tag in own or ()))
-            item = Item(images[row], tags, _prose(texts[row]), _prose(albums[row]))
-            entries.setdefault(item.path, []).append(item)
-    return [merged(path, own) if own[1:] else own[0] for path, own in entries.items()], unknown
+            items.append(Item(images[row], tags, _prose(texts[row]), _prose(albums[row])))
+    return items, unknown
 
 
 def _prose(value: object) -> str:
