@@ -23,19 +23,24 @@ PAGES = sorted(HERE.glob("manual-*/*.md"))
 MANUAL = HERE.parents[1] / "docs"
 
 
-def has_changed(page):
+def changed(examples):
     """`test_docs` runs the pages whose examples are still the same."""
-    today = MANUAL / page.name
-    return not today.exists() or any(
-        examples(page) != examples(today) for examples in (commands, python_blocks)
-    )
+
+    def has_changed(page):
+        today = MANUAL / page.name
+        return examples(page) and (not today.exists() or examples(page) != examples(today))
+
+    return has_changed
 
 
-@pages_with(has_changed, PAGES)
-def test_its_examples_run(page, beside_the_demo, capsys):
-    if python_blocks(page):
-        run_python(page)
+@pages_with(changed(commands), PAGES)
+def test_its_commands_run(page, beside_the_demo, capsys):
     run_commands(page, capsys)
+
+
+@pages_with(changed(python_blocks), PAGES)
+def test_its_python_examples_run(page, beside_the_demo):
+    run_python(page)
 
 
 @pytest.mark.parametrize("file", sorted(HERE.glob("manual-*/names.json")), ids=lambda file: file.parent.name)
@@ -61,10 +66,11 @@ def parts_today(name, cli):
 
 
 def arguments(function):
-    """Each with its default, and its place if it can be passed by place."""
+    """Each with its place if it can be passed by place. It may have gained a default."""
     for place, each in enumerate(inspect.signature(function).parameters.values()):
-        plain = str(each.replace(annotation=each.empty))
-        yield f"{place}: {plain}" if each.kind == each.POSITIONAL_OR_KEYWORD else plain
+        for default in (each.default, each.empty):
+            plain = str(each.replace(annotation=each.empty, default=default))
+            yield f"{place}: {plain}" if each.kind == each.POSITIONAL_OR_KEYWORD else plain
     if function is tagfix.Project.suggestions:
         yield from (f"{name}=..." for name in SuggestionFilter.__annotations__)
 
