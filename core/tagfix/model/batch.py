@@ -49,9 +49,9 @@ class Batch:
     @classmethod
     def of(cls, task: Task) -> Self:
         training, columns = task.training, task.columns
-        annotators = training.labels.annotations and AnnotatorRates.fit(
-            training.crowd, training.with_answers(training.presence), columns
-        )
+        annotators = None
+        if training.labels.annotations:
+            annotators = AnnotatorRates.fit(training.crowd, training.with_answers(training.presence), columns)
         return cls(
             columns,
             AllEvidence.fit(task),

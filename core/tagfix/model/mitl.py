@@ -71,7 +71,9 @@ class Mitl:
         columns = [*_batches(learned, training), np.setdiff1d(only, learned)]
         found = [scorer.learn(batch, step) for batch in columns[:-1]]
         found.append((no_pairs(len(scorer.views)), TagFigures.unlearned(len(columns[-1]), len(scorer.views))))
-        pairs, figures = splice(np.concatenate(columns), *map(list, zip(*found, strict=True)), previous)
+        pairs, figures = splice(
+            np.concatenate(columns), [each[0] for each in found], [each[1] for each in found], previous
+        )
         beliefs = [training.classes, training.tagger.unlooked, training.twinned]
         assumptions = [each.assumption for each in beliefs] + (
             [scorer.shared.selective] if scorer.shared else []
@@ -110,7 +112,7 @@ class Mitl:
             labels,
             self._prepared,
             self._settings,
-            previous and previous.pairs,
+            previous.pairs if previous else None,
             stored_slips(stored),
             generation,
         )
@@ -135,7 +137,7 @@ class MitlScorer:
             NAME: labels.names is not None,
             REGIONS: labels.names is not None and labels.names.regions.count > 1,
         }
-        self.views = (*training.prepared.views, *(name for name in derived if derived[name]), *labels.scores)
+        self.views = (*training.prepared.shown_order, *filter(derived.get, derived), *labels.scores)
 
     def learn(self, columns: np.ndarray, step: int) -> tuple[Pairs, TagFigures]:
         """The pairs of these tags that may be errors, with some probes and all that have an answer."""

@@ -53,13 +53,11 @@ class Training:
         given = sparse.csr_array(labels.given, dtype=np.float32, copy=True)
         given.eliminate_zeros()
         votes = seen_votes(labels.verdicts, given.shape)
-        # An annotator's "none" is an answer, so nothing is unlooked but what nobody answered.
-        overrides = {"unlooked": False, **settings.assume} if labels.annotations else settings.assume
         return cls(
             labels,
             prepared,
             settings,
-            Tagger.of(given, votes, overrides),
+            Tagger.of(given, votes, settings.assume, labels.annotations is not None),
             reviewers.log_ratios(labels.answers, slips, given.shape),
             earlier,
             assumptions.of_classes(given, votes, settings.assume),

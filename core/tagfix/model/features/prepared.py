@@ -27,6 +27,7 @@ class Prepared:
     ) -> None:
         self.views = {name: project(views[name], seed, workers, progress) for name in usable_views(views)}
         """The primary view comes first."""
+        self.shown_order = tuple(name for name in views if name in self.views)
         self.copies = {name: _copied_rows(views[name]) for name in self.views}
         """An album often shares one text and one set of tags, which leaks as twins do."""
         self.neighbours: Neighbours | None = None

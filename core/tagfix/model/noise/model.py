@@ -271,9 +271,7 @@ def _selective(task: Task, batch: Batch, sample: Sample) -> Assumption:
 def _unevenness(task: Task, batch: Batch, sample: Sample) -> float:
     """By what share tags are given more often for a standard deviation of diligence, beyond luck."""
     diligence = np.array([each.diligence for each in batch.evidence.scores], bool)
-    s, k, f = sigmoid(
-        Rates.fit(task, batch, sample, False, None, False).of_sample(sample)
-    )
+    s, k, f = sigmoid(Rates.fit(task, batch, sample, False, None, False).of_sample(sample))
     expected, values = sample.weights * (s * k + (1 - s) * f), sample.scores[diligence]
     values = values - sample.spread(sample.total(values * expected) / sample.total(expected).clip(1e-9))
     total = max(float(expected.sum()), 1)

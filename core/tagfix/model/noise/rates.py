@@ -34,11 +34,13 @@ class Normal(NamedTuple):
 BASELINE = Normal(-1, 3, 1, 1)
 """Over the logit of the tag's rate."""
 WEIGHT_TRAIT_DOUBT, WEIGHT_SPREAD = 0.5, 0.2
-KEEP = Normal(1, 1.5, 0.03, 0.3)
+KEEP = Normal(1, 1.5, 0.03, 0.5)
 DILIGENCE_WEIGHT = Normal(0, 1, 0.01, 0.2, at_least_zero=True)
 SELECTIVE_KEEP = Normal(-2, 0.3, 0.03, 0.5)
 FALSE = Normal(-2.5, 2, 0.03, 0.7)
 """Over the logit of the share of the images that were given the tag."""
+LEAST_SLIPS = 0.005
+"""Every tagger leaves out this share of the true tags, and adds as many. A lone glaring error then shows."""
 TELLING_EXAMPLES, LEAST_FREEDOM = 80, 0.33
 """With fewer examples a tag, a weak view looks like a careless tagger. So k and f stay nearer the usual."""
 
@@ -120,6 +122,8 @@ class Rates:
         truth[:, on_truth], keep[:, on_keep] = parameters[:, 1:split], parameters[:, split + 1 : -1]
         constants += parameters[:, [0, split, -1]].T
         constants[1] -= np.einsum("ts,st->t", keep[:, on_keep], usual)
+        constants[1] = constants[1].clip(max=-np.log(LEAST_SLIPS))
+        constants[2] = constants[2].clip(min=given_logits + np.log(LEAST_SLIPS))
         baseline, usual_keep, false = constants.astype(np.float32)
         return cls(baseline, truth, usual_keep, keep, false, Pooled(pool, typical))
 

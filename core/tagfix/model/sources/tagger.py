@@ -33,13 +33,17 @@ class Tagger:
     unlooked: Belief
 
     @classmethod
-    def of(cls, given: sparse.csr_array, votes: sparse.csr_array, overrides: Mapping[str, bool]) -> Self:
+    def of(
+        cls, given: sparse.csr_array, votes: sparse.csr_array, overrides: Mapping[str, bool], is_crowd: bool
+    ) -> Self:
         counts = np.diff(given.indptr)
         looked_at, untagged = _looked_at(counts), counts == 0
         reason = (
             f"{untagged.sum():,} images have no tags, and the other images' numbers of tags "
             f"explain about {looked_at * untagged.sum():,.0f} of them"
         )
+        if is_crowd:
+            looked_at, reason = 1.0, "an annotator's empty answer says that the image has no tag"
         # If they were never looked at, many of the questions about them get a yes.
         asked = votes[np.flatnonzero(untagged)].data
         found = np.sum(asked > 0)
