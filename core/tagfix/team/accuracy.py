@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from tagfix.keys import images_of, tags_of
+from tagfix.model.contract import KEPT_ERROR
 
 CONFIDENCE = 0.95
 RATES = np.sin(np.linspace(0, np.pi / 2, 402)[1:-1]) ** 2
@@ -82,7 +83,10 @@ def _with_interval(wrong: np.ndarray, further_mistakes: float) -> tuple[float, f
     """
     rate = (wrong.sum() + further_mistakes) / max(len(wrong) + further_mistakes, 1e-9)
     r = np.clip(rate, RATES[0], RATES[-1])
-    steps, counts = np.unique(np.round(np.sqrt(wrong) * CHANCE_STEPS), return_counts=True)
+    # The chances that were too sure to be stored are all alike, which must not pass for w = r.
+    steps, counts = np.unique(
+        np.round(np.sqrt(wrong * (wrong >= KEPT_ERROR)) * CHANCE_STEPS), return_counts=True
+    )
     w = (steps[:, None] / CHANCE_STEPS) ** 2
     log_likelihood = counts @ np.log(RATES * w / r + (1 - RATES) * (1 - w) / (1 - r))
     log_likelihood += further_mistakes * np.log(RATES)
