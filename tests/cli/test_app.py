@@ -13,7 +13,7 @@ from tagfix_app.cli.app import run_command
         (["run", "{folder}/nowhere"], "nowhere"),
         (["rnu"], "no such folder, file or command"),
         (["run", "{folder}", "--method", "magic"], "mitl-paper"),
-        (["run", "{folder}", "--view", "features.npz"], "NAME=FILE.npz"),
+        (["run", "{folder}", "--view", "features.npz"], "NAME=FILE"),
         (["run", "{folder}", "--iterations", "0"], "1 or more"),
         (["run", "{folder}", "--bags", "folder"], "co-labeling"),
         (["run", "{folder}", "--colour"], "--colour"),

@@ -46,7 +46,8 @@ def test_features_depend_on_neither_the_other_images_nor_the_jobs(album):
     np.testing.assert_array_equal(features(album.build(["37.png"]))[0], together[37])
 
 
-def test_a_cancelled_encoding_goes_on_where_it_stopped(album, encoded):
+def test_a_cancelled_encoding_goes_on_where_it_stopped(album, encoded, monkeypatch):
+    monkeypatch.setattr("tagfix.encoders.encoding.SAVING_SECONDS", 0)
     paths, stored = album.pictures(range(60)), []
     progress = Progress(lambda stage, done, total: done and (stored.append(done), progress.cancel()))
     with pytest.raises(Cancelled):

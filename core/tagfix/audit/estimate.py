@@ -151,7 +151,7 @@ def _laws(tally: Tally) -> np.ndarray:
     # A prior error would lift the low end past the truth where errors are rare, so only the high end has it.
     fewest = _law(sizes, asked, np.minimum(*errors), 0)
     most = _law(sizes, asked, np.maximum(*errors) + tally.unsure, PRIOR)
-    return np.array([fewest, np.maximum(most, _unnoticed(sizes, asked))])
+    return np.array([np.floor(fewest), np.maximum(most, _unnoticed(sizes, asked))])
 
 
 def _unnoticed(sizes: np.ndarray, asked: np.ndarray) -> np.ndarray:

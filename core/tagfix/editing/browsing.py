@@ -185,18 +185,17 @@ def describe_tags(state: State, iteration: StoredIteration | None) -> list[Tag]:
     described, doubts = [], blind_spots(state, iteration)
     for tag in state.vocabulary:
         (missing, additions), (wrong, removals) = sums[tag] if tag < len(sums) else ((0, 0), (0, 0))
-        status, *figures = ("left out",) if state.is_left_out(tag) else learned.get(tag, ("not learned yet",))
+        figures: dict[str, Any] = {"status": "left out"} if state.is_left_out(tag) else learned.get(tag, {})
         described.append(
             Tag(
                 names[tag],
                 counts[tag],
-                status,
-                round(additions),
-                round(removals),
-                missing,
-                wrong,
-                *figures,
+                additions=round(additions),
+                removals=round(removals),
+                expected_missing=missing,
+                expected_wrong=wrong,
                 blind_spot=doubts.get(tag, ""),
+                **figures,
             )
         )
     return described
@@ -211,14 +210,19 @@ def open_sums(state: State, proposed: CurrentSuggestions) -> np.ndarray:
     return (proposed.totals - proposed.sums(places[places >= 0])).clip(min=0)
 
 
-def _learned(state: State, iteration: StoredIteration) -> dict[int, tuple[Any, ...]]:
-    """By tag id: its status and, if it was learned, its rates and `view_quality`."""
+def _learned(state: State, iteration: StoredIteration) -> dict[int, dict[str, Any]]:
+    """By tag id, these fields of `Tag`: its status and, if it was learned, its rates and `view_quality`."""
     tags, figures = current_tag_ids(iteration, state.given), iteration.figures
-    described: dict[int, tuple[Any, ...]] = dict.fromkeys(tags.tolist(), ("too few examples",))
+    described: dict[int, dict[str, Any]] = {tag: {"status": "too few examples"} for tag in tags.tolist()}
     columns = (tags, *(figures[name] for name in ("missing_rate", "wrong_rate", "view_quality")))
     for tag, missing, wrong, qualities in zip(
         *(c[figures["learned"]].tolist() for c in columns), strict=True
     ):
         views = zip(iteration.summary.views, qualities, strict=True)
-        described[tag] = "learned", missing, wrong, {view: auc for view, auc in views if not math.isnan(auc)}
+        described[tag] = {
+            "status": "learned",
+            "missing_rate": missing,
+            "wrong_rate": wrong,
+            "view_quality": {view: auc for view, auc in views if not math.isnan(auc)},
+        }
     return described

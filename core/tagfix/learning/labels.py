@@ -91,7 +91,8 @@ def _rules(frame: Frame, spellings: Sequence[tuple[int, int]]) -> Rules:
             by_column.setdefault(column_of[one], []).append(column_of[other])
         return Links(by_column)
 
-    ruled = (graph.ancestors, graph.opposites, graph.unwritten)
-    return Rules(
-        *(in_columns(zip(each.tags, each.others, strict=True)) for each in ruled), in_columns(spellings)
+    ancestors, opposites, unwritten = (
+        in_columns(zip(each.tags, each.others, strict=True))
+        for each in (graph.ancestors, graph.opposites, graph.unwritten)
     )
+    return Rules(ancestors, opposites, unwritten, in_columns(spellings))

@@ -42,7 +42,7 @@ class Live:
     def at_hand(self, state: State, iteration: StoredIteration | None, progress: Progress) -> Learned | None:
         """None if the features are still being encoded."""
         built = self._features.at_hand(state, self._settings_of(iteration), progress)
-        return built and self._learned_on(built, state, iteration)
+        return self._learned_on(built, state, iteration) if built else None
 
     def wait_for(self, state: State, iteration: StoredIteration, progress: Progress) -> Learned:
         return self._learned_on(

@@ -78,7 +78,7 @@ class Setups:
                 if (
                     each.built is built
                     and each.settings == settings
-                    and np.array_equal(each.chosen, frame.chosen)
+                    and np.array_equal(np.asarray(each.chosen), np.asarray(frame.chosen))
                 ):
                     return each
             self._in_use.add(setup := Setup(self._store, built, settings, frame.chosen))

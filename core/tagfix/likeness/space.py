@@ -53,7 +53,7 @@ class Space:
     @cached_property
     def ranks(self) -> np.ndarray:
         """Each image's place in an order that keeps similar ones together: the leaves of a cluster tree."""
-        if len(self.points) < 2:
-            return np.zeros(len(self.points), np.int64)
+        if len(self.points) < 3:
+            return np.arange(len(self.points))
         landmark_ranks = np.argsort(leaves_list(linkage(self.points[self.landmarks], "ward")))
         return np.argsort(np.lexsort(landmark_ranks[self.nearest_landmarks].T[::-1]))

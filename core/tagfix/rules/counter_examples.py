@@ -68,7 +68,7 @@ class Trial:
             holders = shuffled[self.held[shuffled, side]][:MOST_COMPARED]
             likeness = _likeness(space, images_of(self.keys[own, 0]), images_of(self.keys[holders, 0]))
             turns[own[np.argsort(-likeness, kind="stable")]] = 1 / (1 + np.arange(len(own)))
-        both = self.held.all(axis=1)
+        both = np.all(self.held, axis=1)
         suspects = suspects[np.lexsort([-turns[suspects], ~both[suspects], ~self._begun[suspects]])]
         suspects = suspects[: max(SUSPECTS - self._cleared.sum(), self._begun.sum())]
         return self.keys[suspects, sides[suspects]]
@@ -80,7 +80,7 @@ class Trial:
     @property
     def _unanswered(self) -> np.ndarray:
         """The images on which a further answer could show both tags."""
-        return np.isin(self.seen, (Answer.YES, Answer.RETRACTED)).all(axis=1)
+        return np.all(np.isin(self.seen, (Answer.YES, Answer.RETRACTED)), axis=1)
 
     @property
     def _begun(self) -> np.ndarray:

@@ -93,9 +93,7 @@ class OpenWithOptions(Dialog):
         collection, project = (str(request.collection), str(request.project or "")) if request else ("", "")
         self.collection = PathField("Collection", collection, "A folder or a tag file", either)
         self.images = PathField("Images folder", options.images or "", AUTOMATIC, folder)
-        self.project = PathField(
-            "Project folder", project, "In your data folder", folder
-        )
+        self.project = PathField("Project folder", project, "In your data folder", folder)
         self.format = choice("Format", [(AUTOMATIC, None), *((f, f) for f in FORMATS)], options.input_format)
         rows: dict[str, QWidget] = {"Collection": self.collection, "Images folder": self.images}
         rows |= {"Project folder": self.project, "Format": self.format}

@@ -63,7 +63,7 @@ class MapView(QWidget):
 
     def handlers(self) -> Handlers:
         factors = {"zoom_in": ZOOM_STEP, "zoom_out": 1 / ZOOM_STEP, "zoom_fit": 0}
-        return {name: lambda factor=factor: self.zoom_by(factor) for name, factor in factors.items()}  # type: ignore[misc]
+        return {name: lambda factor=factor: self.zoom_by(factor) for name, factor in factors.items()}
 
     def show_points(self, positions: np.ndarray, path_at: Callable[[int], str]) -> None:
         """`positions` run from 0 to 1. None of them shows before `color`."""
@@ -90,7 +90,9 @@ class MapView(QWidget):
     def pixels(self, rows: np.ndarray) -> np.ndarray:
         """Where these points are in the widget."""
         centre = self.rect().toRectF().center() + self._shift
-        return np.asarray(self._positions.take(rows, axis=0) * self._scale() + np.float32(centre.toTuple()))
+        return np.asarray(
+            self._positions.take(rows, axis=0) * self._scale() + np.array(centre.toTuple(), "f")
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colors = theme.colors()
@@ -166,7 +168,7 @@ class MapView(QWidget):
         self.update()
 
     def _row_near(self, point: QPointF) -> int | None:
-        across, down = (self.pixels(self.rows) - np.float32(point.toTuple())).T
+        across, down = (self.pixels(self.rows) - np.array(point.toTuple(), "f")).T
         squares = across * across + down * down
         return int(self.rows[squares.argmin()]) if squares.min(initial=np.inf) <= REACH**2 else None
 

@@ -131,7 +131,7 @@ class Session:
         return tags
 
     def read_tags(self) -> dict[str, Tag]:
-        tags = self.project.tags(iteration=self.iteration or None)
+        tags: Sequence[Tag] = self.project.tags(iteration=self.iteration or None)
         if not self.iteration:
             tags = [tag if tag.status == "left out" else editing.Tag(tag.name, tag.count) for tag in tags]
         return {tag.name: tag for tag in tags}

@@ -56,7 +56,7 @@ def test_a_pasted_list_of_names_tags_an_untagged_folder(start, fresh):
     hide(fresh, *TAGS)
     user = start().open(fresh.folder)
     user.session.chosen_settings = {"views": {"image": fresh.features}}
-    user.press("Return")
+    user.menu("add_names")
     user.dialog.names.setPlainText("cat, dog\ntree\n")
     user.dialog.siglip.setChecked(False)
     user.dialog.confirm()

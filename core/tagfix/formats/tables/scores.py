@@ -73,15 +73,15 @@ def _from_table(path: Path) -> ScoreTable:
         return ScoreTable(images, [unguarded(header[place]) for place in places], values)
 
     tags = [unguarded(cell_at(grid.rows[row], tag[0])) for row in table.body]
-    (image_names, rows), (tag_names, places) = (
+    (image_names, rows), (tag_names, slots) = (
         np.unique(each, return_inverse=True) for each in (images, tags)
     )
     if len(image_names) * len(tag_names) > MOST_SCORES:
         raise TagfixError(f"{path}: has more than {MOST_SCORES:,} images × tags: leave out some tags")
     numbers = np.array([_number(grid, row, score[0]) for row in table.body], np.float32)
     values = np.full((len(image_names), len(tag_names)), np.nan, np.float32)
-    values[rows, places] = numbers
-    if (clash := ~np.isclose(values[rows, places], numbers, equal_nan=True)).any():
+    values[rows, slots] = numbers
+    if (clash := ~np.isclose(values[rows, slots], numbers, equal_nan=True)).any():
         raise grid.error(table.body[clash.argmax()], "a later line gives this image and tag another score")
     return ScoreTable(image_names.tolist(), tag_names.tolist(), values)
 
