@@ -56,6 +56,14 @@ def union(*parts: np.ndarray) -> np.ndarray:
     return keys[first]
 
 
+def take_rows(arrays: Iterable[np.ndarray], places: np.ndarray | slice) -> list[np.ndarray]:
+    """`array[places]` of each. For the rows of a narrow matrix, `take` is several times as fast."""
+    if isinstance(places, slice):
+        return [each[places] for each in arrays]
+    places = np.flatnonzero(places) if places.dtype == bool else places
+    return [each.take(places, axis=0) for each in arrays]
+
+
 def pick(values: np.ndarray, places: np.ndarray, default: float) -> np.ndarray:
     """`values[places]`, with the default where a place is -1."""
     picked = np.full((len(places), *values.shape[1:]), default, values.dtype)

@@ -12,7 +12,7 @@ from tagfix.model.features.looks import Looks
 from tagfix.model.figures import final_figures
 from tagfix.model.new_tags import is_new
 from tagfix.model.numerics import logit, sigmoid
-from tagfix.model.outcomes import join, no_pairs, splice, take
+from tagfix.model.outcomes import join, no_pairs, take
 from tagfix.model.posterior import Posterior, Trust, in_key_order
 from tagfix.model.sources.reviewers import stored_slips
 from tagfix.progress import Progress
@@ -47,18 +47,22 @@ class Learner:
         is_partial = only is not None and previous is not None and previous.views == outcome.views
         columns = posterior.linked(only) if only is not None and is_partial else np.arange(len(learned))
         inside = np.isin(first.columns, columns)
-        posterior = posterior.weighed(take(first, inside), columns, of_reviewers=not is_partial)
-        final = posterior(take(first, inside), columns)
+        first, unchanged = take(first, inside), take(first, ~inside)
+        posterior = posterior.weighed(first, columns, of_reviewers=not is_partial)
+        final = posterior(first, columns)
         lacking = np.isnan(final.view_presence).all(axis=1) & final.terms.any(axis=1) & learned[final.columns]
         if lacking.any():
             final = described(final, self.method.scorer(labels, outcome, workers, progress), lacking)
-        final = in_key_order(join([take(first, ~inside), final]))
-        earlier = previous.pairs if previous else no_pairs(0)
+        earlier = take(previous.pairs, np.isin(previous.pairs.columns, columns)) if previous else no_pairs(0)
         figures = final_figures(outcome.figures, first, final, earlier, labels, posterior.new)
         if previous and is_partial:
+            relearned = np.isin(np.arange(len(learned)), columns)
+            both = join([previous.figures, figures])
             figures = replace(
-                splice(columns, [final], [take(figures, columns)], previous)[1], flips=figures.flips
+                take(both, np.arange(len(learned)) + len(learned) * relearned),
+                flips=figures.flips * relearned,
             )
+        final = in_key_order(join([unchanged, final]))
         return replace(outcome, pairs=final, figures=figures, model=_with_trust(outcome.model, posterior))
 
     def posterior(self, labels: Labels, outcome: Outcome, workers: Workers, progress: Progress) -> Posterior:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from tagfix.keys import take_rows
 from tagfix.model.contract import Outcome, Pairs, TagFigures, Verdicts
 
 Table = TypeVar("Table", Pairs, TagFigures)
@@ -16,7 +17,7 @@ def in_mode(presence: np.ndarray, given: np.ndarray, mode: str) -> np.ndarray:
 
 
 def take(table: Table, places: np.ndarray | slice) -> Table:
-    return type(table)(*(getattr(table, field.name)[places] for field in fields(table)))
+    return type(table)(*take_rows((getattr(table, field.name) for field in fields(table)), places))
 
 
 def join(tables: list[Table]) -> Table:

@@ -131,6 +131,8 @@ class Training:
         Where several people answered, that is the posterior. Where one did, it would only teach the model
         its own guesses, so it is the given state.
         """
+        if not self.labels.annotations:
+            return self.with_answers(self.given)
         several = (self.crowd.counts > 1).astype(np.float32)[:, None]
         return self.with_answers(sparse.csr_array(self.presence * several + self.given * (1 - several)))
 

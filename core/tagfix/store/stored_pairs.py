@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tagfix.keys import find, images_of, pair_keys, pick, tag_span, tags_of
+from tagfix.keys import find, images_of, pair_keys, pick, tag_span, tags_of, take_rows
 from tagfix.settings import STEPS
 
 
@@ -43,10 +43,7 @@ class StoredPairs:
         return self.error / (self.error + (1 - self.error) * np.exp(np.where(self.given, -shifts, shifts)))
 
     def take(self, places: np.ndarray | slice) -> "StoredPairs":
-        if isinstance(places, slice) or places.dtype == bool:
-            return StoredPairs(*(part[places] for part in vars(self).values()))
-        # For rows, `take` is several times quicker than an index.
-        return StoredPairs(*(part.take(places, axis=0) for part in vars(self).values()))
+        return StoredPairs(*take_rows(vars(self).values(), places))
 
     def joined(self, other: "StoredPairs") -> "StoredPairs":
         if not len(other.keys):
