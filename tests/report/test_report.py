@@ -117,6 +117,6 @@ def test_the_report_names_no_removed_tag_and_no_excluded_image(harbour, project)
     assert "003.png" in project.inspector.report_html()
     project.exclude(["003.png"])
     page = project.inspector.report_html()
-    private = ("deleted<", "first name", "second name", "taken off", "on the excluded", "003.png")
+    private = ("deleted<", "first name", "second name", "taken off", "on the excluded", "003.png", "misspelt")
     assert [text for text in private if text in page] == []
-    assert {"misspelt", "spelt well", "(a removed tag) × 2"} <= set(Page(page).texts)
+    assert {"(a former name)", "spelt well", "(a removed tag) × 2"} <= set(Page(page).texts)

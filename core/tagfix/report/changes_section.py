@@ -8,7 +8,7 @@ import numpy as np
 from tagfix.audit.status import Status, decided
 from tagfix.keys import holds, images_of, tag_span, tags_of
 from tagfix.report.markup import Markup, grid, headlines, paragraphs, section, table
-from tagfix.report.shown_names import REMOVED, ShownNames
+from tagfix.report.shown_names import FORMER, ShownNames
 from tagfix.report.thumbnails import Thumbnails
 from tagfix.store.log import Origin
 from tagfix.store.state import State
@@ -68,16 +68,16 @@ def decisions(state: State, shown: ShownNames) -> str:
 
 
 def _edit_rows(state: State, shown: ShownNames) -> list[list[str]]:
-    """A former name is shown only while the tag that it became is."""
+    """A name that is out of use is not shown, since a rename is also a way to take a person's name out."""
     edits, names, rows = [edit for edit in state.given.edits if edit.moves], state.tags.names, []
     tags = np.array([edit.new_tag if edit.action == "rename" else edit.tag for edit in edits], np.int64)
     today = edited_tags(tags, np.array([edit.position - 1 for edit in edits]), edits)
     for edit, tag in zip(edits, today.tolist(), strict=True):
         what = EDITS[edit.action] + ("" if edit.images is None else f" on {len(edit.images):,} images")
-        if tag >= 0 and names[tag] in shown:
-            rows.append([what, names[edit.tag], names[edit.new_tag] if edit.action == "rename" else ""])
+        if tag >= 0 and names[tag] in shown and edit.action == "rename":
+            rows.append([what, shown.get(names[edit.tag], FORMER), names[tag]])
         else:
-            rows.append([what, REMOVED, ""])
+            rows.append([what, shown[names[edit.tag]], ""])
     counts = Counter(map(tuple, rows))
     return [[what, f"{tag} × {n:,}" if n > 1 else tag, new] for (what, tag, new), n in counts.items()]
 

@@ -6,7 +6,7 @@ from tagfix.keys import images_of, tags_of
 from tagfix.store.decisions import new_tags
 from tagfix.store.state import State
 
-REMOVED = "(a removed tag)"
+REMOVED, FORMER = "(a removed tag)", "(a former name)"
 
 
 class ShownNames(dict[str, str]):
