@@ -124,9 +124,6 @@ def tag_in_full(tag: Tag) -> str:
         return f"{parts[0]} · found by its name alone, so the chances are rough until you review some"
     if tag.count < FEW_EXAMPLES:
         return f"{parts[0]} · with so few examples, the chances are rough until you review some"
-    rates = {"missing": tag.missing_rate, "wrong": tag.wrong_rate}
-    if known := [f"{rate:.0%} {kind}" for kind, rate in rates.items() if not math.isnan(rate)]:
-        parts.append(f"an estimated {', '.join(known)}")
     if tag.view_quality:
         parts.append("AUC: " + ", ".join(f"{view} {auc:.2f}" for view, auc in tag.view_quality.items()))
     return " · ".join(parts)

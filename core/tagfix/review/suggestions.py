@@ -139,9 +139,18 @@ class Suggestions(LazyList[Suggestion]):
 
     def without(self, pairs: Iterable[Suggestion]) -> "Suggestions":
         """The same list, less those on the same image and tag as one of these."""
+        return self._where(~self._are_among(pairs))
+
+    def among(self, pairs: Iterable[Suggestion]) -> "Suggestions":
+        """Only those on the same image and tag as one of these."""
+        return self._where(self._are_among(pairs))
+
+    def _are_among(self, pairs: Iterable[Suggestion]) -> np.ndarray:
         images, tags = self._state.catalog.images.ids, self._state.tags.ids
         ids = np.array([(images.get(pair.image, -1), tags[pair.tag]) for pair in pairs], np.int64)
-        kept = ~np.isin(self._pairs.keys, pair_keys(*ids.reshape(-1, 2).T))
+        return np.isin(self._pairs.keys, pair_keys(*ids.reshape(-1, 2).T))
+
+    def _where(self, kept: np.ndarray) -> "Suggestions":
         return Suggestions(
             self._state,
             self._pairs.take(np.flatnonzero(kept)),

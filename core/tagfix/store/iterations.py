@@ -24,7 +24,7 @@ EARLIER_MODEL_BYTES = 2 << 20
 
 
 def is_settled(flips: int, given: int) -> bool:
-    return flips < SETTLED_SHARE * given
+    return flips < max(SETTLED_SHARE * given, 1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -47,6 +47,10 @@ def verdicts_on(pair: tagfix.Suggestion, answer: str) -> list[tagfix.Verdict]:
     return [own, replace(own, tag=pair.partner)] if pair.partner and answer == "retract" else [own]
 
 
+def _with_chances(pair: tagfix.Suggestion, of: tagfix.Suggestion) -> tagfix.Suggestion:
+    return replace(pair, probability=of.probability, views=of.views, views_disagree=of.views_disagree)
+
+
 class Queue:
     """Pairs are made when they are looked at, so a million cost nothing."""
 
@@ -109,10 +113,14 @@ class Queue:
         return [self._last_known(place)[1] for place in range(count)] if count <= LONGEST_SEARCH else None
 
     def go_on_with(self, ranked: tagfix.Suggestions, also: int = 0) -> None:
-        """The pairs that were on screen, or stand before that place, stay. The others follow as ranked."""
+        """The pairs that were on screen, or stand before that place, stay and take their new chances.
+
+        The others follow as ranked.
+        """
         if (head := self._settled(also)) is not None:
-            rest = ranked.without(head)
-            self._looked_at = {place: self._looked_at[place] for place in range(len(head))}
+            rest, new = ranked.without(head), {(pair.image, pair.tag): pair for pair in ranked.among(head)}
+            head = [_with_chances(pair, new.get((pair.image, pair.tag), pair)) for pair in head]
+            self._looked_at = {place: (self._looked_at[place][0], pair) for place, pair in enumerate(head)}
             self._make = lambda place: head[place] if place < len(head) else rest[place - len(head)]
             self._count, self._made_at = len(head) + len(rest), -1
             if self.divider is not None and self.divider >= len(head):

@@ -289,7 +289,8 @@ class SuggestionGrid(PreviewGrid):
         return pair.state not in UNDECIDED
 
     def look(self, place: int) -> object:
-        return super().look(place), self.queue[place].state
+        pair = self.queue[place]
+        return super().look(place), pair.state, f"{pair.probability:.2f}"
 
     def came_on_screen(self, places: range) -> None:
         super().came_on_screen(places)

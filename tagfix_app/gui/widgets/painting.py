@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPixmap, QPixmapCache
@@ -15,7 +15,7 @@ RIGHT = Qt.AlignmentFlag.AlignRight
 CENTRE = Qt.AlignmentFlag.AlignHCenter
 SMALL = 0.8
 BAR_HEIGHT = 4
-SHORT_NAMES = {"image": "img", "neighbours": "nbrs"}
+SHORT_NAMES = {"image": "img", "neighbours": "nbr", "text": "txt"}
 
 
 def write(
@@ -58,21 +58,19 @@ def badge(painter: QPainter, within: QRect, text: str, color: QColor) -> None:
 
 
 def view_bars(painter: QPainter, box: QRect, views: Sequence[str], chances: Mapping[str, float]) -> None:
-    """A named bar for each view, as long as its chance that the tag is there."""
-    colors, left, top = theme.colors(), box.left(), box.top()
+    """A named bar for each view that has a chance that the tag is there, as long as that chance."""
+    colors, left, top, views = theme.colors(), box.left(), box.top(), [v for v in views if v in chances]
     width = (box.width() + 4) / max(len(views), 1)
-    painter.drawPixmap(left, top, _empty_bars(painter, box.size(), views, chances))
+    painter.drawPixmap(left, top, _empty_bars(painter, box.size(), views))
     for column, view in enumerate(views):
-        if view in chances:
-            bar = QRectF(left + column * width, top, max(3, (width - 4) * chances[view]), BAR_HEIGHT)
-            fill(painter, bar, colors.add if chances[view] >= 0.5 else colors.remove, 2)
+        bar = QRectF(left + column * width, top, max(3, (width - 4) * chances[view]), BAR_HEIGHT)
+        fill(painter, bar, colors.add if chances[view] >= 0.5 else colors.remove, 2)
 
 
-def _empty_bars(model: QPainter, size: QSize, views: Sequence[str], present: Container[str]) -> QPixmap:
+def _empty_bars(model: QPainter, size: QSize, views: Sequence[str]) -> QPixmap:
     """The tracks and the names. Nearly every card has the same, and they are half of its strokes."""
     colors, ratio = theme.colors(), model.device().devicePixelRatio()
-    tracks = [(view, view in present) for view in views]
-    key = repr(("bars", tracks, size.toTuple(), ratio, model.font().key(), colors.muted.rgb()))
+    key = repr(("bars", views, size.toTuple(), ratio, model.font().key(), colors.muted.rgb()))
     if QPixmapCache.find(key, picture := QPixmap()):
         return picture
     picture = QPixmap((size + QSize(4, 0)) * ratio)
@@ -82,12 +80,13 @@ def _empty_bars(model: QPainter, size: QSize, views: Sequence[str], present: Con
     with QPainter(picture) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(model.font())
-        for column, (view, has_it) in enumerate(tracks):
-            track = QRectF(column * width, 0, width - 4, BAR_HEIGHT)
-            fill(painter, track, colors.line if has_it else colors.window, 2)
-            name = QRect(round(column * width), BAR_HEIGHT, round(width) - 1, size.height() - BAR_HEIGHT)
-            fits = painter.fontMetrics().horizontalAdvance(view) * SMALL < name.width() - 1
-            write(painter, name, view if fits else SHORT_NAMES.get(view, view), colors.muted, scale=SMALL)
+        length = painter.fontMetrics().horizontalAdvance
+        for column, view in enumerate(views):
+            fill(painter, QRectF(column * width, 0, width - 4, BAR_HEIGHT), colors.line, 2)
+            box = QRect(round(column * width), BAR_HEIGHT, round(width) - 1, size.height() - BAR_HEIGHT)
+            names = view, SHORT_NAMES.get(view, view[:3]), view[:2]
+            fitting = (name for name in names if length(name) * SMALL < box.width() - 1)
+            write(painter, box, next(fitting, view[:1]), colors.muted, scale=SMALL)
     QPixmapCache.insert(key, picture)
     return picture
 
