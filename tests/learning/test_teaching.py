@@ -103,3 +103,15 @@ def test_verdicts_move_any_tag_s_ranking_without_an_iteration(learned):
 def test_an_empty_name_is_refused(learned):
     with pytest.raises(tagfix.TagfixError, match="empty"):
         learned.vocabulary.add(" ")
+
+
+def test_relearning_one_name_of_an_untagged_folder_keeps_the_others(sample, monkeypatch):
+    understand_names(sample, monkeypatch)
+    hide(sample, *TAGS)
+    with sample.open() as project:
+        project.vocabulary.add(["cat", "dog"])
+        assert len(project.run(views={"image": sample.features})) == 2
+        dogs = list(project.suggestions(tag="dog"))
+        project.review([project.suggestions(tag="cat")[0].accepted()])
+        project.run(1, tags=["cat"])
+        assert list(project.suggestions(tag="dog")) == dogs != []

@@ -12,7 +12,7 @@ from tagfix.model.features.looks import Looks
 from tagfix.model.figures import final_figures
 from tagfix.model.new_tags import is_new
 from tagfix.model.numerics import logit, sigmoid
-from tagfix.model.outcomes import join, no_pairs, take
+from tagfix.model.outcomes import no_pairs, splice, take
 from tagfix.model.posterior import Posterior, Trust, in_key_order
 from tagfix.model.sources.reviewers import stored_slips
 from tagfix.progress import Progress
@@ -44,25 +44,22 @@ class Learner:
         posterior = Posterior(
             labels, self._looks, outcome.views, learned, self._mode, trust, workers, progress
         )
-        is_partial = only is not None and previous is not None and previous.views == outcome.views
+        goes_on = previous is not None and outcome.step > previous.step and previous.views == outcome.views
+        is_partial = only is not None and goes_on
         columns = posterior.linked(only) if only is not None and is_partial else np.arange(len(learned))
-        inside = np.isin(first.columns, columns)
-        first, unchanged = take(first, inside), take(first, ~inside)
+        first = take(first, np.isin(first.columns, columns))
         posterior = posterior.weighed(first, columns, of_reviewers=not is_partial)
         final = posterior(first, columns)
         lacking = np.isnan(final.view_presence).all(axis=1) & final.terms.any(axis=1) & learned[final.columns]
         if lacking.any():
             final = described(final, self.method.scorer(labels, outcome, workers, progress), lacking)
-        earlier = take(previous.pairs, np.isin(previous.pairs.columns, columns)) if previous else no_pairs(0)
-        figures = final_figures(outcome.figures, first, final, earlier, labels, posterior.new)
+        earlier = previous.pairs if previous else no_pairs(0)
+        inside = np.isin(earlier.columns, columns)
+        figures = final_figures(outcome.figures, first, final, take(earlier, inside), labels, posterior.new)
         if previous and is_partial:
-            relearned = np.isin(np.arange(len(learned)), columns)
-            both = join([previous.figures, figures])
-            figures = replace(
-                take(both, np.arange(len(learned)) + len(learned) * relearned),
-                flips=figures.flips * relearned,
-            )
-        final = in_key_order(join([unchanged, final]))
+            unchanged = replace(previous, figures=replace(previous.figures, flips=0 * figures.flips))
+            final, figures = splice(columns, [final], [take(figures, columns)], unchanged)
+            final = in_key_order(final)
         return replace(outcome, pairs=final, figures=figures, model=_with_trust(outcome.model, posterior))
 
     def posterior(self, labels: Labels, outcome: Outcome, workers: Workers, progress: Progress) -> Posterior:
