@@ -3,12 +3,15 @@
 import json
 import os
 import shutil
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import tagfix
 from sample_collection import make_sample
 from tagfix import Verdict
 from tagfix.store.database import SCHEMA_VERSION
+from tagfix.store.home.records import stored_record
 
 RELEASED = Path(__file__).with_name("projects")
 
@@ -48,6 +51,28 @@ def later_contents(project):
     }
 
 
+def team_contents(project):
+    """What format 3 added."""
+    return {
+        "answers": sorted(
+            [v.image, v.tag, v.present, v.reviewer, v.look, v.settles] for v in project.history.verdicts()
+        ),
+        "disputes": [[each.image, each.tag, str(each)] for each in project.team.disputes()],
+        "shares": [[each.reviewer, each.questions, each.answered] for each in project.team.assignments()],
+        "set_aside": [each.name for each in project.team.people() if each.set_aside],
+    }
+
+
+def use_format_3(project, shares):
+    project.team.assign(["simulated-a", "simulated-b", "simulated-c"], 18, shares)
+    for name, answer in (("a", "yes"), ("b", "no"), ("c", "no")):
+        share = project.team.open_share(shares / f"simulated-{name}.csv")
+        project.review(question.verdict(answer) for question in share.questions())
+    project.history.set_aside("simulated-c")
+    project.review([project.team.disputes()[0].settled("yes")])
+    project.review([Verdict("b/001.png", "dog", "yes", look=look) for look in (1, 2)])
+
+
 def use_format_2(sample, project):
     project.edit.caption("a/002.png", "A caption written by hand.")
     project.edit.pin(["dog"])
@@ -61,7 +86,8 @@ def use_format_2(sample, project):
     )
 
 
-def make(folder):
+def make(folder, scratch):
+    os.environ["TAGFIX_PROJECTS"] = str(scratch / "projects")
     sample = make_sample(folder, count=48)
     with sample.open() as project:
         sample.learn(project, method="co-labeling")
@@ -76,6 +102,7 @@ def make(folder):
         project.vocabulary.delete("fish", [image.path for image in project.images(folder="a")][:6])
         project.vocabulary.leave_out("tree")
         use_format_2(sample, project)
+        use_format_3(project, scratch / "shares")
         project.run(1, assume={"twins": False})
         before_export = sample.metadata.read_text("utf-8")
         project.export(in_place=True, accept_above=0.6)
@@ -83,10 +110,13 @@ def make(folder):
         project.history.undo()
         expected = {"contents": contents(project), "before_export": before_export}
         expected["later_contents"] = later_contents(project)
+        expected["team_contents"] = team_contents(project)
     for needless in (project.folder / "cache", folder / "a", folder / "b"):
         shutil.rmtree(needless)
     (project.folder / "writer.lock").unlink(missing_ok=True)
-    (folder / ".tagfix").rename(folder / "tagfix")  # Git ignores the real name.
+    record = stored_record(project.folder.parent)
+    replace(record, collection="elsewhere").save()
+    shutil.copytree(record.folder, folder / "projects" / record.id)
     (folder / "expected.txt").write_text(json.dumps(expected, indent=1), "utf-8")
 
 
@@ -95,5 +125,6 @@ if __name__ == "__main__":
     target = RELEASED / f"format-{SCHEMA_VERSION}"
     if target.exists():
         raise SystemExit(f"{target} was released, and must stay as it is")
-    make(target)
+    with tempfile.TemporaryDirectory() as scratch:
+        make(target, Path(scratch))
     print(f"tagfix {tagfix.__version__} made {target}")

@@ -7,13 +7,16 @@ import pytest
 from PIL import Image
 
 import tagfix
-from promises.released import RELEASED, contents, later_contents
+from promises.released import RELEASED, contents, later_contents, team_contents
 
 
-@pytest.fixture(params=[1, 2])
-def folder(request, tmp_path):
+@pytest.fixture(params=[1, 2, 3])
+def folder(request, tmp_path, monkeypatch):
     copy = shutil.copytree(RELEASED / f"format-{request.param}", tmp_path / "photos")
-    (copy / "tagfix").rename(copy / ".tagfix")
+    if request.param < 3:
+        (copy / "tagfix").rename(copy / ".tagfix")
+    else:
+        monkeypatch.setenv("TAGFIX_PROJECTS", str((copy / "projects").rename(tmp_path / "projects")))
     return copy
 
 
@@ -27,8 +30,11 @@ def test_it_opens_whole(folder, expected):
         assert contents(project) == expected["contents"]
         if "later_contents" in expected:
             assert later_contents(project) == expected["later_contents"]
+        if "team_contents" in expected:
+            assert team_contents(project) == expected["team_contents"]
 
 
+@pytest.mark.parametrize("folder", [1, 2], indirect=True)
 def test_it_is_used_where_it_is_and_moves_out_whole(folder, expected):
     with tagfix.open(folder) as project:
         assert project.folder.is_relative_to(folder) and project.is_inside_collection
@@ -43,6 +49,7 @@ def test_it_is_used_where_it_is_and_moves_out_whole(folder, expected):
     assert (folder / "metadata.jsonl").read_text("utf-8") == expected["before_export"]
 
 
+@pytest.mark.parametrize("folder", [1, 2], indirect=True)
 def test_the_latest_verdict_still_stands_where_it_stood(folder):
     """A vote would bring back what a later reviewer has overruled."""
     with closing(sqlite3.connect(folder / ".tagfix/metadata.jsonl/project.sqlite")) as old, old:
