@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 import datasets
+import regions
 from quality import QUESTIONS, ROUNDS, print_row
 from tagfix.encoders.tfidf import tfidf
 from tagfix.model import evidence, posterior
@@ -28,6 +29,7 @@ from tagfix.workers import Workers
 
 ITERATIONS = 3
 EVEN = ("mirflickr-mixed", "corel5k-mixed")
+FROM_PIXELS = ("coco-mixed", "fashion-mixed")
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,9 @@ PARTS = {
     "The neighbours": without("NeighbourVote", *EVEN),
     "The other tags": without("OtherTags", *EVEN),
     "MSS-2K": without("Mss2k", *EVEN),
+    "The tags' names": without("NameMatch", *FROM_PIXELS),
+    "Regions learned from the tags": without("RegionRidge", *FROM_PIXELS),
+    "Names as a second opinion": Part(("coco-real",), {(opinions, "NAME_SAY"): 0}),
     "Iterations after the first": Part((*EVEN, "labelme-crowd"), iterations=1),
     "The tagger's diligence": without("Diligence", "mirflickr-natural"),
     "A selective tagger": Part(("mirflickr-natural",), assume={"selective": False}),
@@ -64,6 +69,7 @@ PARTS = {
     "Tags that no view sees stay as given": Part(
         ("faces-real", "corel5k-few"), {(rates, "INVISIBLE_POWER"): 10_000}
     ),
+    "No tagger is perfect": Part(("mirflickr-clean",), {(rates, "LEAST_SLIPS"): 1e-9}),
     "The content's say against any tagger": Part(("ucmerced-real+0",), {(model, "TAGGER_DOUBT"): 0}),
     "Verdicts speak for similar images": Part(
         ("ucmerced-real+0",), {(posterior, "GIVEN_TAG"): Doubt(Strength(0, 0), Strength(0, 0), 0)}
@@ -125,6 +131,10 @@ def measure(name: str, part: Part, options: argparse.Namespace) -> float:
     with ExitStack() as stack:
         for (module, constant), value in part.patches.items():
             stack.enter_context(patch.object(module, constant, value))
+        if not (options.data / name.partition("-")[0] / "dinov2.npz").exists():
+            return float(
+                np.mean([regions.measure(name, seed, options)["f1_after"] for seed in options.seeds])
+            )
         # The questions differ much from seed to seed, and cost little.
         seeds = range(1, 7) if name.partition("+")[2].isdigit() else options.seeds
         return float(np.mean([[*iterations(name, seed, options.data, part)][-1] for seed in seeds]))
@@ -134,6 +144,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
+    parser.add_argument("--cache", type=Path, metavar="DIR", help="keep the encoded photos here")
+    parser.set_defaults(jobs=None, nameless=False)
     options, whole = parser.parse_args(), {}
     print_row("Part", "Benchmark", "With", "Without")
     print_row(*["---"] * 4)

@@ -71,17 +71,12 @@ def measure(name: str, options: argparse.Namespace) -> Iterator[list[str]]:
         folder, learned, copy = (Path(home, part) for part in ("photos", "learned", "copy"))
         bench.lay_out(folder, images=not has_features)
         with tagfix.open(folder, project=learned) as project:
-            project.run(
-                **(
-                    {"views": {"image": folder / "dinov2.npz"}}
-                    if has_features
-                    else {"image_views": ("dinov2",)}
-                )
-            )
+            datasets.share_features(project.folder, options.cache)
+            project.run(views={"image": folder / "dinov2.npz"} if has_features else {})
         for way in (informative, audit):
             found: dict[int, list[list[float | None]]] = {answers: [] for answers in MEASURED}
             for trial in range(options.trials):
-                shutil.copytree(learned, copy)
+                shutil.copytree(learned, copy, symlinks=True)
                 with tagfix.open(folder, project=copy) as project:
                     reviewer = Reviewer(project, bench, options.slips, trial)
                     for done, _ in enumerate(way(reviewer, trial, options.relearn), 1):
@@ -105,6 +100,7 @@ def main() -> None:
     parser.add_argument("--slips", type=float, default=0)
     parser.add_argument("--relearn", action="store_true", help="after each 100 informative answers")
     parser.add_argument("--seed", type=int, default=1, help="of the noise")
+    parser.add_argument("--cache", type=Path, metavar="DIR", help="keep the encoded photos here")
     options = parser.parse_args()
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
     for name in options.benchmarks:

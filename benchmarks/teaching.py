@@ -67,7 +67,7 @@ def quality(options: argparse.Namespace, folder: Path) -> None:
                 tagfix.open(folder, project=stored, jobs=1) as project,
             ):
                 datasets.share_features(project.folder, options.cache or folder / ".cache")
-                views = ("dinov2", *["siglip"] * by_name)
+                views = ("dinov2", *["siglip2"] * by_name)
                 project.run(1, image_views=views, views={"image": folder / "dinov2.npz"})
                 for stage, figures in teach(project, part, tag, by_name, options.seed):
                     results.setdefault(stage, []).append(figures)
