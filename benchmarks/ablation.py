@@ -23,6 +23,7 @@ from tagfix.model.noise import model, opinions, rates
 from tagfix.model.outcomes import decided
 from tagfix.model.questions import informative_order
 from tagfix.model.sources import annotators, reviewers
+from tagfix.model.steps import before_verdicts
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
@@ -116,7 +117,7 @@ def answered(labels: Labels, outcome: Outcome, bench: datasets.Benchmark, slips:
     """With one more round of a simulated reviewer's answers."""
     pairs, old = outcome.pairs, labels.verdicts
     given = bench.given[pairs.rows, pairs.columns]
-    errors, first = (np.abs(each.presence - given) for each in (pairs, posterior.before_verdicts(pairs)))
+    errors, first = (np.abs(each.presence - given) for each in (pairs, before_verdicts(pairs)))
     order = informative_order(errors, first, None, seed)
     asked = order[~np.isin(pairs.keys[order], old.keys)][:QUESTIONS]
     cells = pairs.rows[asked], pairs.columns[asked]

@@ -13,7 +13,8 @@ from tagfix.learning.setup import Setup
 from tagfix.methods import KEEP_WEIGHTS
 from tagfix.model.contract import Labels, Model, Outcome, Pairs, Scorer, TagFigures
 from tagfix.model.outcomes import no_pairs
-from tagfix.model.posterior import Posterior, in_key_order
+from tagfix.model.posterior import Posterior
+from tagfix.model.steps import in_key_order
 from tagfix.progress import Progress
 from tagfix.store.current_pairs import current_suggestions
 from tagfix.store.iterations import StoredIteration

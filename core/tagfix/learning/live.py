@@ -18,7 +18,8 @@ from tagfix.learning.outcomes import stored_pairs
 from tagfix.learning.setup import Setups
 from tagfix.model.contract import Pairs
 from tagfix.model.outcomes import join
-from tagfix.model.posterior import Posterior, before_rules, in_key_order
+from tagfix.model.posterior import Posterior
+from tagfix.model.steps import before_rules, in_key_order
 from tagfix.progress import Progress
 from tagfix.review.taught_tags import taught_tags
 from tagfix.rules.graph import rule_graph

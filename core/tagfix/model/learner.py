@@ -13,8 +13,9 @@ from tagfix.model.figures import final_figures
 from tagfix.model.new_tags import is_new
 from tagfix.model.numerics import logit, sigmoid
 from tagfix.model.outcomes import no_pairs, splice, take
-from tagfix.model.posterior import Posterior, Trust, in_key_order
+from tagfix.model.posterior import Posterior, Trust
 from tagfix.model.sources.reviewers import stored_slips
+from tagfix.model.steps import in_key_order
 from tagfix.progress import Progress
 from tagfix.settings import Settings
 from tagfix.workers import Workers
@@ -78,10 +79,10 @@ def described(pairs: Pairs, scorer: Scorer, lacking: np.ndarray) -> Pairs:
     first = scorer.pairs(pairs.rows[lacking], pairs.columns[lacking])
     first = take(first, ~np.isnan(first.presence))
     at = find(pairs.keys, first.keys)
-    moved, by_rules = logit(pairs.presence[at]) - logit(first.presence), pairs.term("rules")[at]
-    by_verdicts = np.where(pairs.term("verdicts")[at] != 0, moved - by_rules, 0)
+    shift, by_rules = logit(pairs.presence[at]) - logit(first.presence), pairs.term("rules")[at]
+    by_verdicts = np.where(pairs.term("verdicts")[at] != 0, shift - by_rules, 0)
     pairs.terms[at] = first.terms
-    pairs.term("verdicts")[at], pairs.term("rules")[at] = by_verdicts, moved - by_verdicts
+    pairs.term("verdicts")[at], pairs.term("rules")[at] = by_verdicts, shift - by_verdicts
     pairs.view_presence[at] = sigmoid(logit(first.view_presence) + by_verdicts[:, None])
     return pairs
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from tagfix.keys import find, holds, images_of, pair_keys, pick, tag_span, tags_of, union
+from tagfix.keys import find, holds, pair_keys, pick, tag_span, tags_of, union
 from tagfix.model.contract import KEPT_ERROR, UNKEPT_ERROR, Labels, NewImages, Pairs, Prediction, Verdicts
 from tagfix.model.corrections import (
     COLLECTION_SAY,
@@ -29,6 +29,7 @@ from tagfix.model.numerics import logit, sigmoid
 from tagfix.model.outcomes import in_mode, join, no_pairs, take
 from tagfix.model.rules import one_class_each, within_rules
 from tagfix.model.sources import reviewers
+from tagfix.model.steps import before_verdicts, in_key_order, moved
 from tagfix.progress import Progress
 from tagfix.settings import STEPS
 from tagfix.workers import Workers
@@ -143,7 +144,7 @@ class Posterior:
         after = in_mode(after, given, self.mode)
         changed = (np.abs(after - before) > KEPT_ERROR) | ((after > 0.5) != (before > 0.5))
         changed &= inside & ~decided
-        return self._moved(pairs, keys[changed], before[changed], after[changed], "rules")
+        return moved(pairs, keys[changed], before[changed], after[changed], "rules")
 
     def predict(self, pairs: Pairs, images: NewImages, first: Prediction) -> Prediction:
         """The same two steps for new images. `pairs` are the collection's."""
@@ -173,7 +174,7 @@ class Posterior:
         """A new tag on one image, however sure its chance is."""
         own = self._column(no_pairs(len(self.views)), column)
         after = self._after_verdicts(column, own)[[row]]
-        return self._moved(
+        return moved(
             take(own.first, np.array([row])),
             pair_keys(np.array([row]), column),
             own.presence[[row]],
@@ -317,49 +318,4 @@ class Posterior:
         first = take(column.first, kept) if column.is_new else column.first
         kept[first.rows] = True
         rows = np.flatnonzero(kept)
-        return self._moved(first, pair_keys(rows, place), column.presence[rows], after[rows], "verdicts")
-
-    def _moved(
-        self, pairs: Pairs, keys: np.ndarray, before: np.ndarray, after: np.ndarray, step: str
-    ) -> Pairs:
-        """The pairs, with new chances for these sorted keys. `before` serves those that they lack."""
-        lacking = ~holds(pairs.keys, keys)
-        unknown = np.full((lacking.sum(), len(self.views)), np.nan, np.float32)
-        added = Pairs(
-            images_of(keys[lacking]), tags_of(keys[lacking]), before[lacking].astype(np.float32), unknown
-        )
-        pairs = in_key_order(join([pairs, added]))
-        at = find(pairs.keys, keys)
-        pairs.term(step)[at] = shifts = logit(after) - logit(pairs.presence[at])
-        pairs.presence[at] = after
-        if step == "verdicts":
-            pairs.view_presence[at] = _shifted(pairs.view_presence[at], shifts)
-        return pairs
-
-
-def before_verdicts(pairs: Pairs) -> Pairs:
-    """The first chances, with both steps taken off again."""
-    verdicts, moved, terms = pairs.term("verdicts"), pairs.terms[:, -2:].any(axis=1), pairs.terms.copy()
-    presence, view_presence = pairs.presence.copy(), pairs.view_presence.copy()
-    presence[moved] = sigmoid(logit(presence[moved]) - terms[moved, -2:].sum(axis=1))
-    view_presence[moved] = _shifted(view_presence[moved], -verdicts[moved])
-    terms[:, -2:] = 0
-    return Pairs(pairs.rows, pairs.columns, presence, view_presence, terms)
-
-
-def before_rules(pairs: Pairs) -> Pairs:
-    """With only the second step taken off."""
-    shifts, without = pairs.term("rules"), replace(pairs, terms=pairs.terms.copy())
-    without.term("rules")[:] = 0
-    return replace(
-        without, presence=np.where(shifts != 0, sigmoid(logit(pairs.presence) - shifts), pairs.presence)
-    )
-
-
-def in_key_order(pairs: Pairs) -> Pairs:
-    return pairs if (np.diff(pairs.keys) > 0).all() else take(pairs, np.argsort(pairs.keys, kind="stable"))
-
-
-def _shifted(view_presence: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """A view's chance is that of the view and the verdicts, so that a card never contradicts its views."""
-    return sigmoid(logit(view_presence) + shifts[:, None])
+        return moved(first, pair_keys(rows, place), column.presence[rows], after[rows], "verdicts")

@@ -1,7 +1,7 @@
 """The noise model of a batch of tags, and the first chance that it gives each pair."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,8 +10,8 @@ from tagfix.model.assumptions import STORED_AS, Assumption, from_rows
 from tagfix.model.batch import Batch, Block
 from tagfix.model.contract import NewImages, Pairs, Prediction, View
 from tagfix.model.evidence.base import NEIGHBOURS, TAGS, Task
-from tagfix.model.evidence.user_scores import OwnModel
 from tagfix.model.features.regions import Rows
+from tagfix.model.noise.checks import chances_of_sample, echoing_scores, selective_tagger, with_muted
 from tagfix.model.noise.classes import NO_CLASS, Classes
 from tagfix.model.noise.opinions import NameOpinion, ScoresOpinion, second_opinions
 from tagfix.model.noise.per_view import Calibration, calibrate, roc_aucs
@@ -19,7 +19,7 @@ from tagfix.model.noise.rates import Pooled, Rates, weighted_sum
 from tagfix.model.noise.sampling import Sample, draw
 from tagfix.model.noise.solver import Pool
 from tagfix.model.numerics import logit, sigmoid
-from tagfix.model.sources.tagger import SELECTIVE_ALONE, log_ratio
+from tagfix.model.sources.tagger import log_ratio
 from tagfix.model.sources.twins import TwinTags
 from tagfix.settings import STEPS
 
@@ -28,8 +28,6 @@ TAGGER_DOUBT = 0.03
 make a tagger look perfect."""
 DOUBTED_EXAMPLES = 4
 """Averaging over what n examples leave unknown of a tag scales a logit by about √(n / (n + this))."""
-ECHO_ERRORS = 0.6
-"""Scores under which no more than this share of the errors remains were trained on these very tags."""
 
 
 class Shared(NamedTuple):
@@ -95,12 +93,12 @@ class NoiseModel:
             for view, each in zip(batch.evidence.views, batch.evidence.scores, strict=True)
         )
         shared = shared if shared and shared.scores == scores else None
-        selective = shared.selective if shared else _selective(task, batch, sample)
-        echoes = shared.echoes if shared else _echoes(task, batch, sample, selective)
+        selective = shared.selective if shared else selective_tagger(task, batch, sample)
+        echoes = shared.echoes if shared else echoing_scores(task, batch, sample, selective)
         if echoes:
-            sample = draw(batch := _muted(batch, echoes), task)
+            sample = draw(batch := with_muted(batch, echoes), task)
         rates = Rates.fit(task, batch, sample, selective.holds, shared and shared.pooled)
-        content, presence = _of_sample(batch, rates, sample)
+        content, presence = chances_of_sample(batch, rates, sample)
         views, speaks = batch.evidence.views, np.array([not s.diligence for s in batch.evidence.scores], bool)
         opinions = [
             each for each in second_opinions(task, batch, sample, presence) if each.view not in echoes
@@ -228,7 +226,7 @@ class NoiseModel:
     def predict(self, task: Task, images: NewImages) -> Prediction:
         """(images, tags of the batch). Each image is judged by a calibration of the views that it has."""
         evidence, sample = self.batch.evidence, draw(self.batch, task)
-        scores, content = evidence.predict(images), _of_sample(self.batch, self.rates, sample)[0]
+        scores, content = evidence.predict(images), chances_of_sample(self.batch, self.rates, sample)[0]
         lacking, values = np.isnan(scores).all(axis=2), np.nan_to_num(scores)
         presence = np.full(scores.shape[1:], np.nan, np.float32)
         for pattern in np.unique(lacking[:, ~lacking.all(axis=0)].T, axis=0):
@@ -247,66 +245,3 @@ class NoiseModel:
             if not (absent := lacking[evidence.views == view].all(axis=0)).all()
         }
         return Prediction(presence, alone)
-
-
-def _of_sample(batch: Batch, rates: Rates, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """The chances s and P of the sampled pairs."""
-    content, keep, false = rates.of_sample(sample)
-    tagger = log_ratio(sample.given, keep, false)
-    return sigmoid(content), sigmoid(content + (sample.annotators if batch.annotators else tagger))
-
-
-def _without(sample: Sample, dropped: np.ndarray) -> Sample:
-    return replace(sample, scores=sample.scores * ~dropped[:, None]) if dropped.any() else sample
-
-
-def _selective(task: Task, batch: Batch, sample: Sample) -> Assumption:
-    """Decided without the verdicts, which correct the rates either way."""
-    tagger, overrides = task.training.tagger, task.training.settings.assume
-    suspected = tagger.alone_share > SELECTIVE_ALONE and "selective" not in overrides
-    suspected &= not (task.training.classes.strength or batch.annotators)
-    return tagger.selective(_unevenness(task, batch, sample) if suspected else 0, overrides).assumption
-
-
-def _unevenness(task: Task, batch: Batch, sample: Sample) -> float:
-    """By what share tags are given more often for a standard deviation of diligence, beyond luck."""
-    diligence = np.array([each.diligence for each in batch.evidence.scores], bool)
-    s, k, f = sigmoid(Rates.fit(task, batch, sample, False, None, False).of_sample(sample))
-    expected, values = sample.weights * (s * k + (1 - s) * f), sample.scores[diligence]
-    values = values - sample.spread(sample.total(values * expected) / sample.total(expected).clip(1e-9))
-    total = max(float(expected.sum()), 1)
-    slopes = (
-        values @ (sample.weights * sample.given - expected) / np.sqrt(total * (values**2 @ expected) + 1e-9)
-    )
-    return float(slopes.max(initial=0)) - 3 / total**0.5
-
-
-def _echoes(task: Task, batch: Batch, sample: Sample, selective: Assumption) -> tuple[str, ...]:
-    """An honest score makes the errors clearer. One that has seen them makes them vanish."""
-    names = [part.view for part in batch.evidence.of_kind(OwnModel)]
-    if not names or not task.training.prepared.views:
-        return ()
-
-    def errors(kept: str | None, among: np.ndarray) -> float:
-        some = _without(sample, np.isin(batch.evidence.views, [name for name in names if name != kept]))
-        rates = Rates.fit(task, batch, some, selective.holds, None, False)
-        return float(np.abs(_of_sample(batch, rates, some)[1] - sample.given) @ (sample.weights * among))
-
-    covered = {name: ~np.isnan(sample.scores[batch.evidence.views == name][0]) for name in names}
-    echoes = [
-        name for name in names if errors(name, covered[name]) < ECHO_ERRORS * errors(None, covered[name])
-    ]
-    for name in echoes:
-        task.progress.note(
-            f"the scores {name!r} only repeat the given tags, so they are not used: give held-out ones"
-        )
-    return tuple(echoes)
-
-
-def _muted(batch: Batch, views: tuple[str, ...]) -> Batch:
-    """These scores of the user's then say nothing."""
-    parts = [
-        part.muted() if isinstance(part, OwnModel) and part.view in views else part
-        for part in batch.evidence.parts
-    ]
-    return replace(batch, evidence=replace(batch.evidence, parts=parts))
