@@ -149,7 +149,9 @@ def _laws(tally: Tally) -> np.ndarray:
     """
     sizes, asked, errors = tally.sizes, tally.asked, [tally.errors, tally.real_errors(tally.slips.high)]
     # A prior error would lift the low end past the truth where errors are rare, so only the high end has it.
-    fewest = _law(sizes, asked, np.minimum(*errors), 0)
+    # Taking the expected slips off a count leaves its noise, so what remains is known less well.
+    real = np.minimum(*errors)
+    fewest = _law(sizes, asked, real, 0, np.where(real > 0, real / tally.errors.clip(1e-9), 1))
     most = _law(sizes, asked, np.maximum(*errors) + tally.unsure, PRIOR)
     return np.array([np.floor(fewest), np.maximum(most, _unnoticed(sizes, asked))])
 
@@ -160,11 +162,20 @@ def _unnoticed(sizes: np.ndarray, asked: np.ndarray) -> np.ndarray:
     return ((sizes - asked) * (1 - escapes ** (1 / asked.clip(min=1)))).max(axis=1, initial=0)
 
 
-def _law(sizes: np.ndarray, asked: np.ndarray, errors: np.ndarray, prior_errors: float) -> np.ndarray:
-    """The errors found, plus those among the unasked pairs, which are beta-binomial in each stratum."""
+def _law(
+    sizes: np.ndarray,
+    asked: np.ndarray,
+    errors: np.ndarray,
+    prior_errors: float,
+    worth: np.ndarray | float = 1,
+) -> np.ndarray:
+    """The errors found, plus those among the unasked pairs, which are beta-binomial in each stratum.
+
+    Each answer counts as its stratum's `worth`.
+    """
     unasked, shares = sizes - asked, (asked + 1) / (asked + 1).sum()
     # A beta law's variance divides by n + 1, and the unbiased estimate by n − 1: count two answers fewer.
-    counted = np.maximum(asked - 2, asked / 2)
+    counted = worth * np.maximum(asked - 2, asked / 2)
     strength = counted + shares * (prior_errors + PRIOR)
     rate = (counted * errors / asked.clip(min=1) + shares * prior_errors) / strength
     variances = unasked * rate * (1 - rate) * (strength + unasked) / (strength + 1)
