@@ -72,10 +72,12 @@ def whole_run(options: argparse.Namespace) -> Iterator[Row]:
     _, folder = corel(options)
     times = [
         (timed(*fresh_run(folder, "dinov2.npz")), timed(sys.executable, HERE / "cleanlab_run.py", folder))
-        for _ in range(3)
+        for _ in range(5)
     ]
     own, peer = map(statistics.median, zip(*times, strict=True))
-    yield "A whole run on corel5k-mixed", f"{own:.1f} s; cleanlab {peer:.1f} s; {own / peer:.2f}×"
+    ratios = [each / peers for each, peers in times]
+    spread = f"from {min(ratios):.2f}× to {max(ratios):.2f}×"
+    yield "A whole run on corel5k-mixed", f"{own:.1f} s; cleanlab {peer:.1f} s; {own / peer:.2f}×, {spread}"
 
 
 def one_tag(options: argparse.Namespace) -> Iterator[Row]:
