@@ -10,16 +10,20 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
-from tagfix_app.gui.review.by_tag_page import ByTagPage
 from tagfix_app.gui.shell.application import running
 from tagfix_app.gui.shell.request import Request
 from tagfix_app.gui.shell.window import Window
+
+if TYPE_CHECKING:
+    from tagfix_app.gui.review.by_tag_page import ByTagPage
+    from tagfix_app.gui.widgets.cards import PictureGrid
 
 VERDICTS = 200
 KEY_PAUSES = (0.06, 0.06, 0.06, 0.25)
@@ -71,7 +75,7 @@ def wait_until(condition: Callable[[], object]) -> None:
 
 
 @contextmanager
-def window_on(collection: Path) -> Iterator[tuple[Window, ByTagPage]]:
+def first_page(collection: Path) -> Iterator[Window]:
     """At 1280 × 720 with the usual preferences, once every thumbnail on screen is in."""
     if not os.environ.get("DISPLAY"):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen" if psutil.LINUX else "")
@@ -83,21 +87,31 @@ def window_on(collection: Path) -> Iterator[tuple[Window, ByTagPage]]:
             wait_until(lambda: window.workspace or window.start.problem.text())
             if not window.workspace or not window.workspace.controller.session.iteration:
                 raise SystemExit(window.start.problem.text() or f"{collection}: run tagfix on it first")
-            page = window.workspace.show_page("by_tag")
-            thumbnails, grid = page.controller.thumbnails, page.grid
+            wait_for_thumbnails(window, window.workspace.page.sample)
+            yield window
 
-            def is_in(path: str) -> bool:
-                return bool(thumbnails.get(path) or thumbnails.problem(path))
 
-            wait_until(lambda: grid.queue.seen and all(is_in(grid.path_at(p)) for p in grid.on_screen()))
-            yield window, page
+def wait_for_thumbnails(window: Window, grid: "PictureGrid") -> None:
+    thumbnails = window.workspace.controller.thumbnails
+
+    def is_in(place: int) -> bool:
+        return bool(thumbnails.get(grid.path_at(place)) or thumbnails.problem(grid.path_at(place)))
+
+    wait_until(lambda: grid.on_screen() and all(map(is_in, grid.on_screen())))
+
+
+def first_cards(window: Window) -> "ByTagPage":
+    page = window.workspace.show_page("by_tag")
+    wait_until(lambda: page.grid.queue.seen)
+    wait_for_thumbnails(window, page.grid)
+    return page
 
 
 def reopen(collection: Path) -> dict[str, float]:
     """The tags and the filters are tried while Why loads, and the files are checked, in the background."""
-    with window_on(collection) as (window, page):
+    with first_page(collection) as window:
         first_thumbnails = process_age()
-        assert window.workspace
+        page, cards = first_cards(window), process_age()
         paints, filters = Paints(page.grid.viewport()), window.workspace.filters
         later_tags = range(page.tags.rows.current + 1, page.tags.rows.count)[:TAG_SWITCHES]
         switches = [paints.seconds(lambda: window.perform("next"), 0.1) for _ in later_tags]
@@ -116,6 +130,7 @@ def reopen(collection: Path) -> dict[str, float]:
         wait_until(lambda: window.workspace.why.explanation and not window.workspace.learning.task.busy)
     return {
         "first_thumbnails_seconds": first_thumbnails,
+        "first_cards_seconds": cards,
         "tag_switch_seconds": max(switches),
         "filter_seconds": max(filterings),
         "peak_memory_bytes": peak_memory(),
@@ -141,8 +156,8 @@ def peak_memory() -> int:
 
 def review(collection: Path) -> tuple[list[float], list[float], int]:
     """The seconds of each verdict, the gaps of the event loop while scrolling, and the iterations made."""
-    with window_on(collection) as (window, page):
-        assert window.workspace
+    with first_page(collection) as window:
+        page = first_cards(window)
         learning, before = window.workspace.learning, len(page.controller.project.iterations)
         wait_until(page.grid.hasFocus)
         learning.learned.connect(learning.learn)

@@ -15,7 +15,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 import large_collections
-from desk import Paints, learned_photos, wait_until, window_on
+from desk import Paints, first_page, learned_photos, wait_until
 from tagfix_app.gui.shell.window import Window
 
 FRAMES = 60
@@ -95,7 +95,7 @@ def main() -> None:
         if not folder.exists():
             learn(options.data, folder, options.images)
         print("| Measure | By the clock | Processor time |\n|---|---|---|")
-        with window_on(folder) as (window, _):
+        with first_page(folder) as window:
             measure_map(window)
             measure_finishing(window)
 

@@ -143,6 +143,7 @@ def many_tags(options: argparse.Namespace) -> Iterator[Row]:
     trials = [json.loads(subprocess.check_output(reopening)) for _ in range(REOPENINGS)]
     for work, figure, shown in [
         ("the first thumbnails", "first_thumbnails_seconds", lambda value: f"{value:.1f} s"),
+        ("then those of By tag", "first_cards_seconds", lambda value: f"{value:.1f} s"),
         ("the slowest tag switch", "tag_switch_seconds", lambda value: f"{value * 1000:.0f} ms"),
         ("the slowest filter", "filter_seconds", lambda value: f"{value * 1000:.0f} ms"),
         ("peak memory", "peak_memory_bytes", lambda value: f"{value / GB:.2f} GB"),

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaincinv
+import scipy
 
 from tagfix.audit.slips import Slips
 
@@ -189,7 +189,7 @@ def _shifted_gamma(mean: float, variance: float, third_moment: float) -> np.ndar
     if variance <= 0:
         return np.full(len(LEVELS), mean)
     shape = 4 / max(third_moment**2 / variance**3, 1e-3)
-    standard = (gammaincinv(shape, LEVELS) - shape) / math.sqrt(shape)
+    standard = (scipy.special.gammaincinv(shape, LEVELS) - shape) / math.sqrt(shape)
     return mean + math.sqrt(variance) * (standard if third_moment >= 0 else -standard[::-1])
 
 

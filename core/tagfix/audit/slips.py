@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv
+import scipy
 
 PRIOR_ANSWERS = 35
 """As if so many answers had no slip. Before any second look, that allows for one slip in nine answers."""
@@ -45,7 +45,7 @@ class Slips:
 
 
 def _upper_bound(events: int, trials: float) -> float:
-    return float(betaincinv(events + 1, max(trials - events, 0) + PRIOR_ANSWERS, CONFIDENCE))
+    return float(scipy.special.betaincinv(events + 1, max(trials - events, 0) + PRIOR_ANSWERS, CONFIDENCE))
 
 
 def _rate(withdrawn_share: float) -> float:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import bdtr
+import scipy
 
 from tagfix.audit.estimate import TAIL, Interval, Tally, error_count
 from tagfix.audit.population import audited_images
@@ -82,7 +82,7 @@ def overclaims(verdicts: np.ndarray, tests: int = 1) -> bool:
     """Whether reviewers accepted fewer of these suggestions than chance would explain, in so many tests."""
     count, agreed, claimed = len(verdicts), _agreed(verdicts), float(verdicts["probability"].sum())
     short = claimed - agreed > max(LEAST_SHORTFALL * count, 1)
-    return short and bool(bdtr(agreed, count, min(claimed / count, 1)) < TAIL / tests)
+    return short and bool(scipy.special.bdtr(agreed, count, min(claimed / count, 1)) < TAIL / tests)
 
 
 def judged_suggestions(state: State) -> np.ndarray:

@@ -188,7 +188,7 @@ def _not_learned(state: State, iteration: StoredIteration | None) -> list[str]:
         remarks.append(
             f"The model has not learned {counted(len(others), 'tag')}, in use {counted(uses, 'time')}."
         )
-    if new := len(np.setdiff1d(audited_images(state), iteration.image_ids)):
+    if new := int(np.isin(audited_images(state), iteration.image_ids, invert=True).sum()):
         remarks.append(f"The model has not looked at {counted(new, 'image')}.")
     return remarks
 

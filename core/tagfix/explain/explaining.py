@@ -40,7 +40,12 @@ NEVER_CHANGED = "With this method and mode the tag stays as it is here, whatever
 
 
 def explain(
-    sources: Sources, path: str, name: str, iteration: StoredIteration | None, progress: Progress
+    sources: Sources,
+    path: str,
+    name: str,
+    iteration: StoredIteration | None,
+    effects: bool,
+    progress: Progress,
 ) -> Explanation:
     state = sources.store.state
     image, tag = lookup.image_id(state.catalog.images, sources.store.root, path), lookup.tag_id(state, name)
@@ -71,7 +76,7 @@ def explain(
     try:
         explanation = _with_similar(explanation, sources, state, image, tag, progress)
         progress.step("Explaining")
-        explanation = _with_model(explanation, sources, state, iteration, own, key, progress)
+        explanation = _with_model(explanation, sources, state, iteration, own, key, effects, progress)
     except Unavailable as reason:
         explanation = replace(explanation, note=LOST if lost else str(reason))
     chances = [explanation.views.get(view, math.nan) for view in iteration.summary.views] if iteration else []
@@ -127,6 +132,7 @@ def _with_model(
     iteration: StoredIteration | None,
     stored: StoredPairs,
     key: np.ndarray,
+    effects: bool,
     progress: Progress,
 ) -> Explanation:
     image, tag = int(images_of(key)[0]), int(tags_of(key)[0])
@@ -144,6 +150,7 @@ def _with_model(
         explanation = _with_chances(explanation, pair, posterior.views)
     elif posterior.learned[column]:
         explanation = _with_scorer(explanation, learned, stored, row, column)
+        explanation = _with_effects(explanation, learned, row, column) if effects else explanation
     elif not len(stored.keys):
         is_known = iteration and column_in(iteration, state, tag) is not None
         raise Unavailable(
@@ -178,7 +185,11 @@ def _with_scorer(
         elif doubtful and iteration and frame.image_ids[row] in iteration.image_ids:
             # The iteration did not keep the pair, so learning the tag again must not make it doubtful.
             explanation = _with_chances(explanation, replace(pair, error=np.array([KEPT_ERROR])), views)
-    effects = learned.scorer.tag_effects(row, column)
+    return explanation
+
+
+def _with_effects(explanation: Explanation, learned: Learned, row: int, column: int) -> Explanation:
+    frame, effects = learned.frame, learned.scorer.tag_effects(row, column)
     tags = {frame.state.tags.names[frame.tag_ids[other]]: effect for other, effect in effects.items()}
     return replace(
         explanation, words=_strongest(word_effects(learned, row, column)), other_tags=_strongest(tags)

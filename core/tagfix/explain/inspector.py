@@ -28,11 +28,20 @@ class Inspector:
         self._sources = Sources(engine)
 
     def explain(
-        self, image: str, tag: str, iteration: int | None = None, *, progress: Progress | None = None
+        self,
+        image: str,
+        tag: str,
+        iteration: int | None = None,
+        *,
+        effects: bool = True,
+        progress: Progress | None = None,
     ) -> Explanation:
-        """Any tag on any image, suggested or not. It never waits for images to be encoded."""
+        """Any tag on any image, suggested or not. It never waits for images to be encoded.
+
+        Without `effects` it leaves out those of words and other tags, for which the tag is learned again.
+        """
         stored = self._store.iterations.get(iteration)
-        return explaining.explain(self._sources, image, tag, stored, progress or Progress())
+        return explaining.explain(self._sources, image, tag, stored, effects, progress or Progress())
 
     def timeline(self, tag: str | None = None) -> list[IterationFigures]:
         """The figures of every iteration, in order."""

@@ -139,7 +139,7 @@ def _opened(path: Path) -> Iterator[Arrays]:
 def _save(path: Path, arrays: Arrays, uncompressed: tuple[str, ...] = ()) -> None:
     """As `np.savez_compressed`, except for the arrays named so, which are large and barely shrink."""
     content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
+    with zipfile.ZipFile(content, "w", compresslevel=1) as archive:
         for name, array in arrays.items():
             archive.compression = (
                 zipfile.ZIP_STORED if name.startswith(uncompressed) else zipfile.ZIP_DEFLATED

@@ -49,8 +49,8 @@ class ByImage:
     """Rows with a field `image`, in their order within each image."""
 
     def __init__(self, rows: np.ndarray) -> None:
-        self.rows = rows[np.argsort(rows["image"], kind="stable")]
-        self._starts = np.searchsorted(self.rows["image"], np.arange(rows["image"].max(initial=0) + 2))
+        self.rows = rows.take(np.argsort(rows["image"], kind="stable"))  # Indexing goes field by field.
+        self._starts = np.append(0, np.bincount(rows["image"]).cumsum())
 
     def __getitem__(self, image: int) -> list[tuple[int, ...]]:
         if image + 1 >= len(self._starts):

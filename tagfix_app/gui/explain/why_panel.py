@@ -10,7 +10,7 @@ from tagfix import Explanation, Progress, Project
 from tagfix_app.gui.explain.why_charts import Bars, WeightLine
 from tagfix_app.gui.explain.why_pictures import Picture, Pictures
 from tagfix_app.gui.places.marks import Marks
-from tagfix_app.gui.widgets.basics import ShortLabel, column, frame, label
+from tagfix_app.gui.widgets.basics import ShortLabel, button, column, frame, label
 from tagfix_app.gui.widgets.tasks import Task, describe
 from tagfix_app.gui.widgets.thumbnails import Thumbnails
 from tagfix_app.gui.widgets.viewer import Viewer
@@ -22,6 +22,8 @@ PAUSE_MS = 90
 STALE_MS = 400
 """The last answer stays this long while the next is computed, so that the panel does not flicker."""
 SIMILAR_IMAGES = 4
+MANY_IMAGES = 20_000
+"""Above that, the first effects of words and other tags take many seconds, so they wait to be asked for."""
 TERMS = {"baseline": "any image", "tagger": "as given"}
 """Plainer words for some of `Explanation.terms`."""
 NOTHING_CHOSEN = "Choose a suggestion to see why it was made."
@@ -87,8 +89,11 @@ class WhyPanel(QScrollArea):
                 ("Weight over the iterations", self._weights),
             )
         }
+        self._with_effects = len(project.images()) <= MANY_IMAGES
+        self.more = button("What words and other tags add", self._ask_with_effects)
         self._head = frame(column(self._tag, self._image, self._conclusion, spacing=2))
-        self.setWidget(frame(column(self._head, *self._sections.values(), self._note, None, margin=6)))
+        parts = self._head, *self._sections.values(), self.more, self._note
+        self.setWidget(frame(column(*parts, None, margin=6)))
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -123,8 +128,15 @@ class WhyPanel(QScrollArea):
         if asked := self._asked:
             self._task.start(lambda _: self._explain(*asked), self._show)
 
+    def _ask_with_effects(self) -> None:
+        self._with_effects = True
+        if self._asked:
+            self.show_pair(*self._asked)
+
     def _explain(self, image: str, tag: str, iteration: int | None) -> Explanation:
-        return self._project.inspector.explain(image, tag, iteration, progress=self._until_shutdown)
+        return self._project.inspector.explain(
+            image, tag, iteration, effects=self._with_effects, progress=self._until_shutdown
+        )
 
     def _show_waiting(self) -> None:
         self._show_only("Looking…")
@@ -135,7 +147,7 @@ class WhyPanel(QScrollArea):
     def _show_only(self, message: str) -> None:
         self._stale.stop()
         self.explanation = None
-        for section in (self._head, *self._sections.values()):
+        for section in (self._head, *self._sections.values(), self.more):
             section.hide()
         self._note.setText(message)
         self._note.show()
@@ -175,6 +187,7 @@ class WhyPanel(QScrollArea):
             (self._weights, not all(map(math.isnan, explanation.weights[1:]))),
         ):
             self._sections[part].setVisible(bool(content))
+        self.more.setVisible(bool(explanation.views) and not self._with_effects)
         self._note.setText(explanation.note)
         self._note.setVisible(bool(explanation.note))
 

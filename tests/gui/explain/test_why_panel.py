@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 import tagfix
 from harbour import AMPERSAND, CLEAR, FORGOTTEN, MARKUP, Harbour
+from tagfix.learning.learned import Learned
 from tagfix_app.gui.explain.why_panel import NOTHING_CHOSEN, WhyPanel
 from tagfix_app.gui.places.marks import Marks
 from tagfix_app.gui.widgets.thumbnails import Thumbnails
@@ -37,7 +38,7 @@ def held(learned, monkeypatch):
     """Notes each question and its thread, and holds the answers back until `release` is set."""
     explain = learned.inspector.explain
 
-    def holding(image, tag, iteration, progress):
+    def holding(image, tag, iteration, effects, progress):
         holding.asked.append((tag, threading.current_thread()))
         while not holding.release.wait(0.01):
             progress.step("Held")
@@ -71,6 +72,23 @@ def test_a_suggestion_shows_its_views_words_and_weights(qtbot, panel):
     assert not panel.grab().isNull()
     panel.clear()
     assert texts(panel) == [NOTHING_CHOSEN]
+
+
+@pytest.fixture
+def large(monkeypatch):
+    monkeypatch.setattr("tagfix_app.gui.explain.why_panel.MANY_IMAGES", 10)
+
+
+def test_a_large_collection_learns_a_tag_again_only_when_asked(qtbot, large, panel, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Learned, "scorer", property(lambda _: pytest.fail("the tag was learned again")))
+        ask(qtbot, panel, FORGOTTEN, "boat")
+    first = panel.explanation
+    assert first.views and first.terms and first.similar_with and not first.words
+    qtbot.mouseClick(panel.more, Qt.MouseButton.LeftButton)
+    qtbot.waitUntil(lambda: bool(panel.explanation and panel.explanation.words))
+    assert panel.explanation.terms == first.terms
+    assert not panel.more.isVisible()
 
 
 def test_disagreeing_views_are_marked_in_words(qtbot, panel, learned):

@@ -69,12 +69,13 @@ def caption_copy(record: Record, encoding: str | None) -> Text | None:
 
 def pair_in_eagle(images: Listing, files: Listing, extension: str) -> dict[str, list[str]]:
     """Each item has a folder of its own, with the image and often a thumbnail of it."""
-    records, stems = set(files.other_files), set(map(without_suffix, images.images))
-    paired = {}
+    if not (records := {name for name in files.other_files if name.endswith(_EAGLE_FILE)}):
+        return {}
+    stems, paired = set(map(without_suffix, images.images)), {}
     for image in images.images:
         record, stem = image.rpartition("/")[0] + "/metadata.json", without_suffix(image)
         is_thumbnail = stem.endswith("_thumbnail") and stem + "_thumbnail" not in stems
-        if record.endswith(_EAGLE_FILE) and record in records and not is_thumbnail:
+        if record in records and not is_thumbnail:
             paired[image] = [record]
     return paired
 
