@@ -5,6 +5,7 @@ import json
 import pytest
 
 from formats.files import export_copy, export_in_place, lay_out, messages, read, tags_of
+from tagfix import TagfixError
 from tagfix.formats import Edit
 
 
@@ -121,3 +122,17 @@ def test_takeouts_edited_copies_have_the_originals_people(tmp_path, word):
     }
     saved(tmp_path, {f"{name}.json": own for name, own in records.items()}, [*tags, "x.jpg"])
     assert tags_of(read(tmp_path)) == tags
+
+
+@pytest.mark.parametrize("text", ["", '// flags\n{"flags": {"dog": true}}', '{"flags": {"dog": true,}}'])
+def test_sidecars_that_are_all_damaged_do_not_turn_folders_into_classes(tmp_path, text):
+    collection = read(lay_out(tmp_path, {"day1/a.json": text}, ["day1/a.png", "day2/b.png"]))
+    assert collection.source.format == "json"
+    assert not any(tags_of(collection).values())
+    assert "day1/a.json" in [problem.path for problem in collection.problems]
+
+
+def test_text_before_a_tag_files_json_is_named(tmp_path):
+    lay_out(tmp_path, {"all.json": '```json\n[{"SourceFile": "a.png", "Subject": "dog"}]\n```'}, ["a.png"])
+    with pytest.raises(TagfixError, match="is not valid JSON"):
+        read(tmp_path / "all.json")

@@ -6,6 +6,8 @@ import pytest
 
 import tagfix
 from sample_collection import TAGS, pairs
+from tagfix.formats import read_scores
+from tagfix.model.contract import UserScores
 from tagfix_app.cli.app import run_command
 
 
@@ -115,3 +117,16 @@ def test_find_errors_needs_only_the_scores(sample):
     assert (found.cleaned.toarray() != truth).sum() < 0.6 * (given != truth).sum()
     with pytest.raises(tagfix.TagfixError, match="160 images × 5 tags"):
         tagfix.find_errors({}, given, scores={"mine": np.zeros((3, 5))})
+
+
+def test_an_infinite_or_overshooting_score_does_not_change_what_the_others_mean():
+    chances = UserScores.of(np.arange(4), np.array([[0.1, 1.000001, np.inf, np.nan]])).logits[0]
+    assert chances[0] == pytest.approx(np.log(1 / 9), abs=0.01) and np.isfinite(chances[:3]).all()
+    log_odds = UserScores.of(np.arange(4), np.array([[-3, 2, -np.inf, np.nan]])).logits[0]
+    np.testing.assert_array_equal(log_odds, [-3, 2, -3, np.nan])
+
+
+def test_composed_and_decomposed_accents_score_one_tag(tmp_path):
+    rows = [["image", "tag", "score"], ["a.jpg", "caf\u00e9", 0.25], ["b.jpg", "cafe\u0301", 0.75]]
+    table = read_scores(write(tmp_path / "own.csv", rows))
+    assert (table.tags, table.values.tolist()) == (["caf\u00e9"], [[0.25], [0.75]])

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tagfix.errors import TagfixError
-from tagfix.formats import ScoreTable, plain_tag, read_scores
+from tagfix.formats import ScoreTable, read_scores
 from tagfix.keys import pair_keys, pick, tags_of
 from tagfix.learning.frame import Frame
 from tagfix.model.contract import UserScores
@@ -51,7 +51,7 @@ def _rows(table: ScoreTable, root: Path, images: Sequence[str]) -> np.ndarray:
 def _columns(table: ScoreTable, frame: Frame) -> np.ndarray:
     """The frame's column of each of the table's tags, or -1. A name follows its tag's renames."""
     state = frame.state
-    ids = np.array([state.tags.ids.get(plain_tag(name), -1) for name in table.tags], np.int64)
+    ids = np.array([state.tags.ids.get(name, -1) for name in table.tags], np.int64)
     columns = pick(frame.column_of, ids, -1)
     former = (ids >= 0) & (columns < 0)
     everywhere = [edit for edit in state.given.edits if edit.images is None]

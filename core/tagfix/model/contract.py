@@ -56,7 +56,10 @@ class UserScores:
     @classmethod
     def of(cls, columns: np.ndarray, values: np.ndarray) -> "UserScores":
         """The `values` are chances, or else log-odds if any lies outside 0 to 1."""
-        are_chances = not ((values < 0) | (values > 1)).any()
+        finite = np.isfinite(values)
+        lowest, highest = values.min(initial=0, where=finite), values.max(initial=1, where=finite)
+        are_chances = np.allclose((lowest, highest), (0, 1), atol=1e-4)  # Sums of chances overshoot.
+        values = values.clip(lowest, highest)
         return cls(columns, (logit(values) if are_chances else values).astype(np.float32))
 
     def take(self, rows: np.ndarray | slice) -> "UserScores":

@@ -157,6 +157,8 @@ def _why_none(path: Path, options: ReadOptions) -> str:
         return f"{path}: belongs to a single image; open the folder that holds the collection"
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         return f"{path}: tagfix does not read {path.suffix} files; save the table as xlsx or CSV"
+    if path.suffix.lower() == ".json" and not head_of(path).lstrip().startswith(("{", "[")):
+        return f"{path}: is not valid JSON; delete what stands before its first {{ or ["
     return f"{path}: is in no format that tagfix knows; name one with --input-format: {', '.join(FORMATS)}"
 
 
@@ -314,4 +316,6 @@ def sidecar_formats(images: Listing, files: Listing, options: ReadOptions, is_yo
         only_captions = all(json_files.caption_copy(record, options.encoding) for record in records)
         if only_captions or not has_text:
             return ["json"]
+    if not records and not has_text and pair(images, files, json_files.EXTENSION):
+        return ["json"]  # None could be parsed, and reading them says why.
     return ["sidecar"] * has_text

@@ -11,6 +11,7 @@ from tagfix.collection import ReadOptions
 from tagfix.errors import TagfixError
 from tagfix.formats.common import columns
 from tagfix.formats.common.disk import read_bytes
+from tagfix.formats.common.spelling import plain_tag
 from tagfix.formats.tables.grid import Grid, cell_at
 from tagfix.formats.tables.header import find_table, fit_of_names
 from tagfix.formats.tables.table import read_grid
@@ -34,6 +35,7 @@ class ScoreTable(NamedTuple):
 
 def read_scores(path: Path) -> ScoreTable:
     table = _from_arrays(path) if path.suffix.lower() == ".npz" else _from_table(path)
+    table = table._replace(tags=list(map(plain_tag, table.tags)))
     for kind, names in (("image", table.images), ("tag", table.tags)):
         known, counts = np.unique(np.array(names, str), return_counts=True)
         if (counts > 1).any():
@@ -72,7 +74,7 @@ def _from_table(path: Path) -> ScoreTable:
         values = np.array([[_number(grid, row, place) for place in places] for row in table.body], np.float32)
         return ScoreTable(images, [unguarded(header[place]) for place in places], values)
 
-    tags = [unguarded(cell_at(grid.rows[row], tag[0])) for row in table.body]
+    tags = [plain_tag(unguarded(cell_at(grid.rows[row], tag[0]))) for row in table.body]
     (image_names, rows), (tag_names, slots) = (
         np.unique(each, return_inverse=True) for each in (images, tags)
     )
