@@ -1,7 +1,7 @@
 """A program that follows a released manual keeps working.
 
 `manual-VERSION/` has the examples of each page, and in `names.json` the names, arguments and flags that the
-manual shows. Neither may change after its release.
+manual shows, less those of earlier releases. Neither may change after its release.
 """
 
 import ast
