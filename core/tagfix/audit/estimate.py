@@ -179,8 +179,12 @@ def _law(
     strength = counted + shares * (prior_errors + PRIOR)
     rate = (counted * errors / asked.clip(min=1) + shares * prior_errors) / strength
     variances = unasked * rate * (1 - rate) * (strength + unasked) / (strength + 1)
-    third_moment = variances @ ((1 - 2 * rate) * (strength + 2 * unasked) / (strength + 2))
-    unseen = _shifted_gamma(unasked @ rate, variances.sum(), third_moment)
+    third_moments = variances * (1 - 2 * rate) * (strength + 2 * unasked) / (strength + 2)
+    moments = np.array([unasked * rate, variances, third_moments])
+    # In one law for all, a vast stratum's skew would hide how low the others may be.
+    widest = variances == variances.max(initial=0)
+    parts = (_shifted_gamma(*moments[:, strata].sum(axis=1)) for strata in (widest, ~widest))
+    unseen = np.sort(np.add.outer(*parts), axis=None)[len(LEVELS) // 2 :: len(LEVELS)]
     return errors.sum() + unseen.clip(0, unasked.sum())
 
 
