@@ -1,8 +1,7 @@
-"""What each part of the default method earns: F1 with everything, and with that part switched off."""
+"""What each part of the default method earns: the figures with it and, in brackets, without it."""
 
 import argparse
 import csv
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +12,8 @@ from scipy import sparse
 
 import datasets
 import regions
-from quality import QUESTIONS, ROUNDS, print_row
+from datasets import Scores
+from quality import COLUMNS, QUESTIONS, ROUNDS, mean, print_row
 from tagfix.encoders.tfidf import tfidf
 from tagfix.model import evidence, posterior
 from tagfix.model.contract import Annotations, Answers, Labels, Outcome, UserScores, Verdicts, View
@@ -29,6 +29,8 @@ from tagfix.settings import Settings
 from tagfix.workers import Workers
 
 ITERATIONS = 3
+RARE = 0.001
+FIGURES = ("f1_after", "missing_ap", "changes_claimed_right", "changes_right")
 EVEN = ("mirflickr-mixed", "corel5k-mixed")
 FROM_PIXELS = ("coco-mixed", "fashion-mixed")
 
@@ -36,7 +38,8 @@ FROM_PIXELS = ("coco-mixed", "fashion-mixed")
 @dataclass(frozen=True)
 class Part:
     benchmarks: tuple[str, ...]
-    """Where it comes into play. After a +: `scores`, or the percentage of a simulated reviewer's slips."""
+    """Where it comes into play. After a +: `scores`, `shuffled` features, `rare` errors, an `unseen` tag,
+    or the percentage of a simulated reviewer's slips."""
     patches: dict[tuple[object, str], object] = field(default_factory=dict)
     """The values that switch it off, by module and name."""
     assume: dict[str, bool] = field(default_factory=dict)
@@ -68,9 +71,12 @@ PARTS = {
     "Scores as a second opinion": Part(("ucmerced-real+scores",), {(opinions, "SCORES_SURPLUS"): (98, 99)}),
     "Modest chances from few examples": Part(("corel5k-few",), {(model, "DOUBTED_EXAMPLES"): 0}),
     "Tags that no view sees stay as given": Part(
-        ("faces-real", "corel5k-few"), {(rates, "INVISIBLE_POWER"): 10_000}
+        ("ucmerced-mixed+unseen",), {(rates, "INVISIBLE_POWER"): 10_000}
     ),
-    "No tagger is perfect": Part(("mirflickr-clean",), {(rates, "LEAST_SLIPS"): 1e-9}),
+    "Caution where the content sees little": Part(
+        ("mirflickr-mixed+shuffled",), {(rates, "CLEAR_ENOUGH"): 1e-9}
+    ),
+    "No tagger is perfect": Part(("ucmerced-clean+rare",), {(rates, "LEAST_SLIPS"): 1e-9}),
     "The content's say against any tagger": Part(("ucmerced-real+0",), {(model, "TAGGER_DOUBT"): 0}),
     "Verdicts speak for similar images": Part(
         ("ucmerced-real+0",), {(posterior, "GIVEN_TAG"): Doubt(Strength(0, 0), Strength(0, 0), 0)}
@@ -79,13 +85,19 @@ PARTS = {
 }
 
 
-def iterations(name: str, seed: int, data: Path, part: Part) -> Iterator[float]:
-    """F1 after each."""
+def learned(name: str, seed: int, data: Path, part: Part) -> Scores:
     name, _, extra = name.partition("+")
     bench = datasets.load(name, seed, data)
+    features, random = bench.features(), np.random.default_rng(seed)
+    if extra == "shuffled":
+        features, bench = random.permutation(features), replace(bench, text=[""] * len(features))
+    if extra == "unseen":
+        bench.truth[:, 0] = bench.given[:, 0] = random.random(len(features)) < 0.7
+    if extra == "rare":
+        bench = replace(bench, given=bench.given & (random.random(bench.given.shape) > RARE))
     words, (images, tags) = tfidf(bench.text), bench.given.shape
     views = {
-        "image": View(bench.features(), np.ones(images, bool)),
+        "image": View(features, np.ones(images, bool)),
         "text": View(words, np.diff(words.indptr) > 0),
     }
     labels = Labels(sparse.csr_array(bench.given))
@@ -108,9 +120,11 @@ def iterations(name: str, seed: int, data: Path, part: Part) -> Iterator[float]:
         if outcome and extra.isdigit():
             labels = answered(labels, outcome, bench, int(extra) / 100, 100 * seed + step)
         outcome = learner.iterate(labels, outcome, Workers(), Progress())
-        pairs, cleaned = decided(outcome.pairs, labels.verdicts), bench.given.copy()
-        cleaned[pairs.rows, pairs.columns] = pairs.presence > 0.5
-        yield datasets.f1(cleaned, bench.truth)
+    pairs, presence = decided(outcome.pairs, labels.verdicts), bench.given.astype(float)
+    presence[pairs.rows, pairs.columns] = pairs.presence
+    reviewed = np.zeros_like(bench.given)
+    reviewed[labels.verdicts.rows, labels.verdicts.columns] = True
+    return bench.score(np.abs(presence - bench.given), reviewed)
 
 
 def answered(labels: Labels, outcome: Outcome, bench: datasets.Benchmark, slips: float, seed: int) -> Labels:
@@ -128,17 +142,15 @@ def answered(labels: Labels, outcome: Outcome, bench: datasets.Benchmark, slips:
     return replace(labels, verdicts=Verdicts(rows, columns, present, seen), answers=answers)
 
 
-def measure(name: str, part: Part, options: argparse.Namespace) -> float:
+def measure(name: str, part: Part, options: argparse.Namespace) -> list[Scores]:
     with ExitStack() as stack:
         for (module, constant), value in part.patches.items():
             stack.enter_context(patch.object(module, constant, value))
         if not (options.data / name.partition("-")[0] / "dinov2.npz").exists():
-            return float(
-                np.mean([regions.measure(name, seed, options)["f1_after"] for seed in options.seeds])
-            )
+            return [regions.measure(name, seed, options) for seed in options.seeds]
         # The questions differ much from seed to seed, and cost little.
         seeds = range(1, 7) if name.partition("+")[2].isdigit() else options.seeds
-        return float(np.mean([[*iterations(name, seed, options.data, part)][-1] for seed in seeds]))
+        return [learned(name, seed, options.data, part) for seed in seeds]
 
 
 def main() -> None:
@@ -146,14 +158,17 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--cache", type=Path, metavar="DIR", help="keep the encoded photos here")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART")
     parser.set_defaults(jobs=None, nameless=False)
     options, whole = parser.parse_args(), {}
-    print_row("Part", "Benchmark", "With", "Without")
-    print_row(*["---"] * 4)
-    for label, part in PARTS.items():
+    print_row("Part", "Benchmark", *(COLUMNS[figure] for figure in FIGURES))
+    print_row(*["---"] * (2 + len(FIGURES)))
+    for label in options.parts:
+        part = PARTS[label]
         for name in part.benchmarks:
             whole[name] = whole.get(name) or measure(name, Part(()), options)
-            print_row(label, name, f"{whole[name]:.3f}", f"{measure(name, part, options):.3f}")
+            off = measure(name, part, options)
+            print_row(label, name, *(f"{mean(whole[name], each)} ({mean(off, each)})" for each in FIGURES))
 
 
 if __name__ == "__main__":

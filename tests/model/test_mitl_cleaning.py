@@ -169,3 +169,13 @@ assert (first != np.arange(3000)[:, None]).all() and (first == second).all()
 assert (exact[:, :, None] == first[:, None, :]).any(axis=2).mean() > 0.9
 """
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], check=True)
+
+
+def test_with_useless_features_tags_that_often_go_together_do_no_harm():
+    random = np.random.default_rng(0)
+    scene = np.arange(1500) % 5
+    truth = random.random((1500, 30)) < np.where(scene[:, None] == np.arange(30) % 5, 0.55, 0.01)
+    world = make_world(truth=truth, missing=0.3, wrong=0.005, blur=1000)
+    changed = np.abs(presence(learn(world), world) - world.given) > 0.5
+    mistaken = world.given != truth
+    assert (changed & ~mistaken).sum() - (changed & mistaken).sum() < 0.05 * mistaken.sum()

@@ -167,6 +167,9 @@ class NoiseModel:
             )
         else:
             move("tagger", presence + TAGGER_DOUBT * (sigmoid(content) - presence))
+            if heard and (self.rates.caution < 1).any():
+                missing, wrong = self.rates.caution
+                move("tagger", np.where(block.given, 1 - wrong * (1 - presence), missing * presence))
         for opinion in self.opinions:
             move(opinion.view, opinion.moved(presence, content, block, rows))
         changed = (presence > 0.5) != block.given

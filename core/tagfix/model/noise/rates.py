@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tagfix.model.batch import Batch, Block
-from tagfix.model.evidence.base import Score, Task
+from tagfix.model.evidence.base import TAGS, Score, Task
 from tagfix.model.noise.sampling import Sample
 from tagfix.model.noise.solver import Likelihood, Pool, Prior, solve
 from tagfix.model.numerics import logit
@@ -16,6 +16,9 @@ USUAL_EXAMPLES = 20
 """The typical tag's clarity counts as much as this many of a tag's own examples."""
 INVISIBLE_KEEP, INVISIBLE_FALSE, INVISIBLE_POWER = 4.0, -3.0, 20
 """For a tag that no view can see, any rates fit the data. These shifts of logit k and f leave it as given."""
+CLEAR_ENOUGH = 0.35
+"""Only images that surely show a tag, or surely lack it, tell how often the tagger errs. Below this clarity
+the content has none, and the fit takes the other tags' doubt for the tagger's."""
 
 
 class Normal(NamedTuple):
@@ -50,7 +53,7 @@ class Pooled(NamedTuple):
 
     pool: Pool
     typical: np.ndarray
-    """The logit of the rate, and the clarity, of the typical tag."""
+    """The typical tag's logit of the rate, its clarity, and its clarity without the other tags."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ class Rates:
     keep: np.ndarray
     """(tags, scores)"""
     false: np.ndarray
+    caution: np.ndarray
+    """(2, tags): the factors on the chances of missing and of wrong tags. They are 1 for a clear tag."""
     pooled: Pooled
 
     @classmethod
@@ -81,10 +86,12 @@ class Rates:
         on_keep = np.array([s.diligence or s.obviousness for s in scores], bool)
         on_keep &= selective and not batch.annotators
         commonness, given_logits = logit(task.rates), logit(task.training.given_rates[task.columns])
-        clarity, examples = _clarity(sample, values, scores), sample.total(sample.weights * sample.targets)
-        typical = np.array([commonness.mean(), np.average(clarity, weights=examples.clip(1e-9, 30))])
+        clarities, examples = _clarities(sample, values, batch), sample.total(sample.weights * sample.targets)
+        typical = np.append(commonness.mean(), np.average(clarities, axis=1, weights=examples.clip(1e-9, 30)))
         typical = typical if known is None else known.typical
-        clarity = (examples * clarity + USUAL_EXAMPLES * typical[1]) / (examples + USUAL_EXAMPLES)
+        clarity, seen = (examples * clarities + USUAL_EXAMPLES * typical[1:, None]) / (
+            examples + USUAL_EXAMPLES
+        )
         traits = np.array(
             [np.ones(len(clarity)), (commonness - typical[0]) / 2, 3 * (clarity - typical[1])]
         ).T
@@ -125,7 +132,11 @@ class Rates:
         constants[1] = constants[1].clip(max=-np.log(LEAST_SLIPS))
         constants[2] = constants[2].clip(min=given_logits + np.log(LEAST_SLIPS))
         baseline, usual_keep, false = constants.astype(np.float32)
-        return cls(baseline, truth, usual_keep, keep, false, Pooled(pool, typical))
+        # Where the content sees neither this tag nor the typical one, the tagger is no worse than usual.
+        blindness = np.clip(1 - np.maximum(seen, typical[2]) / CLEAR_ENOUGH, 0, 1)
+        excess = np.array([KEEP.mean - usual_keep, false - given_logits - FALSE.mean]).clip(min=0)
+        caution = np.exp(-blindness * excess).astype(np.float32)
+        return cls(baseline, truth, usual_keep, keep, false, caution, Pooled(pool, typical))
 
     def of_sample(self, sample: Sample) -> np.ndarray:
         """(3, pairs): the logits of s, k and f."""
@@ -179,6 +190,10 @@ def separation(sample: Sample, values: np.ndarray) -> np.ndarray:
     return gaps**2 / (gaps**2 + variances + 1e-9)
 
 
-def _clarity(sample: Sample, values: np.ndarray, scores: list[Score]) -> np.ndarray:
-    used = np.array([not (each.diligence or each.echoes or each.signed) for each in scores], bool)
-    return separation(sample, values[used]).max(axis=0, initial=0)
+def _clarities(sample: Sample, values: np.ndarray, batch: Batch) -> np.ndarray:
+    """(2, tags): the best `separation` of any score, and of any but the other tags'."""
+    used = np.array([not (s.diligence or s.echoes or s.signed) for s in batch.evidence.scores], bool)
+    each = separation(sample, values[used])
+    return np.array(
+        [part.max(axis=0, initial=0) for part in (each, each[batch.evidence.views[used] != TAGS])]
+    )
