@@ -159,7 +159,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--cache", type=Path, metavar="DIR", help="keep the encoded photos here")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART")
-    parser.set_defaults(jobs=None, nameless=False)
+    parser.set_defaults(jobs=None, nameless=False, tags=None)
     options, whole = parser.parse_args(), {}
     print_row("Part", "Benchmark", *(COLUMNS[figure] for figure in FIGURES))
     print_row(*["---"] * (2 + len(FIGURES)))

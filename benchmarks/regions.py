@@ -27,6 +27,7 @@ COLUMNS = {
     "pointing": "Pointing",
 }
 PROPOSED, SAMPLE_SIDE = 40, 200
+LEAST_EXAMPLES = 8
 
 
 def load(name: str, seed: int, data: Path) -> Benchmark:
@@ -65,6 +66,11 @@ def pointing(project: tagfix.Project, bench: Benchmark, names: dict[str, str]) -
 
 def measure(name: str, seed: int, options: argparse.Namespace) -> Scores:
     bench = load(name, seed, options.data)
+    if options.tags:
+        common = np.flatnonzero(bench.truth.sum(axis=0) >= LEAST_EXAMPLES)
+        kept = np.sort(np.random.default_rng(seed).permutation(common)[: options.tags])
+        tags = [bench.tags[column] for column in kept]
+        bench = replace(bench, tags=tags, truth=bench.truth[:, kept], given=bench.given[:, kept])
     names = {tag: f"class{column}" if options.nameless else tag for column, tag in enumerate(bench.tags)}
     bench = replace(bench, tags=list(names.values()))
     with opened(bench, options) as project:
@@ -98,6 +104,7 @@ def main() -> None:
     parser.add_argument("--benchmarks", nargs="+", default=BENCHMARKS, metavar="COLLECTION-RECIPE")
     parser.add_argument("--nameless", action="store_true", help="call the tags class0, class1, …")
     parser.add_argument("--proposals", type=Path, metavar="FILE.png", help="only draw the proposed tags")
+    parser.add_argument("--tags", type=int, metavar="N", help="keep so many of the tags, drawn by the seed")
     parser.add_argument("--cache", type=Path, metavar="DIR", help="keep the encoded photos here")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()

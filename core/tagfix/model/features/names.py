@@ -21,8 +21,11 @@ CENTRING = 0.6
 SAMPLED_REGIONS = 12_000
 RIVALS = 256
 """Only the names that take the largest shares of this collection compete."""
-EVERYDAY_SAY = 0.003
-"""A built-in name competes less than a tag, since the tags say what the collection is about."""
+EVERYDAY_SAY = 0.003, 0.1
+"""A built-in name competes less than a tag, since the tags say what the collection is about. It has the
+greater say where the tags leave much unnamed, or else a few tags would share out all the regions."""
+UNNAMED = 0.15, 0.7
+"""The built-in names' share of the regions, at their lesser say, over which that say grows."""
 ALIKE = 0.4, 0.6
 """Between these cosines two names cease to compete: they are synonyms, or one is the other's parent."""
 BLOCK_REGIONS = 4096
@@ -82,14 +85,13 @@ class Matcher:
         sample = names.regions.sample(SAMPLED_REGIONS)
         every = np.vstack([names.tags, names.everyday]).astype(np.float32)
         directions = name_directions(every, names.everyday)
-        say = np.append(names.tags.any(axis=1), np.full(len(names.everyday), EVERYDAY_SAY)).astype(np.float32)
-        centre = CENTRING * sample.mean(axis=0)
-        sample, shares = unit_rows(sample - centre), np.zeros(len(every))
-        for rows in blocks(len(sample), 512):
-            claims = say * np.exp(SHARPNESS * (sample[rows] @ directions.T))
-            shares += (claims / claims.sum(axis=1, keepdims=True)).sum(axis=0)
-        rivals = np.argsort(-shares, kind="stable")[:RIVALS]
-        return cls(centre, directions[: len(names.tags)], directions[rivals], say[rivals])
+        centre, (least, most) = CENTRING * sample.mean(axis=0), EVERYDAY_SAY
+        sample, tags = unit_rows(sample - centre), len(names.tags)
+        say = np.append(names.tags.any(axis=1), np.full(len(names.everyday), least)).astype(np.float32)
+        unnamed = _shares(sample[::5], directions, say)[tags:].sum()
+        say[tags:] += (most - least) * ramp(unnamed, *UNNAMED)
+        rivals = np.argsort(-_shares(sample, directions, say), kind="stable")[:RIVALS]
+        return cls(centre, directions[:tags], directions[rivals], say[rivals])
 
     def of_tags(self, columns: np.ndarray) -> "Matcher":
         return replace(self, directions=self.directions[columns])
@@ -150,6 +152,15 @@ def open_shares(regions: Regions, directions: np.ndarray, progress: Progress) ->
         claims = np.exp(SHARPNESS * (unit_rows(regions.vectors(rows) - centre) @ directions.T))
         shares[rows] = _best(claims / claims.sum(axis=2, keepdims=True)) * regions.present[rows, None]
     return shares
+
+
+def _shares(sample: np.ndarray, directions: np.ndarray, say: np.ndarray) -> np.ndarray:
+    """(names,): each one's mean share of these regions."""
+    shares = np.zeros(len(directions))
+    for rows in blocks(len(sample), 512):
+        claims = say * np.exp(SHARPNESS * (sample[rows] @ directions.T))
+        shares += (claims / claims.sum(axis=1, keepdims=True)).sum(axis=0)
+    return shares / max(len(sample), 1)
 
 
 def _best(shares: np.ndarray) -> np.ndarray:
