@@ -193,9 +193,10 @@ def run_case(seed: int, folder: Path, samples: Sequence[Sample] = ALL) -> str:
             if sample.format in TABLES and not is_file(collection.root / item.path):
                 # A last row that has lost its tags, and names no image, is a footnote.
                 found.setdefault(item.path, set())
-            # Whether a keyword is named by its leaf or by its path depends on the other images.
+            # Whether a tag is named with its path or its question depends on the other images.
+            asks = sample.format.startswith("label-studio")
             leaves = [
-                {tag.rpartition("|")[2] for tag in tags}
+                {tag.rpartition("|")[2].split(":", asks)[-1] for tag in tags}
                 for tags in (found[item.path], edits.get(item.path, Edit()).applied_to(item.tags))
             ]
             assert leaves[0] == leaves[1], (item.path, leaves)

@@ -20,6 +20,7 @@ from formats.files import (
     tags_of,
 )
 from formats.samples import choices, parquet, workbook
+from tagfix import TagfixError
 from tagfix.formats import Edit, plan_copy
 
 IMAGES = ["a.jpg", "b.jpg", "c.jpg"]
@@ -220,3 +221,10 @@ def test_a_name_that_is_typed_in_two_ways_is_one_person(tmp_path):
         "Bo": {"a.jpg": ("dog",)},
         "Zoë": {"a.jpg": ("dog",), "b.jpg": ("cat",)},
     }
+
+
+def test_a_short_line_that_puts_an_image_among_the_annotators_is_named(tmp_path):
+    table = "annotation_id,annotator,choice,id,image\n1,b.jpg,cat\n2,1,dog,2,c.jpg\n3,1,dog,3,d.jpg\n"
+    lay_out(tmp_path, {"tasks.csv": table}, ["b.jpg", "c.jpg", "d.jpg"])
+    with pytest.raises(TagfixError, match="line 2: its cells do not fit the header"):
+        read(tmp_path / "tasks.csv")

@@ -66,6 +66,8 @@ def parse(source: Source, data: bytes) -> Document:
     if not rows:
         return Document([])
     image = _image_column(source, header, rows[0])
+    if image >= len(header) or columns.key_of(header[image]) in _BOOKKEEPING - {"id"}:
+        raise grid.error(body[0], "its cells do not fit the header; correct that line, or --image-column")
     text = columns.find_column(path, header, options.text_column, columns.TEXT, "text_column")
     album = columns.find_column(path, header, options.album_column, (), "album_column")
     keys = {columns.key_of(name): column for column, name in reversed(list(enumerate(header)))}
