@@ -71,9 +71,11 @@ def seconds(make: Callable[[Tags], dict[str, str]], images: int) -> float:
         for name, content in (dict.fromkeys(tags, "") | make(tags)).items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(content)
+        # Beside a list, the folders could be classes too, so tagfix would ask.
+        options = ReadOptions(input_format="image-list" if make is image_list else None)
         for _ in range(REPEATS):
             began = time.process_time()
-            collection = read_collection(find_source(folder, ReadOptions()), Progress())
+            collection = read_collection(find_source(folder, options), Progress())
             assert len(collection.items) == images
             edits = {item.path: Edit((CLASSES[0],), item.tags[:1]) for item in collection.items[::10]}
             format = "csv" if make is camtrap else None
