@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-import scipy
+import scipy  # Its parts load on first use, so opening a project does not wait for them.
 
 from tagfix.audit.slips import Slips
 

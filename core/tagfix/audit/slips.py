@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
+import scipy  # Its parts load on first use, so opening a project does not wait for them.
 
 PRIOR_ANSWERS = 35
 """As if so many answers had no slip. Before any second look, that allows for one slip in nine answers."""

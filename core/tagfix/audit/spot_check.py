@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-import scipy
+import scipy  # Its parts load on first use, so opening a project does not wait for them.
 
 from tagfix.audit.estimate import TAIL, Interval, Tally, error_count
 from tagfix.audit.population import audited_images
