@@ -258,3 +258,18 @@ def test_an_archive_beside_a_collection_is_no_rival(tmp_path):
     (tmp_path / "a.png").write_bytes(photo(0))
     (tmp_path / "a.txt").write_text("dog, sea")
     assert tags_of(read(tmp_path)) == {"a.png": ["dog", "sea"]}
+
+
+@pytest.mark.parametrize("columns", [["tags"], ["boxes", "label"]])
+def test_a_footer_that_contradicts_itself_is_refused_and_does_not_end_the_process(tmp_path, columns):
+    import pyarrow.parquet
+
+    values = {"tags": [["dog", "cat"]], "boxes": [[0.5, 1]], "label": ["dog"]}
+    image = {"image": [{"bytes": b"\x89PNG\r\n\x1a\n", "path": "a.png"}]}
+    shard = tmp_path / "train.parquet"
+    pyarrow.parquet.write_table(pyarrow.table({name: values[name] for name in columns} | image), shard)
+    # The list's element becomes required, which its column's statistics deny.
+    damaged = shard.read_bytes().replace(b"\x25\x02\x18\x07element", b"\x25\x00\x18\x07element")
+    shard.write_bytes(damaged)
+    with pytest.raises(TagfixError, match="download or export it again"):
+        carry_out(plan_copy(read(shard), {}, tmp_path / "copy.parquet", None))

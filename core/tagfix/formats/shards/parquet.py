@@ -78,7 +78,7 @@ class ParquetShard(Shard):
 
         schema, start = self._schema_for(revision), 0
         with self._opened("cannot be copied with the new tags") as file:
-            codec = file.metadata.row_group(0).column(0).compression if file.num_row_groups else "none"
+            codec = next((chunk.compression for chunk in _chunks(file, 0)), "none")
             codec = codec.replace("UNCOMPRESSED", "none")
             with pyarrow.parquet.ParquetWriter(out, schema, compression=codec) as writer:
                 for group in range(file.num_row_groups):
@@ -194,8 +194,7 @@ class ParquetShard(Shard):
         with self._opened() as file:
             paths = (file.schema.column(index).path for index in range(len(file.schema)))
             own = [index for index, path in enumerate(paths) if f"{path}.".startswith(f"{leaf}.")]
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            size = sum(group.column(index).total_uncompressed_size for group in groups for index in own)
+            size = sum(chunk.total_uncompressed_size for index in own for chunk in _chunks(file, index))
             if size > MAX_TAG_FILE_BYTES:
                 limit = f"the limit of {MAX_TAG_FILE_BYTES >> 20:,} MB"
                 raise TagfixError(f"{self.path}: the column {leaf!r} is larger than {limit}; split the shard")
@@ -301,6 +300,17 @@ def _size_of(block: list[bytes | None]) -> int:
 def _file_name(name: str) -> str:
     """Without what some file system refuses, so that an export can use it."""
     return re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name[-100:]).strip(". ")
+
+
+def _chunks(file: Any, column: int) -> Iterator[Any]:
+    """What the footer says of a column, in each row group that has rows.
+
+    PyArrow ends the process when asked about a damaged one, but reading a row of it only raises.
+    """
+    for group in range(file.num_row_groups):
+        rows = file.iter_batches(1, [group], [file.schema.column(column).path], use_threads=False)
+        if (first := next(rows, None)) and first.num_columns:
+            yield file.metadata.row_group(group).column(column)
 
 
 def _class_label(feature: object) -> dict[str, Any] | None:
